@@ -1,0 +1,3 @@
+from cognorm.cli import main
+
+main()

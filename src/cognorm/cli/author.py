@@ -1,0 +1,5 @@
+"""For the author of a normative study."""
+
+import typer
+
+commands = typer.Typer()

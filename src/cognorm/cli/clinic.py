@@ -1,0 +1,5 @@
+"""For the clinician."""
+
+import typer
+
+commands = typer.Typer()

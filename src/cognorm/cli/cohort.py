@@ -1,0 +1,5 @@
+"""For cohorts: change over time, other sites, and planning."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,98 @@
+"""From controls to scored patients."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cognorm
+from cognorm.cli import options
+from cognorm.output import check_output
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("cognorm-demo"),
+) -> None:
+    """Write a synthetic example study, fit it and score its patients."""
+    from cognorm.example.demo import run_demo
+
+    print(run_demo(folder))
+
+
+@commands.command()
+def fit(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    output: options.NormsOutput,
+    method: options.MethodOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Fit norms to a table of healthy controls."""
+    check_output(output, [".json"], [data, study])
+    norms = cognorm.fit(options.source(data, sheet, encoding), study, method)
+    norms.save(output)
+    print(norms)
+    options.wrote(output)
+
+
+@commands.command()
+def score(
+    norms: options.NormsArgument,
+    data: options.DataArgument,
+    output: options.TableOutput = None,
+    extra: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with",
+            metavar="EXTRAS",
+            help="More columns, separated by commas: expected, t, scaled, standard, "
+            "percentile_limits, label, flags, profile; or all.",
+        ),
+    ] = None,
+    column: options.ColumnsOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Add each test's z, percentile and status to a table of patients."""
+    from cognorm.data.write import EXTENSIONS
+    from cognorm.scoring import Patients, score_columns
+
+    if output:
+        check_output(output, EXTENSIONS, [data, norms])
+    loaded = cognorm.load(norms)
+    patients = Patients.read(
+        options.source(data, sheet, encoding), loaded.study, options.pairs(column)
+    )
+    patients.write_rowwise(lambda readings: score_columns(loaded, readings, extra or ()), output)
+    options.wrote(output)
+
+
+@commands.command()
+def table(
+    norms: options.NormsArgument,
+    output: options.TableOutput = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            help="lookup: expected score, SD and cut-offs. scores: raw score to z and percentile. "
+            "By default a workbook has both, and other formats the first.",
+        ),
+    ] = None,
+    at: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=V1,V2", help="A covariate's values to print. Repeatable."),
+    ] = None,
+) -> None:
+    """Print lookup tables."""
+    from cognorm.data.write import EXTENSIONS
+    from cognorm.publish.lookup_file import write_tables
+
+    if output:
+        check_output(output, EXTENSIONS, [norms])
+    values = {name: text.split(",") for name, text in options.pairs(at).items()}
+    write_tables(cognorm.load(norms), output, kind, values)
+    options.wrote(output)

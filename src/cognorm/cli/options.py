@@ -1,0 +1,81 @@
+"""Arguments and options that several commands share."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cognorm.errors import CognormError
+
+if TYPE_CHECKING:
+    from cognorm.data.table import Source
+
+DataArgument = Annotated[
+    Path, typer.Argument(metavar="DATA", help="A CSV, Excel, SPSS, Stata, SAS or Parquet file.")
+]
+NormsArgument = Annotated[
+    str, typer.Argument(metavar="NORMS", help="A norm file, or a name from `cognorm list`.")
+]
+StudyOption = Annotated[
+    str, typer.Option("--study", "-s", metavar="FILE", help="The study file, or a built-in name.")
+]
+MethodOption = Annotated[
+    str | None,
+    typer.Option(
+        "--method",
+        "-m",
+        metavar="METHOD",
+        help="joint (the default), scam, linear, linear-rank, stratified, stratified-rank or naive.",
+    ),
+]
+TableOutput = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        help="A .csv, .tsv, .xlsx, .sav, .dta or .parquet file. Without it, CSV is printed.",
+    ),
+]
+NormsOutput = Annotated[
+    Path, typer.Option("--output", "-o", help="The norm file to write (.json).")
+]
+SheetOption = Annotated[
+    str | None, typer.Option("--sheet", help="The worksheet, if several could be the data.")
+]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option("--encoding", help="The text encoding, if not UTF-8, UTF-16 or Windows-1252."),
+]
+ColumnsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=COLUMN",
+        help="Where DATA has a covariate or test under another name. Repeatable.",
+    ),
+]
+
+
+def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
+    from cognorm.data.table import Source
+
+    return Source(str(path), sheet, encoding)
+
+
+def pairs(words: list[str] | None) -> dict[str, str]:
+    """NAME=VALUE words as a dict."""
+    found: dict[str, str] = {}
+    for word in words or ():
+        name, sign, value = (part.strip() for part in word.partition("="))
+        if not (name and sign):
+            raise CognormError(f'Write "{word}" as NAME=VALUE, with no space around the sign.')
+        if name in found:
+            raise CognormError(f'"{name}" is given twice. Give it once.')
+        found[name] = value
+    return found
+
+
+def wrote(path: Path | None) -> None:
+    if path:
+        print(f"Wrote {path}", file=sys.stderr)

@@ -1,0 +1,45 @@
+"""Other ways to state a z-score."""
+
+from typing import Any
+
+import numpy as np
+
+SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
+"""Mean and SD of each."""
+
+AACN_LABELS = (
+    "exceptionally low",
+    "below average",
+    "low average",
+    "average",
+    "high average",
+    "above average",
+    "exceptionally high",
+    "within normal expectations",
+)
+_AACN_EDGES = (2, 9, 25, 75, 91, 98)
+_AVERAGE = AACN_LABELS.index("average")
+
+
+def on_scale(z: Any, scale: str) -> Any:
+    mean, sd = SCALES[scale]
+    return mean + sd * z
+
+
+def whole_percentile(percentile: Any) -> Any:
+    """Rounded half up, as it is printed beside a label."""
+    return np.floor(percentile + 0.5)
+
+
+def aacn_band(percentile: Any, marked_ceiling: Any = False) -> Any:
+    """The index in `AACN_LABELS` of a score's label (AACN consensus, 2020).
+
+    A test with a marked ceiling cannot tell good from excellent, so it has one band above 24.
+    """
+    band = np.searchsorted(_AACN_EDGES, whole_percentile(percentile), side="right")
+    return np.where(marked_ceiling & (band >= _AVERAGE), len(AACN_LABELS) - 1, band)
+
+
+def has_marked_ceiling(percentile_of_best_score: Any) -> Any:
+    """Whether even a perfect score falls short of "above average" for this person."""
+    return whole_percentile(percentile_of_best_score) < _AACN_EDGES[-2]

@@ -1,0 +1,99 @@
+"""Refusing controls' values that would corrupt everyone's norms."""
+
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.data.cells import find_levels, read_numbers
+from cognorm.data.readings import Readings, expectation, find_column
+from cognorm.data.table import Table
+from cognorm.errors import DataError
+from cognorm.norms.batch import UNREADABLE
+from cognorm.study import Study
+
+MOST_LEVELS = 200
+USUAL_CODES = (
+    *(-9999, -999, -99, -88, -9, -8, -7, -4, -1),
+    *(77, 88, 95, 96, 97, 98, 99, 777, 888, 995, 996, 997, 998, 999, 7777, 8888, 9998, 9999, 99999),
+)
+_WILD_SPANS = 10
+
+
+def with_levels(table: Table, study: Study) -> Study:
+    """The study, with the levels that the controls show for categorical covariates that name none.
+
+    Sex is categorical, age is not, and any other covariate is if most of its cells are words.
+    """
+    covariates = dict(study.covariates)
+    for name, covariate in covariates.items():
+        column = find_column(table, study, name)
+        if covariate.levels or covariate.bands or covariate.clamp or name == "age" or not column:
+            continue
+        if name != "sex" and not isinstance(covariate.margins, dict):
+            numbers = read_numbers(table, column, covariate.missing)
+            if np.isfinite(numbers).sum() >= (numbers == UNREADABLE).sum():
+                continue
+        levels = find_levels(table, column, covariate.missing, name == "sex")
+        if not 0 < len(levels) <= MOST_LEVELS:
+            raise DataError(
+                f'{table.name}, column "{column}" has {len(levels):,} different values, and a '
+                f"categorical covariate needs 1 to {MOST_LEVELS}. Is it the right column?"
+            )
+        if name == "sex" and len(levels) > 2:
+            raise DataError(
+                f'{table.name}, column "{column}" has more than two values: {", ".join(levels)}. '
+                "Say what they mean under [covariates.sex], as in "
+                'levels = { male = [1, "M"], female = [2, "F"] } and missing = [9].'
+            )
+        covariates[name] = covariate.model_copy(update={"levels": levels})
+    return study.model_copy(update={"covariates": covariates})
+
+
+def refuse_bad_cells(table: Table, study: Study, readings: Readings, used: Array) -> None:
+    """Raise one error for all the impossible cells in the `used` rows."""
+    problems = []
+    for name, values in (readings.people | readings.scores).items():
+        measure = study.measure(name)
+        section = f"[{'tests' if name in study.tests else 'covariates'}.{name}]"
+        known = used & np.isfinite(values)
+        bad, remedy = used & (values == UNREADABLE), expectation(study, name)
+        if not (name in study.covariates and study.covariates[name].levels):
+            bad |= known & ((values < measure.range[0]) | (values > measure.range[1]))
+            if not bad.any():
+                bad = known & suspect(values, values[known], measure.range)
+                remedy = (
+                    "That lies far beyond the other controls; if it is real, give a finite range."
+                )
+        if bad.any():
+            problems.append(
+                f"{table.cells(readings.columns[name], np.flatnonzero(bad))}. {remedy} Correct the "
+                f"cell or, if it is a missing code, add it to missing = [...] under {section}."
+            )
+    if problems:
+        raise DataError("\n".join(problems))
+
+
+def suspect(values: Array, controls: Array, ends: tuple[float, float]) -> Array:
+    """On a scale's open side, where no range catches them: likely codes, and wild values."""
+    if np.isfinite(ends).all() or not controls.size:
+        return np.zeros(values.size, bool)
+    low, high = np.quantile(controls, [0.05, 0.95], method="nearest")
+    reach = _WILD_SPANS * (high - low) if high - low > 2 or np.any(controls % 1) else np.inf
+    wild = _open_beyond(values, low - reach, high + reach, ends)
+    return wild | np.isin(values, suspect_codes(controls, ends))
+
+
+def suspect_codes(controls: Array, ends: tuple[float, float]) -> list[float]:
+    if np.isfinite(ends).all():
+        return []
+    codes = np.array(USUAL_CODES, float)
+    plain = controls[~np.isin(controls, codes)]
+    if not plain.size:
+        return []
+    # A short code is more often a true value, so it has to stand further out.
+    gap = np.ptp(plain) * np.where(np.abs(codes) < 100, 1.5, 0.25)
+    far = _open_beyond(codes, plain.min() - gap, plain.max() + gap, ends)
+    return codes[far & ((np.abs(codes) > 9) | (plain.min() >= 0))].tolist()
+
+
+def _open_beyond(values: Array, low: Array, high: Array, ends: tuple[float, float]) -> Array:
+    return ((values < low) & np.isinf(ends[0])) | ((values > high) & np.isinf(ends[1]))

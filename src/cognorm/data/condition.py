@@ -1,0 +1,101 @@
+"""SQL conditions on a table's rows. They can read the table's columns and nothing else."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.data.cells import BLANKS, read_numbers
+from cognorm.data.table import Table
+from cognorm.errors import StudyError
+from cognorm.study import Codes
+
+_KEYWORDS = frozenset(
+    {"AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "LIKE", "ILIKE", "TRUE", "FALSE"}
+)
+_FUNCTIONS = frozenset({"ABS", "COALESCE", "LOWER", "UPPER", "ROUND", "FLOOR", "LENGTH"})
+_TOKEN = re.compile(
+    r"""\s*(?:(?P<text>'(?:[^']|'')*')|(?P<number>\d+\.?\d*|\.\d+)|"(?P<quoted>[^"]+)"
+    |(?P<word>[^\W\d][\w.{}]*)|(?P<sign><=|>=|<>|!=|==|[-+*/%=<>(),])|(?P<other>\S))""",
+    re.VERBOSE,
+)
+_MOST_TOKENS = 2_000
+_EXAMPLE = "Write it like: group = 'control' AND age < 92"
+
+
+def names_in(condition: str) -> list[str]:
+    return [text for kind, text in _tokens(condition) if kind == "column"]
+
+
+def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> Array:
+    """1 where the condition holds, 0 where it fails, and NaN where a blank leaves it open.
+
+    `missing` gives columns' missing codes, which count as blank here.
+    """
+    tokens, columns, sql = _tokens(condition), {}, []
+    for position, (kind, text) in enumerate(tokens):
+        if kind == "column":
+            column = table.require(f"the condition {condition} (text goes in single quotes)", text)
+            text = f"c{position}"
+            cells = _comparable(table, column, missing.get(column, ()), tokens[position + 1 :])
+            columns[text] = cells
+        sql.append(text)
+    try:
+        frame = pl.DataFrame({"row": np.arange(len(table))} | columns)
+        result = frame.with_columns(result=pl.sql_expr(" ".join(sql)))["result"]
+    except pl.exceptions.PolarsError as error:
+        cause = re.sub(r"\bc(\d+)\b", lambda m: tokens[int(m[1])][1], str(error).splitlines()[0])
+        raise StudyError(f"Cannot apply {condition}: {cause}. {_EXAMPLE}") from None
+    if result.dtype != pl.Boolean:
+        raise StudyError(f"{condition} is not a comparison. {_EXAMPLE}")
+    return result.cast(pl.Float64).to_numpy()
+
+
+def _tokens(condition: str) -> list[tuple[str, str]]:
+    """Only these pass on to SQL, so that no query or file function can."""
+    tokens: list[tuple[str, str]] = []
+    for match in _TOKEN.finditer(condition):
+        kind = str(match.lastgroup)
+        text = match[kind]
+        called = condition[match.end() : match.end() + 80].lstrip().startswith("(")
+        if kind == "word" and (
+            text.upper() in _KEYWORDS or (called and text.upper() in _FUNCTIONS)
+        ):
+            kind = "keyword"
+        elif (
+            kind == "other" or (kind in ("word", "quoted") and called) or len(tokens) > _MOST_TOKENS
+        ):
+            raise StudyError(
+                f"{text} cannot be used in the condition {condition[:200]}. {_EXAMPLE}"
+            )
+        tokens.append(("column" if kind in ("word", "quoted") else kind, text))
+    return tokens
+
+
+def _comparable(
+    table: Table, column: str, missing: Codes, following: list[tuple[str, str]]
+) -> pl.Series:
+    """The column as what it is compared with: text (its value labels, if any) or numbers."""
+    cells = table.frame[column]
+    kind, other = next(
+        (
+            (k, t)
+            for k, t in following
+            if k in ("text", "number") or t.upper() in ("AND", "OR", "TRUE", "FALSE")
+        ),
+        ("", ""),
+    )
+    if cells.dtype == pl.Boolean and kind not in ("text", "number"):
+        return cells
+    numbers = read_numbers(table, column, missing)
+    text = cells.cast(pl.String).str.strip_chars()
+    if other.upper() in ("TRUE", "FALSE"):
+        truth = {"true": True, "1": True, "false": False, "0": False}
+        return text.str.to_lowercase().replace_strict(truth, default=None)
+    if kind != "text" and np.isfinite(numbers).sum() >= np.isposinf(numbers).sum():
+        return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)
+    labels = table.notes_on(column).value_labels
+    text = text.replace({f"{k:g}" if not isinstance(k, str) else k: v for k, v in labels.items()})
+    return text.set(text.str.to_lowercase().is_in(BLANKS).fill_null(False), None)

@@ -1,0 +1,102 @@
+"""CSV and TSV. Cells are read as text, so that ids and other columns come back as they were."""
+
+import csv
+import io
+from collections.abc import Collection, Iterable
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import polars as pl
+
+from cognorm.data import grid
+from cognorm.data.table import Source, Table, check_size
+from cognorm.errors import DataError, notices
+
+_SPARE_COLUMNS = 2
+_DIALECT_SAMPLE = 20_000
+_FORMULA = r"^\s*(=.|[-+@].*[(|!]|[-+]\d+[-+*/]\d)"
+
+
+def read(source: Source, wanted: Collection[str]) -> Table:
+    name = Path(source).name
+    text = _decode(source).lstrip("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if not text or text.isspace():
+        raise DataError(f"{name} is empty. It needs a row of column names, and a row a person.")
+    separator = _separator(text)
+    try:
+        rows = csv.reader(io.StringIO(text[: 1 << 22]), delimiter=separator)
+        head = [(row, rows.line_num) for row in islice(rows, grid.HEAD_ROWS)]
+        index = grid.header_index([row for row, _ in head], wanted)
+        header, lines_above = head[index]
+        check_size(name, text.count("\n"), len(header))
+        width = len(header) + _SPARE_COLUMNS
+        body = "".join(text.split("\n", lines_above)[lines_above:])
+        del text
+        frame = pl.read_csv(
+            (separator.join(map(str, range(width))) + "\n" + body).encode(),
+            separator=separator,
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except (csv.Error, pl.exceptions.PolarsError):
+        raise DataError(
+            f"{name} is not a well-formed CSV file: look for a quotation mark that is not closed, "
+            "or open it in a spreadsheet and save it again."
+        ) from None
+    lines = np.arange(frame.height) + index + 2
+    spilt = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
+    if spilt.any():
+        raise DataError(
+            f"{name}, row {lines[spilt.arg_true()[0]]} has more cells than there are column names. "
+            f'Put quotation marks around any value that contains "{separator}".'
+        )
+    table = Table(frame, name, lines, decimal_comma=separator == ";", untyped=True)
+    return grid.lay_out(table, header)
+
+
+def _decode(source: Source) -> str:
+    from charset_normalizer import from_bytes
+
+    content = Path(source).read_bytes()
+    candidates = [source.encoding] if source.encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(content, cp_isolation=candidates, threshold=10, enable_fallback=False).best()
+    if match is None or "\0" in (text := str(match))[:_DIALECT_SAMPLE]:
+        raise DataError(
+            f"{Path(source).name} is not text in {', '.join(candidates)}. Check that its extension "
+            "fits its format; then save it as CSV UTF-8, or name its encoding (--encoding cp1250)."
+        )
+    return text
+
+
+def _separator(text: str) -> str:
+    import clevercsv
+
+    sample = "\n".join(text[:_DIALECT_SAMPLE].lstrip().split("\n")[:30])
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","
+
+
+def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",") -> None:
+    guarded = 0
+    for index, part in enumerate(parts):
+        header = pl.DataFrame([part.columns], orient="row")
+        for frame in (part,) if index else (header, part):
+            frame, count = _without_formulas(frame)
+            guarded += count
+            frame.write_csv(stream, include_header=False, separator=separator)
+    if guarded:
+        notices.warning(
+            f"{guarded:,} text cells would run as formulas in a spreadsheet, so they now begin "
+            "with an apostrophe. Excel and Parquet output keep such text exactly."
+        )
+
+
+def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    counts = frame.select(pl.col(pl.String).str.contains(_FORMULA).sum())
+    risky = [column.name for column in counts if column.item()]
+    guarded = [frame[name].str.replace(f"({_FORMULA})", "'${1}") for name in risky]
+    return frame.with_columns(guarded), sum(counts[name].item() for name in risky)

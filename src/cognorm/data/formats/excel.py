@@ -1,0 +1,175 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cognorm.data import grid
+from cognorm.data.table import Source, Table, fold
+from cognorm.errors import DataError, OutputError, listing, suggestion
+
+MOST_UNPACKED_BYTES = 2 << 30
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def read(source: Source, wanted: Collection[str]) -> Table:
+    import fastexcel
+
+    path = Path(source)
+    try:
+        _check_unpacked_size(path)
+        book = fastexcel.read_excel(path)
+        heads = {
+            name: book.load_sheet(
+                name, header_row=None, skip_rows=0, n_rows=grid.HEAD_ROWS, dtypes="string"
+            ).to_polars()
+            for name in _sheet_names(book.sheet_names, source)
+        }
+        sheet = _sheet_with_data({k: v.rows() for k, v in heads.items() if v.width}, wanted, path)
+        head = heads[sheet].rows()
+        index = grid.header_index(head, wanted)
+        frame = book.load_sheet(
+            sheet, header_row=None, skip_rows=index + 1, schema_sample_rows=None
+        ).to_polars()
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        raise DataError(
+            f"{path.name} is not a readable workbook. If it has a password, remove that; "
+            "otherwise open it in a spreadsheet and save it again."
+        ) from None
+    return grid.lay_out(Table(frame, path.name, np.arange(frame.height) + index + 2), head[index])
+
+
+def _check_unpacked_size(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise DataError(f"{path.name} unpacks to over the limit of 2 GB. Save it as CSV.")
+
+
+def _sheet_names(names: list[str], source: Source) -> list[str]:
+    if source.sheet is None:
+        return names
+    if chosen := [name for name in names if fold(name) == fold(source.sheet)]:
+        return chosen
+    raise DataError(f'There is no sheet "{source.sheet}". {suggestion(source.sheet, names)}')
+
+
+def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path: Path) -> str:
+    def promise(head: list[Any]) -> tuple[int, bool]:
+        header = head[grid.header_index(head, wanted)]
+        numbers = sum(cell[0].isdigit() for row in head for cell in row if cell)
+        return grid.matches(header, wanted), numbers > len(head)
+
+    promises = {name: promise(head) for name, head in heads.items() if head}
+    best = [name for name in promises if promises[name] == max(promises.values())]
+    if not best:
+        raise DataError(f"{path.name} is empty. It needs column names, and a row a person.")
+    if len(best) > 1:
+        raise DataError(
+            f"{path.name} has several sheets that could be the data: {listing(best)}. "
+            "Choose one with --sheet, or in Python with cognorm.Source(path, sheet=...)."
+        )
+    return best[0]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table to print. `title` and `note` go above it; `decimals` is by column, 2 by default."""
+
+    name: str
+    frame: pl.DataFrame
+    title: str | None = None
+    note: str | None = None
+    decimals: int | dict[str, int] | None = 2
+    frozen_columns: int = 0
+
+
+@contextmanager
+def workbook(path: Path, **options: Any) -> Iterator[Any]:
+    """An xlsxwriter workbook in which text stays text."""
+    import xlsxwriter
+
+    safe = {"strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
+    with path.open("wb") as stream:
+        book = xlsxwriter.Workbook(stream, safe | {"default_date_format": "yyyy-mm-dd"} | options)
+        yield book
+        book.close()
+
+
+def write(sheets: Sequence[Sheet], path: Path) -> None:
+    for sheet in sheets:
+        if sheet.frame.height >= MOST_ROWS - 3 or sheet.frame.width > MOST_COLUMNS:
+            raise OutputError("The table is larger than an Excel sheet. Write CSV or Parquet.")
+    with workbook(path, constant_memory=True) as book:
+        for name, sheet in zip(sheet_names([s.name for s in sheets]), sheets, strict=True):
+            _write_sheet(book, book.add_worksheet(name), sheet)
+
+
+def sheet_names(wishes: Sequence[str]) -> list[str]:
+    """Names that Excel accepts: short, distinct, and without its reserved characters."""
+    names: list[str] = []
+    for wish in wishes:
+        plain = "".join("_" if c in "[]:*?/\\'" else c for c in wish) or "Sheet"
+        name, copy = plain[:31], 1
+        while name.casefold() in {*map(str.casefold, names), "history"}:
+            copy += 1
+            name = f"{plain[:26]} ({copy})"
+        names.append(name)
+    return names
+
+
+def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
+    frame, top = sheet.frame, 0
+    for text, style in (
+        (sheet.title, {"bold": True, "font_size": 13}),
+        (sheet.note, {"italic": True}),
+    ):
+        if text:
+            page.write_string(top, 0, text, book.add_format(style))
+            top += 1
+    top += bool(top)
+    writers, columns = [], []
+    for position, cells in enumerate(frame):
+        numeric = cells.dtype.is_numeric()
+        decimals = (
+            sheet.decimals.get(cells.name, 2)
+            if isinstance(sheet.decimals, dict)
+            else sheet.decimals
+        )
+        shown = (
+            {"num_format": f"{0:.{decimals}f}"}
+            if cells.dtype.is_float() and decimals is not None
+            else {}
+        )
+        if numeric:
+            writer, cells = page.write_number, cells.cast(pl.Float64)
+            cells = cells.set(~cells.is_finite().fill_null(True), None)
+        elif cells.dtype in (pl.Date, pl.Datetime):
+            writer = page.write_datetime
+        else:
+            writer, cells = page.write_string, cells.cast(pl.String)
+            if (cells.str.len_chars() > MOST_CHARACTERS).any():
+                raise OutputError(f'"{cells.name}" has text too long for Excel. Write CSV instead.')
+        longest = 8 if numeric else max(map(len, map(str, cells.head(200))), default=0)
+        width = min(max(longest, min(len(cells.name), 24)) + 2, 60)
+        page.set_column(position, position, width, book.add_format(shown))
+        heading = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True}
+        heading["align"] = "right" if numeric else "left"
+        page.write_string(top, position, cells.name, book.add_format(heading))
+        writers.append(writer)
+        columns.append(cells)
+    for row, values in enumerate(pl.DataFrame(columns).iter_rows(), top + 1):
+        for position, value in enumerate(values):
+            if value is not None:
+                writers[position](row, position, value)
+    page.freeze_panes(top + 1, sheet.frozen_columns)
+    page.repeat_rows(top)
+    page.fit_to_pages(1, 0)
+    if frame.width > 8:
+        page.set_landscape()

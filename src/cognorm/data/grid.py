@@ -1,0 +1,112 @@
+"""Finding the table in a grid that a person laid out: under titles, and above summary rows."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from cognorm.data.cells import read_numbers
+from cognorm.data.table import Table, fold
+from cognorm.errors import notices
+
+HEAD_ROWS = 50
+"""The header is looked for among this many first rows."""
+
+Row = Sequence[str | None]
+
+_FOOT_ROWS = 12
+_SUMMARY = re.compile(
+    r"(grand |overall )?(means?|averages?|avg|medians?|totals?|sums?|sd|std\.? ?dev\w*|min|max"
+    r"|standard deviation|minimum|maximum|count|mittelwert|moyenne|media|gesamt|summe):?"
+)
+
+
+def matches(row: Row, wanted: Collection[str]) -> int:
+    return len({fold(cell) for cell in row if cell}.intersection(wanted))
+
+
+def header_index(head: Sequence[Row], wanted: Collection[str]) -> int:
+    """The row that names most of the `wanted` columns; failing that, the first wide row."""
+    widths = [sum(bool(cell and cell.strip()) for cell in row) for row in head]
+    wide = [width > 0.6 * max(widths) for width in widths]
+    return max(range(len(head)), key=lambda i: (matches(head[i], wanted), wide[i], -i))
+
+
+def lay_out(body: Table, header: Row) -> Table:
+    """Name the columns of the rows under a header, and drop what is not data."""
+    counts: Counter[str] = Counter()
+    columns = []
+    for position, cells in enumerate(body.frame):
+        name = (header[position] if position < len(header) else None) or ""
+        if name.strip() or cells.null_count() < len(cells):
+            name = name if name.strip() else f"column_{position + 1}"
+            counts[name] += 1
+            columns.append(cells.alias(name if counts[name] == 1 else f"{name} ({counts[name]})"))
+    repeated = frozenset(fold(name) for name, count in counts.items() if count > 1)
+    table = replace(body, frame=pl.DataFrame(columns), repeated=repeated)
+    return _without_footer(_without_empty_rows(table))
+
+
+def _without_empty_rows(table: Table) -> Table:
+    empty = np.arange(len(table))
+    for cells in table.frame:
+        if empty.size:
+            text = cells.gather(empty).cast(pl.String)
+            empty = empty[(text.str.strip_chars().fill_null("") == "").to_numpy()]
+    return table.take(np.delete(np.arange(len(table)), empty)) if empty.size else table
+
+
+def _without_footer(table: Table) -> Table:
+    end = len(table)
+    while end > max(len(table) - _FOOT_ROWS, 1) and _is_footer(table, end - 1):
+        end -= 1
+    if end == len(table):
+        return table
+    lines = ", ".join(map(str, table.row_numbers()[end:]))
+    notices.warning(f"{table.name}: skipped a closing summary or note, not a person (row {lines}).")
+    return table.take(np.arange(end))
+
+
+def _is_footer(table: Table, row: int) -> bool:
+    cells = [(name, cell) for name, cell in table.frame.row(row, named=True).items() if cell]
+    if not cells:
+        return False
+    name, first = cells[0]
+    if isinstance(first, str) and _SUMMARY.fullmatch(fold(first)):
+        # "Max" and "SD" may be a person's name or initials, unless other ids are numbers.
+        ambiguous = fold(first) in ("max", "min", "sd")
+        if not ambiguous or _set_apart(table, row) or _holds_numbers(table, name):
+            return True
+    if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
+        return len(first.split()) > 3 or first.startswith("#")
+    return _is_unlabelled_means(table, row)
+
+
+def _set_apart(table: Table, row: int) -> bool:
+    """Whether an empty row or a summary comes shortly before."""
+    start = max(row - 4, 0)
+    above = table.frame[start:row].select(pl.all().cast(pl.String)).rows()
+    labelled = any(_SUMMARY.fullmatch(fold(cell)) for cells in above for cell in cells if cell)
+    return labelled or table.row_numbers()[row] - table.row_numbers()[row - 1] > 1
+
+
+def _holds_numbers(table: Table, column: str) -> bool:
+    return bool(np.isfinite(read_numbers(table.take(np.arange(1)), column)).all())
+
+
+def _is_unlabelled_means(table: Table, row: int) -> bool:
+    """Whether the row's only fractions stand under whole numbers, and are their means."""
+    last, found = table.take(np.array([row])), 0
+    for column, cell in last.frame.row(0, named=True).items():
+        if re.search(r"\d[.,]\d*[1-9]", str(cell)) and np.isfinite(
+            value := read_numbers(last, column)[0]
+        ):
+            above = read_numbers(table, column)[:row]
+            above = above[np.isfinite(above)]
+            if above.size < 5 or abs(above.mean() - value) > 0.0501:
+                return False
+            found += not np.any(above % 1)
+    return found >= 2 or (found == 1 and last.frame[0, 0] is None)

@@ -1,0 +1,118 @@
+"""Any supported file or frame, as a `Table`."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cognorm.data.condition import names_in
+from cognorm.data.formats import delimited, excel, statistical
+from cognorm.data.table import Source, Table, check_size, fold
+from cognorm.errors import DataError, listing
+from cognorm.study import WAVE, Study
+
+Data = Any
+"""A path, a `Source`, a pandas frame or a polars frame."""
+
+MOST_BYTES = 2 << 30
+DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+REDCAP_COLUMNS = ("redcap_event_name", "redcap_repeat_instance", "redcap_repeat_instrument")
+
+
+def read_table(data: Data, study: Study | None = None) -> Table:
+    """The study's column names help to find the header row and the sheet."""
+    wanted = _wanted(study) if study else set()
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return Table(data)
+    if is_pandas(data):
+        return _from_pandas(data, wanted)
+    if isinstance(data, str | PathLike):
+        return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
+    raise DataError(f"Data is a path, a pandas frame or a polars frame, not {type(data).__name__}.")
+
+
+def is_pandas(data: Data) -> bool:
+    return hasattr(data, "iloc") and hasattr(data, "columns")
+
+
+def _wanted(study: Study) -> set[str]:
+    measures = [*study.covariates.values(), *study.tests.values()]
+    names = [study.id, study.visit, study.date, study.weight, *study.covariates, *study.tests]
+    names += [m.column for m in measures] + [c.born for c in study.covariates.values()]
+    names += [name for condition in study.conditions for name in names_in(condition)]
+    waves = (*study.waves, WAVE)
+    return {fold(name.replace(WAVE, wave)) for name in names if name for wave in waves}
+
+
+def _from_file(source: Source, wanted: Collection[str]) -> Table:
+    path = Path(source)
+    suffix = path.suffix.lower()
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise DataError(f"{path.name} is over the limit of 2 GB. Split it into several files.")
+        if suffix in DELIMITED:
+            return delimited.read(source, wanted)
+        if suffix in WORKBOOKS:
+            return _with_whole_numbers(excel.read(source, wanted))
+        if suffix in statistical.READERS:
+            return _with_whole_numbers(statistical.read(source))
+        if suffix == ".parquet":
+            return _from_parquet(path)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
+    known = (*DELIMITED, *WORKBOOKS, *statistical.READERS, ".parquet")
+    raise DataError(f"{path.name} has no known extension. Save it as one of {listing(known, 20)}.")
+
+
+def _from_parquet(path: Path) -> Table:
+    try:
+        scan = pl.scan_parquet(path, glob=False)
+        check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return Table(scan.collect(), path.name)
+    except pl.exceptions.PolarsError:
+        raise DataError(f"{path.name} is not a whole Parquet file. Export it again.") from None
+
+
+def _with_whole_numbers(table: Table) -> Table:
+    """These formats store 62 as a float; it should not come back as 62.0."""
+    floats = (cells for cells in table.frame if cells.dtype.is_float())
+    whole = [c.cast(pl.Int64) for c in floats if ((c % 1 == 0) & (c.abs() < 2**53)).all()]
+    return replace(table, frame=table.frame.with_columns(whole))
+
+
+def _from_pandas(frame: Any, wanted: Collection[str]) -> Table:
+    """Copies only the columns in use, and needs no pyarrow."""
+    names = [str(name) for name in frame.columns]
+    needed = {*wanted, *REDCAP_COLUMNS}
+    columns = {
+        name: _from_pandas_column(name, frame.iloc[:, position])
+        if not wanted or position == 0 or fold(name) in needed
+        else pl.repeat(None, len(frame), eager=True).alias(name)
+        for position, name in enumerate(names)
+    }
+    for level in frame.index.names:
+        if level is not None and str(level) not in columns and fold(str(level)) in needed:
+            columns[str(level)] = _from_pandas_column(
+                str(level), frame.index.get_level_values(level)
+            )
+    repeated = frozenset(fold(name) for name in names if names.count(name) > 1)
+    return Table(pl.DataFrame(list(columns.values())), repeated=repeated)
+
+
+def _from_pandas_column(name: str, cells: Any) -> pl.Series:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufb":
+        return pl.Series(name, cells.to_numpy())
+    if cells.dtype.kind == "M":
+        return pl.Series(name, cells.to_numpy(dtype="datetime64[us]"))
+    codes, distinct = cells.array.factorize()
+    texts = pl.Series(name, [None, *map(str, distinct.tolist())], dtype=pl.String)
+    return texts.gather(codes + 1)

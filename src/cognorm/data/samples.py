@@ -1,0 +1,81 @@
+"""Each test's own sample of the controls, and the region that it supports."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.arrays import Array, effective_count, quantiles
+from cognorm.data.checks import suspect_codes
+from cognorm.data.controls import Controls
+from cognorm.errors import FitError, listing
+from cognorm.methods.sample import Sample
+from cognorm.norms.batch import CODED
+from cognorm.norms.fitted import Support
+from cognorm.norms.strata import FEWEST_CONTROLS
+
+FEWEST_PER_LEVEL = 3
+"""The coefficient of a rarer level would give its members' scores away."""
+
+
+class TestSample(NamedTuple):
+    sample: Sample
+    support: Support
+    left_out: dict[str, int]
+    notes: tuple[str, ...]
+
+
+def sample_for(controls: Controls, name: str) -> TestSample:
+    study, score = controls.study, controls.scores[name]
+    test, used, notes = study.tests[name], np.isfinite(score), []
+    left_out = {"blank": int(np.isnan(score).sum()), "missing code": int((score == CODED).sum())}
+    categorical = {key: c.levels for key, c in study.covariates.items() if c.levels}
+
+    def level_counts(key: str) -> Array:
+        return np.bincount(controls.people[key][used].astype(int), minlength=len(categorical[key]))
+
+    for key, levels in categorical.items():
+        counts = level_counts(key)
+        rare = (counts > 0) & (counts < FEWEST_PER_LEVEL)
+        if rare.any():
+            used &= ~rare[controls.people[key].astype(int)]
+            left_out[f"rare level of {key}"] = int(counts[rare].sum())
+            names = listing(np.array(list(levels))[rare])
+            notes.append(f"No norms for {key} {names}: a level needs {FEWEST_PER_LEVEL} controls.")
+    score, weights = score[used], controls.weights[used]
+    if score.size < FEWEST_CONTROLS:
+        raise FitError(
+            f"only {score.size} controls have a score, and norms need {FEWEST_CONTROLS}."
+        )
+    if np.ptp(score) == 0:
+        raise FitError(f"every control scored {score[0]:g}, so there is no spread to norm.")
+    people = {key: values[used] for key, values in controls.people.items()}
+    varying = {key: values for key, values in people.items() if np.ptp(values) > 0}
+    for key in (key for key in people if key not in varying):
+        only = (
+            list(categorical[key])[int(people[key][0])]
+            if key in categorical
+            else f"{people[key][0]:g}"
+        )
+        notes.append(f"Every control has {key} {only}, so the norms cover no other {key}.")
+    weights = weights / weights.max()
+    weights *= effective_count(weights) / weights.sum()
+    support = Support(
+        ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
+        levels={key: (level_counts(key) > 0).tolist() for key in categorical},
+        scores=(score.min(), score.max()),
+        suspect_codes=suspect_codes(score, test.range),
+    )
+    sample = Sample(
+        study, test, score * test.sign, varying, weights, test.step or resolution(score)
+    )
+    return TestSample(sample, support, {k: n for k, n in left_out.items() if n}, tuple(notes))
+
+
+def resolution(score: Array) -> float:
+    """The usual gap between neighbouring scores: 1 for whole numbers, tiny for unrounded ones.
+
+    A gap counts by how many controls sit on both sides of it, so one stray 27.5 changes nothing.
+    """
+    values, counts = np.unique(score, return_counts=True)
+    gap = quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1]))
+    return float(f"{max(gap, score.std() / 1000):.9g}")

@@ -1,0 +1,124 @@
+"""A table as it was read, with what its file knew about the columns."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.errors import DataError, listing, suggestion
+
+MOST_CELLS = 500_000_000
+MOST_COLUMNS = 16_384
+
+
+def fold(name: str) -> str:
+    """A name without the differences of case and spacing that people do not mean."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS or columns > MOST_COLUMNS:
+        raise DataError(
+            f"{name} has {rows:,} rows and {columns:,} columns; the limits are {MOST_CELLS:,} "
+            f"cells and {MOST_COLUMNS:,} columns. Remove unused columns, or split the file."
+        )
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data file, with the options that few files need.
+
+    `sheet` picks a worksheet. `encoding` names a text encoding other than UTF-8, UTF-16 or
+    Windows-1252.
+    """
+
+    path: str
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+@dataclass(frozen=True)
+class ColumnNotes:
+    """SPSS and Stata metadata."""
+
+    label: str | None = None
+    value_labels: dict[float | str, str] = field(default_factory=dict)
+    missing: tuple[float | str, ...] = ()
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    """`lines` is each row's number as the user sees it, if that is not simply 1, 2, 3."""
+
+    frame: pl.DataFrame
+    name: str = "the table"
+    lines: Array | None = None
+    notes: dict[str, ColumnNotes] = field(default_factory=dict)
+    repeated: frozenset[str] = frozenset()
+    """Headers that the file has more than once, folded."""
+    decimal_comma: bool = False
+    untyped: bool = False
+    """Whether every cell is text only because the format has no types."""
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that there is, or else with that label."""
+        for name in names:
+            matches = [name] if name in self.frame else self._by_fold.get(fold(name), [])
+            if len(matches) > 1 or fold(name) in self.repeated:
+                raise DataError(f'{self.name} has more than one column "{name}". Rename one.')
+            if matches:
+                return matches[0]
+        labels = [
+            (fold(notes.label), column) for column, notes in self.notes.items() if notes.label
+        ]
+        labelled = [column for label, column in labels if names and label == fold(names[0])]
+        return labelled[0] if len(labelled) == 1 else None
+
+    def require(self, role: str, *names: str) -> str:
+        if (column := self.find(*names)) is None:
+            raise DataError(
+                f'{self.name} has no column "{names[0]}" for {role}. '
+                + suggestion(names[0], self.frame.columns)
+            )
+        return column
+
+    def notes_on(self, column: str) -> ColumnNotes:
+        return self.notes.get(column, ColumnNotes())
+
+    def row_numbers(self) -> Array:
+        return np.arange(1, len(self) + 1) if self.lines is None else self.lines
+
+    def take(self, rows: Array) -> "Table":
+        """The rows at these indices."""
+        return replace(self, frame=self.frame[rows], lines=self.row_numbers()[rows])
+
+    def cells(self, column: str, rows: Sequence[int] | Array, most: int = 5) -> str:
+        """Where some cells are and what they hold, for a message."""
+        numbers, values = self.row_numbers(), self.frame[column]
+        places = [f"row {numbers[r]} has {_shown(values[int(r)])}" for r in rows[:most]]
+        more = f", and {len(rows) - most:,} more rows" if len(rows) > most else ""
+        return f'{self.name}, column "{column}": {listing(places)}{more}'
+
+    @cached_property
+    def _by_fold(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for column in self.frame.columns:
+            groups.setdefault(fold(column), []).append(column)
+        return groups
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "a blank"
+    return f"{value:.12g}" if isinstance(value, float) else f'"{str(value)[:40]}"'

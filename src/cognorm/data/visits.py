@@ -1,0 +1,155 @@
+"""Repeated visits: bringing them into long form, and telling who came when."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.data.cells import BLANKS, read_numbers, read_years
+from cognorm.data.condition import names_in
+from cognorm.data.read import REDCAP_COLUMNS
+from cognorm.data.readings import find_column, read_covariate
+from cognorm.data.table import Table
+from cognorm.study import WAVE, Study
+
+_PERSON, _WAVE = "@person", "@wave"
+
+
+def long_form(table: Table, study: Study) -> Table:
+    """A row a visit. Visits that lie side by side are stacked, wave after wave."""
+    if table.find(REDCAP_COLUMNS[-1]) or table.find(REDCAP_COLUMNS[0]):
+        return _redcap_filled(table, study)
+    if not waves_in(table, study):
+        return table
+    names = [m.column for m in (*study.covariates.values(), *study.tests.values())]
+    names += [name for condition in study.conditions for name in names_in(condition)]
+    templates = {name for name in (*names, study.date) if name and WAVE in name}
+    notes, parts = dict(table.notes), []
+    for index, wave in enumerate(study.waves):
+        found = {t: column for t in templates if (column := table.find(t.replace(WAVE, wave)))}
+        notes |= {template: table.notes_on(column) for template, column in found.items()}
+        own = [table.frame[column].alias(template) for template, column in found.items()]
+        marks = [pl.int_range(pl.len()).alias(_PERSON), pl.lit(index).alias(_WAVE)]
+        parts.append(table.frame.with_columns(own).with_columns(marks))
+    lines = np.tile(table.row_numbers(), len(parts))
+    return replace(table, frame=pl.concat(parts, how="diagonal_relaxed"), lines=lines, notes=notes)
+
+
+def waves_in(table: Table, study: Study) -> tuple[str, ...]:
+    """The study's waves, if this table has its tests side by side."""
+    templates = [test.column for test in study.tests.values() if WAVE in test.column]
+    wide = any(table.find(t.replace(WAVE, wave)) for t in templates for wave in study.waves)
+    return study.waves if wide else ()
+
+
+def _redcap_filled(table: Table, study: Study) -> Table:
+    """REDCap spreads a person over rows: give each row the demographics from the others."""
+    record = table.find(study.id or "") or table.frame.columns[0]
+    event, instance, instrument = (table.find(name) for name in REDCAP_COLUMNS)
+    tests = {find_column(table, study, name) for name in study.tests}
+    keys = [key for key in (record, event, instance) if key]
+    shared = [c for c in table.frame.columns if c not in {*tests, *keys, instrument}]
+    frame = table.frame.with_columns(pl.col(pl.String).replace("", None))
+    frame = frame.with_columns(pl.col(pl.Float64).fill_nan(None))
+    base = pl.col(instance).is_null() if instance else pl.lit(True)
+
+    def filled(name: str) -> pl.Expr:
+        cells = pl.selectors.by_name(name).as_expr()
+        same_visit = cells.drop_nulls().first().over(keys)
+        standing = cells.filter(base & cells.is_not_null())
+        same_event = standing.first().over([key for key in (record, event) if key])
+        # Age at one event says nothing of age at another.
+        if event and "age" in study.covariates and name == find_column(table, study, "age"):
+            return pl.coalesce(cells, same_visit, same_event)
+        return pl.coalesce(cells, same_visit, same_event, standing.first().over(record))
+
+    frame = frame.with_columns(*map(filled, shared), pl.col(record).alias(_PERSON))
+    return replace(table, frame=frame)
+
+
+def held_visits(table: Table, study: Study) -> Table:
+    """A long-form table without the rows that its layout alone created."""
+    if _PERSON not in table.frame:
+        return table
+    tests = [c for name in study.tests if (c := find_column(table, study, name))]
+    if _WAVE in table.frame:
+        tests += [column for column in table.frame.columns if WAVE in column]
+    else:  # instruments that REDCap repeats apart belong to one visit
+        keys = [_PERSON, *(c for name in REDCAP_COLUMNS[:2] if (c := table.find(name)))]
+        merged = table.frame.with_columns(pl.col(tests).drop_nulls().first().over(keys))
+        first = merged.select(pl.struct(keys).is_first_distinct()).to_series()
+        table = replace(table, frame=merged).take(np.flatnonzero(first.to_numpy()))
+    held = np.zeros(len(table), bool)
+    for column in tests:
+        held |= ~np.isnan(read_numbers(table, column))
+    return table.take(np.flatnonzero(held))
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """For each row: the person's index, the visit's place among theirs, and its time in years."""
+
+    person: Array
+    place: Array
+    years: Array
+
+    @classmethod
+    def of(cls, table: Table, study: Study) -> "Timeline":
+        """Visits go by `visit`; else by date or age, then file order."""
+        person, size = _people(table, study), len(table)
+        if study.date:
+            years = read_years(table, table.require("the date", study.date), study.date_format)
+        elif "age" in study.covariates and not study.covariates["age"].levels:
+            years, _ = read_covariate(table, study, "age")
+            low, high = study.covariates["age"].range
+            years = np.where((low <= years) & (years <= high), years, np.nan)
+        else:
+            years = np.full(size, np.nan)
+        years = np.where(np.isfinite(years), years, np.nan)
+        if person.max(initial=-1) + 1 == size:
+            return cls(person, np.zeros(size, int), years)
+        order = np.lexsort((years, _visit_order(table, study), person))
+        place = np.empty(size, int)
+        place[order] = np.arange(size) - np.searchsorted(person[order], person[order])
+        return cls(person, place, years)
+
+    def first_among(self, eligible: Array) -> Array:
+        """For each row, the row of that person's earliest eligible visit, or -1."""
+        rows = np.flatnonzero(eligible)
+        earliest = np.full(self.person.max(initial=-1) + 1, self.place.size)
+        np.minimum.at(earliest, self.person[rows], self.place[rows])
+        rows = rows[self.place[rows] == earliest[self.person[rows]]]
+        first = np.full(earliest.size, -1)
+        first[self.person[rows]] = rows
+        return first[self.person]
+
+
+def _people(table: Table, study: Study) -> Array:
+    """A number for each person. A row with a blank id is a person of its own."""
+    if _PERSON in table.frame:
+        ids = table.frame[_PERSON]
+    elif study.id:
+        ids = table.frame[table.require("the id", study.id)]
+    else:
+        return np.arange(len(table))
+    text = ids.cast(pl.String).str.strip_chars()
+    blank = text.str.to_lowercase().is_in(BLANKS).fill_null(True).to_numpy()
+    ranks = text.rank("dense").fill_null(0).to_numpy().astype(int)
+    return np.unique(np.where(blank, -1 - np.arange(len(table)), ranks), return_inverse=True)[1]
+
+
+def _visit_order(table: Table, study: Study) -> Array:
+    if _WAVE in table.frame:
+        return table.frame[_WAVE].to_numpy()
+    if not study.visit:
+        return np.zeros(len(table))
+    column = table.require("the visit", study.visit)
+    numbers = read_numbers(table, column)
+    if not np.isposinf(numbers).any():
+        return np.where(np.isfinite(numbers), numbers, np.nan)
+    text = table.frame[column].cast(pl.String)
+    if text.str.contains(r"\d[-/.]\d+[-/.]\d").any():
+        return read_years(table, column, study.date_format)
+    # Names such as V1, V2 and V10 go by their number. Others, such as "baseline", come first.
+    return text.str.extract(r"(\d+)").cast(pl.Float64).fill_null(-1).to_numpy()

@@ -1,0 +1,73 @@
+"""Sampling weights, and raking them to the population's margins."""
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.data.cells import key_of, read_numbers
+from cognorm.data.table import Table
+from cognorm.errors import DataError, listing, suggestion
+from cognorm.norms.strata import band_names
+from cognorm.study import Covariate, Study
+
+_MOST_SWEEPS = 500
+
+
+def read_weights(table: Table, study: Study) -> Array:
+    """Each row's weight as read, with the markers of `norms.batch`."""
+    if not study.weight:
+        return np.ones(len(table))
+    return read_numbers(table, table.require("the weight", study.weight))
+
+
+def raked(weights: Array, people: People, study: Study) -> Array:
+    """Weights scaled in turn to each covariate's margins, until all of them hold at once."""
+    targets = [
+        _cells_and_shares(name, covariate, people[name])
+        for name, covariate in study.covariates.items()
+        if covariate.margins
+    ]
+    for _ in range(_MOST_SWEEPS):
+        worst = 0.0
+        for cell, shares in targets:
+            ratio = shares / (np.bincount(cell, weights) / weights.sum())
+            weights, worst = weights * ratio[cell], max(worst, np.abs(ratio - 1).max())
+        if worst < 1e-10:
+            return weights
+    raise DataError(
+        "No weights meet all the margins at once, as some combinations have no controls. "
+        "Merge bands or levels, or give margins for fewer covariates."
+    )
+
+
+def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[Array, Array]:
+    if isinstance(covariate.margins, dict):
+        names = list(covariate.levels or ())
+        if not names:
+            raise DataError(
+                f"{name} is numeric: give its margins as a list, a share for each band."
+            )
+        keys = [key_of(level, name == "sex") for level in names]
+        given = {key_of(level, name == "sex"): share for level, share in covariate.margins.items()}
+        for level in (
+            level for level in covariate.margins if key_of(level, name == "sex") not in keys
+        ):
+            raise DataError(
+                f'The margins of {name} have "{level}", but no control does. '
+                f"Remove it from the margins, or merge it with another. {suggestion(level, names)}"
+            )
+        cell, shares = values.astype(int), np.array([given.get(key, 0.0) for key in keys])
+    else:
+        edges = covariate.bands or ()
+        if values.min() < edges[0]:
+            raise DataError(f"Some controls' {name} is below the first band. Lower its edge.")
+        cell = np.searchsorted(edges[1:], values, side="right")
+        names, shares = band_names(edges), np.array(covariate.margins)
+    present = np.bincount(cell, minlength=shares.size) > 0
+    if empty := [names[i] for i in np.flatnonzero(~present & (shares > 0))]:
+        raise DataError(
+            f"The margins of {name} have {listing(empty)}, but no control does. "
+            "Remove it from the margins, or merge it with another."
+        )
+    if absent := [names[i] for i in np.flatnonzero(present & (shares == 0))]:
+        raise DataError(f"The margins of {name} lack {listing(absent)}. Add its share.")
+    return (present.cumsum() - 1)[cell], shares[present] / shares.sum()

@@ -1,0 +1,1 @@
+"""How good norms are: cross-validation, calibration, patients beside controls, sample size."""

@@ -1,0 +1,63 @@
+"""`cognorm demo`: the whole path from controls to scored patients, on the synthetic example."""
+
+import shlex
+import tempfile
+from pathlib import Path
+
+from cognorm.data.write import write_frames
+from cognorm.errors import OutputError, listing
+from cognorm.example.cohort import CONTROLS, PATIENTS, synthetic_controls, synthetic_patients
+from cognorm.fitting import fit
+from cognorm.output import replacing
+from cognorm.scoring import Patients, score_columns
+
+STUDY = Path(__file__).with_name("study.toml")
+FILES = {
+    "study.toml": "the settings: which column is what",
+    "controls.csv": f"{CONTROLS:,} synthetic healthy people, 16 tests",
+    "patients.csv": f"{PATIENTS} synthetic patients",
+    "norms.json": "the fitted norms; they hold no control's data",
+    "scored.csv": "the patients, with z, percentile, interval and status for each test",
+}
+NEXT = (
+    "cognorm patient norms.json age=72 education=12 sex=female trails_b=140 animals=13",
+    "cognorm table norms.json -o tables.xlsx",
+    "cognorm calculator norms.json -o calculator.html",
+    "cognorm report controls.csv --study study.toml -o report.html",
+)
+
+
+def run_demo(folder: Path) -> str:
+    """Write the example into `folder`, and say what is there and what to try next."""
+    with tempfile.TemporaryDirectory() as scratch:
+        contents = _build(Path(scratch))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        present = {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
+    except OSError as error:
+        raise OutputError(f"Cannot use {folder}: {error.strerror}. Name another folder.") from None
+    if others := [name for name, content in present.items() if content != contents[name]]:
+        raise OutputError(
+            f"{folder} already has a different {listing(others)}, which the demo would overwrite. "
+            "Name another folder: cognorm demo NEW_FOLDER"
+        )
+    for name, content in contents.items():
+        with replacing(folder / name) as draft:
+            draft.write_bytes(content)
+    files = "\n".join(f"  {name:<13} {what}" for name, what in FILES.items())
+    steps = "\n".join(f"  {step}" for step in (f"cd {shlex.quote(str(folder))}", *NEXT))
+    return (
+        f"Wrote a synthetic example to {folder}:\n{files}\n\nTry next:\n{steps}\n\n"
+        "For your own data, start with: cognorm init YOUR_FILE -o study.toml"
+    )
+
+
+def _build(folder: Path) -> dict[str, bytes]:
+    (folder / "study.toml").write_bytes(STUDY.read_bytes())
+    write_frames([synthetic_controls()], folder / "controls.csv")
+    write_frames([synthetic_patients()], folder / "patients.csv")
+    norms = fit(folder / "controls.csv", STUDY)
+    norms.save(folder / "norms.json")
+    patients = Patients.read(folder / "patients.csv", norms.study)
+    patients.write(score_columns(norms, patients.readings), folder / "scored.csv")
+    return {name: (folder / name).read_bytes() for name in FILES}

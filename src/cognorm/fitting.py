@@ -1,0 +1,82 @@
+"""Controls and a study in, norms out."""
+
+import numpy as np
+
+from cognorm.arrays import effective_count, mean_and_sd
+from cognorm.clinical.battery import fit_battery
+from cognorm.data.controls import Controls, read_controls
+from cognorm.data.read import Data
+from cognorm.data.samples import sample_for
+from cognorm.errors import FitError
+from cognorm.methods import FITTERS
+from cognorm.norms.fitted import CovariateSummary, FittedTest, SampleSummary
+from cognorm.norms.norms import Norms
+from cognorm.parallel import run_all
+from cognorm.study import Study, StudyLike
+
+
+def fit(controls: Data, study: StudyLike, method: str | None = None) -> Norms:
+    """Fit norms for each of the study's tests.
+
+    `controls` is a path, a pandas frame or a polars frame; `study` a path, a dict or a `Study`.
+    `method` overrides the study's choice for every test; the default is "joint".
+    """
+    return fit_controls(read_controls(controls, Study.load(study)), method)
+
+
+def fit_controls(controls: Controls, method: str | None = None) -> Norms:
+    study = controls.study
+
+    def attempt(name: str) -> FittedTest | str:
+        try:
+            return fit_test(controls, name, method)
+        except FitError as error:
+            return f'Cannot fit "{name}" by the {study.method_for(name, method)} method: {error}'
+
+    results = dict(zip(study.tests, run_all(attempt, list(study.tests), "Fitting"), strict=True))
+    tests = {name: result for name, result in results.items() if not isinstance(result, str)}
+    if failures := [result for result in results.values() if isinstance(result, str)]:
+        sections = ", ".join(f"[tests.{name}]" for name in results if name not in tests)
+        remedy = [f"To fit the other tests, remove {sections} from the study."] if tests else []
+        raise FitError("\n".join(failures + remedy))
+    return Norms(
+        study=study,
+        tests=tests,
+        sample=describe(controls),
+        battery=fit_battery(study, tests, controls.people, controls.scores, controls.weights),
+    )
+
+
+def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
+    chosen = controls.study.method_for(name, method)
+    sample, support, left_out, notes = sample_for(controls, name)
+    result = FITTERS[chosen](sample)
+    return FittedTest(
+        method=chosen,
+        n=sample.score.size,
+        step=sample.step,
+        support=support,
+        distribution=result.distribution,
+        left_out=left_out,
+        details=result.details,
+        notes=notes + result.notes,
+    )
+
+
+def describe(controls: Controls) -> SampleSummary:
+    covariates = {}
+    for name, values in controls.people.items():
+        if levels := controls.study.covariates[name].levels:
+            counts = np.bincount(values.astype(int), minlength=len(levels)).tolist()
+            covariates[name] = CovariateSummary(counts=dict(zip(levels, counts, strict=True)))
+        else:
+            mean, sd = mean_and_sd(values, controls.weights)
+            covariates[name] = CovariateSummary(mean=mean, sd=sd)
+    return SampleSummary(
+        rows=controls.rows,
+        n=len(controls),
+        effective_n=effective_count(controls.weights),
+        excluded=controls.excluded,
+        covariates=covariates,
+        notes=controls.notes,
+    )

@@ -1,0 +1,52 @@
+"""A fit's uncertainty, condensed into a surface that is quick to evaluate and easy to export."""
+
+from itertools import combinations
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.methods.sample import Sample
+from cognorm.norms.surface import Curve, Levels, Surface
+from cognorm.smoothing.basis import Basis, combine, design, span_of
+
+_KNOTS = {"age": 13}
+_MOST_PAIRED = 4
+
+
+def probe_people(sample: Sample, count: int) -> dict[str, Array]:
+    """Made-up people spread evenly over each covariate's range, in a fixed shuffled order."""
+    rng, people = np.random.default_rng(0), {}
+    for name in sorted(sample.people):
+        values = sample.people[name]
+        if sample.level_count(name):
+            even = np.resize(np.flatnonzero(np.bincount(values.astype(int))), count).astype(float)
+        else:
+            even = np.linspace(*span_of(values), count)
+        people[name] = rng.permutation(even)
+    return people
+
+
+def covariate_bases(sample: Sample) -> list[Basis]:
+    """A free curve for each covariate, and a product of lines for each pair."""
+    bases, lines = [], []
+    for name, values in sample.people.items():
+        if count := sample.level_count(name):
+            bases.append(Basis(name, np.eye(count)))
+        else:
+            bases.append(Basis(name, np.eye(_KNOTS.get(name, 7)), span_of(values)))
+        if count in (0, 2):
+            lines.append(Basis(name, np.array([[-1.0], [1.0]]), None if count else span_of(values)))
+    for one, other in combinations(lines[:_MOST_PAIRED], 2):
+        partner: Curve | Levels = other.factor(np.ones(1))
+        bases.append(Basis(one.of, one.table, one.span, partner))
+    return bases
+
+
+def condense(bases: list[Basis], probes: People, leverage: Array) -> Surface:
+    """The sum of `bases` with the least relative error at the probes."""
+    columns = design(bases, probes, leverage.size) / leverage
+    gram = columns @ columns.T
+    gram[np.diag_indices_from(gram)] += 1e-8 * gram[0, 0]
+    # Relative least squares runs a little low, so rescale to be right on average.
+    coefficients = np.linalg.solve(gram, columns.sum(axis=1))
+    return combine(bases, coefficients / (coefficients @ columns).mean())

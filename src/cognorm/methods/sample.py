@@ -1,0 +1,39 @@
+"""What a method is given, and what it returns."""
+
+from dataclasses import dataclass, field
+
+from cognorm.arrays import Array
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.fitted import Details
+from cognorm.study import Study, Test
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One test's controls, complete and valid.
+
+    `score` is turned so that higher is better. `weights` sum to the effective sample size, and so
+    are all 1 in an unweighted study. `people` leaves out the covariates that do not vary.
+    """
+
+    study: Study
+    test: Test
+    score: Array
+    people: dict[str, Array]
+    weights: Array
+    step: float
+
+    @property
+    def n(self) -> float:
+        return float(self.weights.sum())
+
+    def level_count(self, covariate: str) -> int:
+        """0 for a numeric covariate."""
+        return len(self.study.covariates[covariate].levels or ())
+
+
+@dataclass(frozen=True)
+class Fit:
+    distribution: Distribution
+    details: Details = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,88 @@
+"""`stratified` and `stratified-rank`: each stratum is compared with its own controls."""
+
+import math
+
+import numpy as np
+
+from cognorm.arrays import Array, effective_count, mean_and_sd
+from cognorm.errors import FitError, listing
+from cognorm.methods.sample import Fit, Sample
+from cognorm.methods.tally import tally
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.ranks import Ranks, Tally
+from cognorm.norms.strata import FEWEST_CONTROLS, Strata
+from cognorm.norms.surface import Surface
+from cognorm.norms.uncertainty import Uncertainty
+
+MOST_STRATA = 20_000
+_SCORE_GRID = 1e-6
+"""In SDs: fine enough to keep distinct scores apart, so that only true ties tie."""
+
+
+def fit_z(sample: Sample) -> Fit:
+    return _fit(sample, ranked=False)
+
+
+def fit_rank(sample: Sample) -> Fit:
+    return _fit(sample, ranked=True)
+
+
+def _fit(sample: Sample, ranked: bool) -> Fit:
+    strata, members = _stratify(sample)
+    size = len(members)
+    counts, means, sds, sizes = [0] * size, np.zeros(size), np.ones(size), np.full(size, 10.0)
+    tallies, gaps = [Tally()] * size, []
+    for index, (name, rows) in enumerate(zip(strata.names(sample.study), members, strict=True)):
+        score, weights = sample.score[rows], sample.weights[rows]
+        if rows.size < FEWEST_CONTROLS or effective_count(weights) < FEWEST_CONTROLS / 2:
+            gaps.append(f"{name} (n = {rows.size})")
+        elif np.ptp(score) == 0 and not ranked:
+            gaps.append(f"{name} (all scores equal)")
+        else:
+            means[index], sd = mean_and_sd(score, weights)
+            sds[index] = sd if np.ptp(score) else sample.step
+            counts[index], sizes[index] = rows.size, effective_count(weights)
+            if ranked:
+                tallies[index] = tally((score - means[index]) / sds[index], weights, _SCORE_GRID)
+    if not any(counts):
+        raise FitError(
+            f"no stratum has {FEWEST_CONTROLS} controls with differing scores. "
+            "Use wider bands, fewer covariates, or a regression method."
+        )
+    notes = []
+    if gaps:
+        notes.append(
+            f"{len(gaps)} of {size} strata give no z, as a stratum needs {FEWEST_CONTROLS} "
+            f"controls and some spread: {listing((f'[{gap}]' for gap in gaps), 40)}."
+        )
+    if unplaced := sample.score.size - sum(rows.size for rows in members):
+        notes.append(f"{unplaced} controls lie below the first band, and are in no stratum.")
+    distribution = Distribution(
+        centre=Surface.by_stratum(means),
+        spread=Surface.by_stratum(sds),
+        shape=Ranks(grid=_SCORE_GRID, tallies=tuple(tallies)) if ranked else None,
+        strata=Strata(edges=strata.edges, counts=tuple(counts)),
+        uncertainty=Uncertainty(
+            leverage=Surface.by_stratum(1 / sizes), df=Surface.by_stratum(sizes - 1)
+        ),
+    )
+    return Fit(distribution, {"strata": size, "strata_without_norms": len(gaps)}, tuple(notes))
+
+
+def _stratify(sample: Sample) -> tuple[Strata, list[Array]]:
+    """The study's strata, and the rows of each."""
+    edges = {
+        name: sample.study.covariates[name].bands or tuple(range(sample.level_count(name)))
+        for name in sample.people
+    }
+    size = math.prod(map(len, edges.values()))
+    if size > MOST_STRATA:
+        raise FitError(
+            f"the bands and levels make {size:,} strata, over the limit of {MOST_STRATA:,}. "
+            "Use wider bands, fewer covariates, or a regression method."
+        )
+    strata = Strata(edges=edges, counts=(1,) * size)
+    index = np.where(strata.covers(sample.people), strata.index(sample.people), size)
+    index = np.broadcast_to(index, sample.score.shape)
+    order = np.argsort(index, kind="stable")
+    return strata, np.split(order, np.bincount(index, minlength=size + 1).cumsum())[:size]

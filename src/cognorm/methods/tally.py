@@ -1,0 +1,12 @@
+"""Counting controls on a grid, for the two rank methods."""
+
+import numpy as np
+
+from cognorm.arrays import Array, effective_count
+from cognorm.norms.ranks import Tally, grid_point
+
+
+def tally(standard: Array, weights: Array, grid: float) -> Tally:
+    points, index = np.unique(grid_point(standard, grid), return_inverse=True)
+    counts = np.bincount(index, weights) * (effective_count(weights) / weights.sum())
+    return Tally(points=points.astype(int).tolist(), counts=counts.tolist())

@@ -1,0 +1,82 @@
+"""Scoring arrays of any length, with blank, coded and unreadable cells among them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.norms.fitted import FittedTest
+from cognorm.norms.scorer import assess
+from cognorm.norms.status import WITH_Z, WORDS, Flags, status_text
+from cognorm.parallel import run_all
+from cognorm.study import Study
+
+# How a cell that holds no usable number travels in an array of floats.
+BLANK = np.nan
+CODED = -np.inf
+UNREADABLE = np.inf
+
+_CHUNK = 1 << 15
+"""Rows at a time: few enough for the intermediate arrays to stay in the processor's cache."""
+
+
+class Scores(NamedTuple):
+    """NaN where there is no z. Bit i of `status` stands for `status.WORDS[i]`."""
+
+    z: Array
+    percentile: Array
+    z_low: Array
+    z_high: Array
+    status: Array
+
+    def has(self, word: str) -> Array:
+        return self.status >> WORDS.index(word) & 1 == 1
+
+    def status_words(self) -> tuple[Array, list[str]]:
+        """Each row's index into a list of the statuses that occur, and that list."""
+        seen = np.bincount(self.status, minlength=1) > 0
+        return (seen.cumsum() - 1)[self.status], [
+            status_text(c) for c in np.flatnonzero(seen).tolist()
+        ]
+
+
+def score_test(study: Study, name: str, fitted: FittedTest, score: Array, people: People) -> Scores:
+    numbers, status = np.empty((4, score.size)), np.empty(score.size, np.uint16)
+
+    def score_rows(rows: slice) -> None:
+        some = {key: people[key][rows] for key in study.covariates}
+        with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
+            standing, flags = assess(study, name, fitted, score[rows], some)
+        code = _status_code(_with_unusable(flags, score[rows], some), score[rows].size)
+        no_z = code >> len(WITH_Z) > 0
+        status[rows] = np.where(no_z, code >> len(WITH_Z) << len(WITH_Z), code)
+        for target, values in zip(numbers, standing[:4], strict=True):
+            target[rows] = np.nan if values is None else np.where(no_z, np.nan, values)
+
+    run_all(score_rows, [slice(start, start + _CHUNK) for start in range(0, score.size, _CHUNK)])
+    return Scores(numbers[0], numbers[1], numbers[2], numbers[3], status)
+
+
+def _with_unusable(flags: Flags, score: Array, people: People) -> Flags:
+    missing = invalid = np.zeros(score.size, bool)
+    for value in people.values():
+        missing = missing | np.isnan(value) | (value == CODED)
+        invalid = invalid | (value == UNREADABLE)
+    known = ~(missing | invalid)
+    coded = score == CODED
+    return flags | {
+        "missing": np.isnan(score),
+        "special_code": coded,
+        "invalid_score": (flags["invalid_score"] & ~coded) | (score == UNREADABLE),
+        "missing_covariate": missing,
+        "invalid_covariate": invalid | (flags["invalid_covariate"] & known),
+        "outside_norms": flags["outside_norms"] & known,
+    }
+
+
+def _status_code(flags: Flags, size: int) -> Array:
+    code = np.zeros(size, np.uint16)
+    for word, applies in flags.items():
+        if np.any(applies):
+            code |= np.multiply(applies, 1 << WORDS.index(word), dtype=np.uint16)
+    return code

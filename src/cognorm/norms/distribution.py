@@ -1,0 +1,131 @@
+"""The fitted form: F(t | x) = Φ(g((h(t) - centre(x)) / spread(x))).
+
+Scores here are *turned*: a lower-is-better test is negated first, so that higher is always better
+and no method has to know a test's direction.
+"""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field, FiniteFloat
+from scipy import special
+
+from cognorm.arrays import People
+from cognorm.norms.ranks import Ranks
+from cognorm.norms.shape import Tails, Warp
+from cognorm.norms.strata import Strata
+from cognorm.norms.surface import SCORE, STRATUM, Surface, Z
+from cognorm.norms.uncertainty import Z_975, Uncertainty
+from cognorm.schema import Record
+from cognorm.study import Positive
+
+
+class Standing(NamedTuple):
+    """Where a score stands among comparable controls. Norms without intervals leave None."""
+
+    z: Any
+    percentile: Any
+    z_low: Any = None
+    z_high: Any = None
+    leverage: Any = None
+
+
+class Adaptation(Record):
+    """A move to another population: z becomes (z - shift) / stretch.
+
+    `variance`, a function of the covariates and the new z, is what estimating the move adds.
+    """
+
+    shift: Surface
+    stretch: Positive = 1.0
+    variance: Surface = Surface()
+
+    def apply(self, old: Standing, people: People) -> Standing:
+        z = (old.z - self.shift(people)) / self.stretch
+        if old.z_low is None:
+            return Standing(z, 100 * special.ndtr(z))
+        added = Z_975**2 * self.variance({**people, Z: z})
+        down, up = (old.z - old.z_low) / self.stretch, (old.z_high - old.z) / self.stretch
+        low, high = z - np.sqrt(down * down + added), z + np.sqrt(up * up + added)
+        return Standing(z, 100 * special.ndtr(z), low, high, old.leverage)
+
+
+class Distribution(Record):
+    """The distribution of a test's turned score among healthy people with given covariates.
+
+    With no `shape`, g is the identity and z is the classic (score - centre) / spread.
+    """
+
+    centre: Surface
+    spread: Surface
+    log_spread: bool = False
+    warp: Warp | None = None
+    shape: Annotated[Tails | Ranks, Field(discriminator="kind")] | None = None
+    step: Annotated[FiniteFloat, Field(ge=0)] = 0.0
+    strata: Strata | None = None
+    uncertainty: Uncertainty | None = None
+    adaptation: Adaptation | None = None
+
+    def standing(self, score: Any, people: People, ends: tuple[float, float]) -> Standing:
+        """`ends` are the worst and best possible scores, each of which takes its whole tail."""
+        people = self._with_stratum(people)
+        centre, spread = self.centre(people), self._spread(people)
+
+        def standard(t: Any) -> Any:
+            return ((self.warp(t) if self.warp else t) - centre) / spread
+
+        if isinstance(self.shape, Ranks):
+            standing = Standing(*self.shape.rank(standard(score), people.get(STRATUM, 0)))
+        else:
+            if self.shape is None:
+                z = standard(score)
+            else:
+                below, above = score - self.step / 2, score + self.step / 2
+                worst, best = below < ends[0], above > ends[1]
+                z = self.shape.mid_z(standard(below), standard(above), worst, best, people)
+            standing = Standing(z, 100 * special.ndtr(z))
+        if self.uncertainty:
+            standing = self._with_limits(standing, self.uncertainty, {**people, SCORE: score})
+        return self.adaptation.apply(standing, people) if self.adaptation else standing
+
+    def score_at(self, z: Any, people: People) -> Any:
+        """The score, on a continuous and unbounded scale, with Φ(z) of people below it."""
+        people = self._with_stratum(people)
+        if self.adaptation:
+            z = self.adaptation.shift(people) + self.adaptation.stretch * z
+        if isinstance(self.shape, Ranks):
+            z = self.shape.standard_at(special.ndtr(z), people.get(STRATUM, np.zeros(())))
+        elif self.shape:
+            z = self.shape.standard_at(z, people)
+        value = self.centre(people) + self._spread(people) * z
+        return self.warp.inverse(value) if self.warp else value
+
+    def expected(self, people: People) -> Any:
+        """The fitted mean where the centre is one, on the score's own scale; else the median."""
+        if isinstance(self.shape, Ranks) and not self.adaptation:
+            return self.centre(self._with_stratum(people))
+        return self.score_at(0.0, people)
+
+    def sd(self, people: People, ends: tuple[float, float]) -> Any:
+        if not isinstance(self.shape, Tails):
+            stretch = self.adaptation.stretch if self.adaptation else 1.0
+            return self._spread(self._with_stratum(people)) * stretch
+        nodes = np.linspace(-4, 4, 81)
+        weights = special.softmax(-(nodes**2) / 2)
+        scores = np.array([np.clip(self.score_at(z, people), *ends) for z in nodes])
+        return np.sqrt(weights @ (scores - weights @ scores) ** 2)
+
+    def _spread(self, people: People) -> Any:
+        return np.exp(self.spread(people)) if self.log_spread else self.spread(people)
+
+    def _with_stratum(self, people: People) -> People:
+        return {**people, STRATUM: self.strata.index(people)} if self.strata else people
+
+    @staticmethod
+    def _with_limits(standing: Standing, uncertainty: Uncertainty, people: People) -> Standing:
+        variables = {**people, Z: standing.z}
+        leverage = uncertainty.leverage_at(variables)
+        if standing.z_low is not None:
+            return standing._replace(leverage=leverage)
+        low, high = uncertainty.limits(standing.z, leverage, variables)
+        return standing._replace(z_low=low, z_high=high, leverage=leverage)

@@ -1,0 +1,98 @@
+"""`Norms`: everything needed to score a patient, and nothing about any one control."""
+
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import model_validator
+
+from cognorm.clinical.battery import Battery
+from cognorm.norms.fitted import Citation, FittedTest, SampleSummary
+from cognorm.output import PathArg, check_output, replacing
+from cognorm.schema import Record
+from cognorm.study import Study
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cognorm.data.read import Data
+
+FORMAT_VERSION = 1
+
+
+class Norms(Record):
+    """Fitted, published or adapted norms. Immutable, and safe to send to other processes.
+
+    The verbs import what they need when called, so that loading norms stays quick.
+    """
+
+    format: Literal["cognorm-norms"] = "cognorm-norms"
+    format_version: int = FORMAT_VERSION
+    study: Study
+    citation: Citation | None = None
+    sample: SampleSummary | None = None
+    tests: dict[str, FittedTest]
+    battery: Battery | None = None
+
+    @model_validator(mode="after")
+    def _a_fit_for_each_test(self) -> Self:
+        if list(self.tests) != list(self.study.tests):
+            raise ValueError("the fitted tests are not the study's tests")
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.study.title or "Untitled norms"
+
+    def score(
+        self,
+        patients: "Data",
+        extras: Collection[str] = (),
+        columns: Mapping[str, str] | None = None,
+    ) -> Any:
+        """Every row of `patients`, with each test's z, percentile, 95% limits and status.
+
+        A pandas or polars frame comes back as the same kind, and a path as a polars frame.
+        `extras` adds any of "expected", "t", "scaled", "standard", "percentile_limits", "label",
+        "flags" and "profile", or "all". `columns` maps covariates and tests to other column names.
+        """
+        from cognorm.scoring import Patients, score_columns
+
+        people = Patients.read(patients, self.study, columns)
+        return people.with_results(score_columns(self, people.readings, extras))
+
+    def profile(
+        self, patients: "Data", cut: float = -1.5, columns: Mapping[str, str] | None = None
+    ) -> Any:
+        """As `score`, with the battery read as a whole. A score is low at or below z = `cut`."""
+        from cognorm.clinical.profile import profile
+
+        return profile(self, patients, cut, columns)
+
+    def table(
+        self, kind: str = "lookup", at: Mapping[str, Collection[Any]] | None = None
+    ) -> "pl.DataFrame":
+        """A printed norm table, in long form.
+
+        "lookup" has the expected score, the SD and the raw score at each usual cut-off, and
+        "scores" the z and percentile of every raw score. `at` chooses the covariates' values.
+        """
+        from cognorm.publish.lookup import long_table
+
+        return long_table(self, kind, at or {})
+
+    def save(self, path: PathArg) -> None:
+        """Write the norm file, which is JSON."""
+        with replacing(check_output(path, [".json"])) as draft:
+            draft.write_text(self.model_dump_json(exclude_none=True) + "\n", encoding="utf-8")
+
+    def __str__(self) -> str:
+        from cognorm.norms.summary import summarise
+
+        return summarise(self).as_text()
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from cognorm.norms.summary import summarise
+
+        return summarise(self).as_html()

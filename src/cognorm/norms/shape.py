@@ -1,0 +1,90 @@
+"""The smooth shape: a warped score axis, skewed or heavy tails, and a heap at the worst score."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, model_validator
+from scipy import special
+
+from cognorm.arrays import People
+from cognorm.norms.surface import Surface
+from cognorm.schema import Record
+from cognorm.study import Positive
+
+_FAR = 8.0
+
+
+class Warp(Record):
+    """h: an increasing function of the score, in straight pieces that carry on past the ends."""
+
+    scores: Annotated[tuple[FiniteFloat, ...], Field(min_length=2)]
+    values: tuple[FiniteFloat, ...]
+
+    @model_validator(mode="after")
+    def _increasing(self) -> Self:
+        if len(self.scores) != len(self.values) or np.diff([self.scores, self.values]).min() <= 0:
+            raise ValueError("scores and values must pair up, and rise")
+        return self
+
+    def __call__(self, score: Any) -> Any:
+        return _through(score, self.scores, self.values)
+
+    def inverse(self, value: Any) -> Any:
+        return _through(value, self.values, self.scores)
+
+
+def _through(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
+    first, last = ((ys[i] - ys[j]) / (xs[i] - xs[j]) for i, j in ((1, 0), (-1, -2)))
+    beyond = first * np.minimum(x - xs[0], 0) + last * np.maximum(x - xs[-1], 0)
+    return np.interp(x, xs, ys) + beyond
+
+
+class Tails(Record):
+    """g: a sinh-arcsinh function (Jones and Pewsey 2009), moved so that g(0) = 0 and g'(0) = 1.
+
+    `power` below 1 makes both tails heavier. `heap`, if present, is the logit of twice the share
+    of people who get the worst score outright, whatever the rest of the curve says.
+    """
+
+    kind: Literal["tails"] = "tails"
+    skew: Surface = Surface()
+    power: Positive = 1.0
+    heap: Surface | None = None
+
+    def mid_z(self, below: Any, above: Any, worst: Any, best: Any, people: People) -> Any:
+        """z of the mid-rank of a score that spans `below` to `above` in standard units."""
+        skew, heap, offset = self._at(people)
+        below, above = (_tamed(self._bend(u, skew) + offset) for u in (below, above))
+        below, above = np.where(worst, -40.0, below), np.where(best, 40.0, above)
+        # Work in the nearer tail, where probabilities keep their precision.
+        side = np.where(below + above > 0, -1.0, 1.0)
+        tail = (special.ndtr(side * below) + special.ndtr(side * above)) / 2
+        if self.heap is not None:
+            tail = (1 - heap) * tail + np.where(side > 0, np.where(worst, heap / 2, heap), 0.0)
+        return side * special.ndtri(tail)
+
+    def standard_at(self, z: Any, people: People) -> Any:
+        """The standardised score with Φ(z) of people below it; -inf inside the heap."""
+        skew, heap, offset = self._at(people)
+        if self.heap is not None:
+            z = special.ndtri(np.maximum(special.ndtr(z) - heap, 0) / (1 - heap))
+        angle = np.arcsinh((z - offset) * self.power * np.cosh(skew) - np.sinh(skew))
+        return np.sinh((angle + skew) / self.power)
+
+    def _bend(self, u: Any, skew: Any) -> Any:
+        return (np.sinh(self.power * np.arcsinh(u) - skew) + np.sinh(skew)) / (
+            self.power * np.cosh(skew)
+        )
+
+    def _at(self, people: People) -> tuple[Any, Any, Any]:
+        """Skew, the heap's share, and the offset that keeps the median at the centre."""
+        if self.heap is None:
+            return self.skew(people), 0.0, 0.0
+        heap = 0.5 / (1 + np.exp(-self.heap(people)))
+        return self.skew(people), heap, special.ndtri((0.5 - heap) / (1 - heap))
+
+
+def _tamed(w: Any) -> Any:
+    """Grows slowly beyond ±8, so that the wildest scores stay finite and in order."""
+    near = np.clip(w, -_FAR, _FAR)
+    return near + np.clip(np.arcsinh(w - near), -25, 25)

@@ -1,0 +1,53 @@
+"""The 95% limits of a z-score that follow from the finite number of controls."""
+
+from typing import Any
+
+import numpy as np
+
+from cognorm.arrays import People
+from cognorm.norms.surface import Surface
+from cognorm.schema import Record
+
+Z_975 = 1.959963984540054
+
+
+class Uncertainty(Record):
+    """The variance of z is about leverage + z² / (2 df).
+
+    `leverage` is one over the number of controls that a person's norms effectively rest on.
+    `df` belongs to the spread; where it is absent, it is that same number.
+    """
+
+    leverage: Surface
+    df: Surface | None = None
+    least_leverage: float = 1e-12
+
+    def leverage_at(self, variables: People) -> Any:
+        return np.maximum(self.leverage(variables), self.least_leverage)
+
+    def limits(self, z: Any, leverage: Any, variables: People) -> tuple[Any, Any]:
+        if self.df is not None:
+            return noncentral_t_limits(z, leverage, self.df(variables))
+        margin = Z_975 * np.sqrt(leverage * (1 + z * z / 2))
+        return z - margin, z + margin
+
+
+def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:
+    """Crawford and Garthwaite's limits, without a root search for each person.
+
+    Inverting the non-central t gives the 2.5th and 97.5th points of z·S + √leverage·N, with
+    S = √(χ²/df) and N standard normal. A Cornish-Fisher expansion in the cumulants of S finds them.
+    """
+    r = 1 / df
+    mean = 1 + r * (-1 / 4 + r * (1 / 32 + r * (5 / 128 - r * 21 / 2048)))
+    third = r * r * (1 / 4 + r * (1 / 16 - r * 13 / 128))
+    fourth = r * r * r * r * (3 / 16 + r * 3 / 16)
+    variance = z * z * (1 - mean * mean) + leverage
+    sd = np.sqrt(variance)
+    share = z / sd
+    cube = share * share * share
+    skew, kurtosis = cube * third, cube * share * fourth
+    q = Z_975
+    centre = z * mean + sd * skew * ((q**2 - 1) / 6)
+    margin = sd * (q + kurtosis * ((q**3 - 3 * q) / 24) - skew * skew * ((2 * q**3 - 5 * q) / 36))
+    return centre - margin, centre + margin

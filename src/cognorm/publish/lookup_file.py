@@ -1,0 +1,90 @@
+"""The printed norm tables as a file: a formatted workbook, or one long table."""
+
+import polars as pl
+
+from cognorm.data.formats.excel import Sheet, write
+from cognorm.data.write import EXTENSIONS, write_frames
+from cognorm.norms.norms import Norms
+from cognorm.norms.summary import all_notes, sample_line
+from cognorm.output import PathArg, check_output, replacing
+from cognorm.publish import lookup
+
+
+def write_tables(norms: Norms, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
+    """A workbook gets both kinds unless one is named; other formats hold one, in long form."""
+    if path is None or check_output(path, EXTENSIONS).suffix.lower() != ".xlsx":
+        frame = lookup.long_table(norms, kind or "lookup", at)
+        write_frames([frame.with_columns(pl.col(pl.Float64).round(6))], path)
+        return
+    kinds = [lookup.known_kind(kind)] if kind else lookup.KINDS
+    sheets = [_about(norms)]
+    for name in norms.tests:
+        if "lookup" in kinds:
+            sheets.append(_lookup_sheet(norms, name, at))
+        if "scores" in kinds:
+            sheets += _score_sheets(norms, name, at)
+    with replacing(path) as draft:
+        write(sheets, draft)
+
+
+def _about(norms: Norms) -> Sheet:
+    tests = norms.study.tests
+    frame = pl.DataFrame(
+        {
+            "Test": [norms.study.label(name) for name in tests],
+            "Method": [fitted.method for fitted in norms.tests.values()],
+            "Controls": [fitted.n for fitted in norms.tests.values()],
+            "Better": [test.better for test in tests.values()],
+            "Possible scores": [f"{t.range[0]:g} to {t.range[1]:g}" for t in tests.values()],
+        }
+    )
+    reference = norms.citation.reference if norms.citation else ""
+    note = " ".join([reference, sample_line(norms), *all_notes(norms)]).strip()
+    return Sheet("About", frame, norms.title, note)
+
+
+def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
+    test, fitted = norms.study.tests[name], norms.tests[name]
+    headings = {
+        f"cut_{label}": f"z ≤ {label[1:]}" if label[0] == "z" else f"Percentile ≤ {label[1:]}"
+        for label in lookup.CUT_OFFS
+    }
+    frame = lookup.lookup_table(norms, name, lookup.people_grid(norms, at))
+    formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"
+    classic = fitted.distribution.shape is None
+    note = (
+        (f"z = {formula}. " if classic else "Read z from the z sheet: scores are not normal. ")
+        + f"A score at or {'below' if test.sign > 0 else 'above'} a cut-off reaches it. "
+        + f"Blank: no score reaches it, or no norms. {test.caution or ''}"
+    )
+    return Sheet(
+        f"{name} lookup",
+        frame.rename(headings | {"expected": "Expected", "sd": "SD"}),
+        f"{norms.study.label(name)}: expected score, SD and cut-offs",
+        note,
+        decimals=dict.fromkeys(headings.values(), 0 if fitted.step % 1 == 0 else 2),
+        frozen_columns=len(norms.study.covariates),
+    )
+
+
+def _score_sheets(norms: Norms, name: str, at: lookup.At) -> list[Sheet]:
+    """A row for each raw score, and a column for each kind of person."""
+    people = lookup.people_grid(norms, at, by_band=True)
+    raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, people)
+    who = pl.DataFrame(lookup.describe_people(norms, people)).rows(named=True)
+    headings = ["\n".join(f"{key} {value}" for key, value in row.items()) for row in who] or ["all"]
+    note = (
+        "Each column is exact for the values at its head, the middle of a band by default. "
+        f"For people in between, use the calculator. {norms.study.tests[name].caution or ''}"
+    )
+    sheets = []
+    for figure, decimals in (("z", 2), ("percentile", 1)):
+        columns = long[figure].to_numpy().reshape(len(headings), raw.size)
+        frame = pl.DataFrame(
+            {"Raw score": raw if (raw % 1).any() else raw.astype(int)}
+            | dict(zip(headings, columns, strict=True))
+        )
+        title = f"{norms.study.label(name)}: raw score to {figure}"
+        by_column = dict.fromkeys(headings, decimals)
+        sheets.append(Sheet(f"{name} {figure}", frame, title, note, by_column, frozen_columns=1))
+    return sheets

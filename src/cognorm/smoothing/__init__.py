@@ -1,0 +1,1 @@
+"""Spline bases and penalised solvers. Nothing here knows about tests, files or terminals."""

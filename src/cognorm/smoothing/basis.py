@@ -1,0 +1,72 @@
+"""Functions of one variable, tabulated so that what is fitted is exactly what is saved."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.norms.surface import Curve, Levels, Line, Surface
+
+
+@dataclass(frozen=True)
+class Basis:
+    """`table` is (points, functions): values on an even grid over `span`, or at each level.
+
+    With a `partner`, every function is multiplied by it.
+    """
+
+    of: str
+    table: Array
+    span: tuple[float, float] | None = None
+    partner: Line | Curve | Levels | None = None
+
+    @property
+    def size(self) -> int:
+        return self.table.shape[1]
+
+    def matrix(self, people: People) -> Array:
+        """(functions, people)"""
+        columns = np.ascontiguousarray(self.table.T)
+        if self.span is None:
+            values = columns.take(people[self.of].astype(int), axis=1)
+        else:
+            (low, high), pieces = self.span, len(self.table) - 1
+            place = np.clip((people[self.of] - low) * (pieces / (high - low)), 0, pieces)
+            piece = np.minimum(place.astype(int), pieces - 1)
+            values = np.diff(columns).take(piece, axis=1)
+            values *= place - piece
+            values += columns.take(piece, axis=1)
+        return values if self.partner is None else values * self.partner(people)
+
+    def factor(self, coefficients: Array) -> Curve | Levels:
+        values = (self.table @ coefficients).tolist()
+        if self.span is None:
+            return Levels(of=self.of, values=values)
+        return Curve(of=self.of, low=self.span[0], high=self.span[1], values=values)
+
+    def surface(self, coefficients: Array) -> Surface:
+        return Surface.product(self.factor(coefficients), *filter(None, [self.partner]))
+
+
+def design(bases: list[Basis], people: People, size: int) -> Array:
+    """(1 + functions, people): a constant, then each basis."""
+    return np.concatenate([np.ones((1, size)), *(basis.matrix(people) for basis in bases)])
+
+
+def combine(bases: list[Basis], coefficients: Array) -> Surface:
+    """The surface for coefficients in the order of `design`."""
+    total, start = Surface(constant=coefficients[0]), 1
+    for basis in bases:
+        total += basis.surface(coefficients[start : start + basis.size])
+        start += basis.size
+    return total
+
+
+def span_of(values: Array) -> tuple[float, float]:
+    return float(values.min()), float(values.max())
+
+
+def cubic_b_splines(share: Array, count: int) -> Array:
+    """(points, count): B-splines on evenly spaced knots, for `share` from 0 to 1."""
+    distance = np.abs(share[:, None] * (count - 3) - (np.arange(count) - 1))
+    return (np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6

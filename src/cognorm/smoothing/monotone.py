@@ -1,0 +1,137 @@
+"""Monotone P-splines in the parameterisation of Pya and Wood (2015), smoothed by GCV.
+
+A curve is a sum of cumulative B-splines with coefficients exp(γ), and the penalty is on the first
+differences of γ, so that heavy smoothing leaves a straight line. The data enter through Gram
+matrices alone, and all candidate smoothing parameters are fitted at once.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from cognorm.arrays import Array
+from cognorm.smoothing.basis import cubic_b_splines
+
+SPLINES = 10
+_LOG_LAMBDAS = np.arange(-15.0, 13.0, 1.5)
+_STEP_LENGTHS = np.array([2.0, 1.0, 0.4, 0.1])[:, None, None, None]
+_FLATTEST = -16.0
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """`precision` is the penalised Gram matrix: the coefficients' covariance is σ² over it."""
+
+    coefficients: Array
+    edf: float
+    precision: Array
+
+
+def rising_basis(share: Array) -> Array:
+    """(points, SPLINES - 1): functions that each rise from 0 to 1."""
+    return np.cumsum(cubic_b_splines(share, SPLINES)[:, ::-1], axis=1)[:, -2::-1]
+
+
+def fit_monotone(gram: Array, moment: Array, squares: float, n: float, curves: int) -> Smooth:
+    """Penalised least squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases."""
+    free = len(moment) - curves * (SPLINES - 1)
+    # The unconstrained coefficients have a closed form given the rest: sweep them out.
+    sweep = np.linalg.solve(
+        gram[:free, :free], np.column_stack([gram[:free, free:], moment[:free]])
+    )
+    left = squares - moment[:free] @ sweep[:, -1]
+    problem = _Problem(
+        gram=(gram[free:, free:] - gram[free:, :free] @ sweep[:, :-1]) / n,
+        moment=(moment[free:] - gram[free:, :free] @ sweep[:, -1]) / np.sqrt(n * left),
+        df=n - free,
+        curves=curves,
+    )
+    log_lambdas, gamma, edf = problem.search()
+    rises = np.exp(gamma) * np.sqrt(left / n)
+    coefficients = np.concatenate([sweep[:, -1] - sweep[:, :-1] @ rises, rises])
+    # For the covariance, linearise about the mean rise: where the curve is flat, the exponential
+    # would claim that it is known to be flat.
+    typical = np.exp(gamma).reshape(curves, -1).mean(axis=1).clip(0.01).repeat(SPLINES - 1)
+    precision = gram.copy()
+    precision[free:, free:] += (
+        n * problem.penalties(log_lambdas[None])[0] / np.outer(typical, typical)
+    )
+    return Smooth(coefficients, free + edf, precision)
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """Scaled so that the residual sum of squares is 1 - 2 b'moment + b'gram b, b = exp(γ)."""
+
+    gram: Array
+    moment: Array
+    df: float
+    curves: int
+
+    def search(self) -> tuple[Array, Array, float]:
+        """The log smoothing parameters with the least GCV, and the γ and edf that go with them."""
+        best = np.zeros(self.curves)
+        spline = np.repeat(np.eye(self.curves), SPLINES - 1, axis=1)
+        line = spline @ self.gram @ spline.T + 1e-12 * np.eye(self.curves)
+        gamma = np.log(np.linalg.solve(line, spline @ self.moment).clip(1e-3)) @ spline
+        rounds = [_LOG_LAMBDAS] * min(self.curves, 2) + [np.linspace(-1.2, 1.2, 13)]
+        for offsets in rounds:
+            for curve in range(self.curves):
+                candidates = np.tile(best, (offsets.size, 1))
+                candidates[:, curve] = offsets + (0 if offsets is _LOG_LAMBDAS else best[curve])
+                penalties = self.penalties(candidates)
+                gammas = self._minimise(np.tile(gamma, (offsets.size, 1)), penalties)
+                gcv, edfs = self._gcv(gammas, penalties)
+                pick = np.argmin(gcv)
+                best, gamma, edf = candidates[pick], gammas[pick], float(edfs[pick])
+        return best, gamma, edf
+
+    def penalties(self, log_lambdas: Array) -> Array:
+        differences = np.diff(np.eye(SPLINES - 1), axis=0)
+        unit = linalg.block_diag(*[differences.T @ differences] * self.curves)
+        return np.exp(log_lambdas).repeat(SPLINES - 1, axis=1)[:, :, None] * unit
+
+    def _rss(self, rises: Array) -> Array:
+        return 1 + ((rises @ self.gram - 2 * self.moment) * rises).sum(axis=-1)
+
+    def _objective(self, gamma: Array, penalties: Array) -> Array:
+        centred = gamma - gamma[..., :1]
+        return self._rss(np.exp(gamma)) + ((penalties @ centred[..., None])[..., 0] * centred).sum(
+            -1
+        )
+
+    def _curvatures(self, gamma: Array) -> tuple[Array, Array]:
+        """The Gauss-Newton part of the Hessian, and the diagonal that completes it."""
+        rises = np.exp(gamma)
+        return rises[:, :, None] * self.gram * rises[:, None], rises * (
+            rises @ self.gram - self.moment
+        )
+
+    def _minimise(self, gamma: Array, penalties: Array) -> Array:
+        """Each round tries Newton's step and a safe one at several lengths, and keeps the best."""
+        eye, rows = np.eye(gamma.shape[1]), np.arange(len(gamma))
+        value = self._objective(gamma, penalties)
+        for _ in range(60):
+            outer, slope = self._curvatures(gamma)
+            gradient = slope + (penalties @ gamma[..., None])[..., 0]
+            diagonals = np.array([slope, np.abs(slope) * np.where(slope > 0, 1, 0.05)]) + 1e-10
+            hessians = outer + penalties + diagonals[..., None] * eye
+            steps = np.linalg.solve(hessians, gradient[None, ..., None])[..., 0]
+            steps /= np.maximum(np.abs(steps).max(axis=-1, keepdims=True) / 3, 1)
+            trials = np.maximum(gamma - _STEP_LENGTHS * steps, _FLATTEST).reshape(-1, *gamma.shape)
+            values = self._objective(trials, penalties)
+            pick = values.argmin(axis=0)
+            gain = value - values[pick, rows]
+            gamma = np.where(gain[:, None] > 0, trials[pick, rows], gamma)
+            value = value - np.maximum(gain, 0)
+            if (gain / np.abs(value)).max() * self.df < 1e-3:
+                break
+        return gamma
+
+    def _gcv(self, gamma: Array, penalties: Array) -> tuple[Array, Array]:
+        outer, slope = self._curvatures(gamma)
+        hessians = outer + penalties + (slope[..., None] + 1e-10) * np.eye(gamma.shape[1])
+        edf = np.trace(np.linalg.solve(hessians, outer), axis1=1, axis2=2)
+        edf = np.clip(edf, 0, gamma.shape[1])
+        return self._rss(np.exp(gamma)) / np.maximum(self.df - edf, 1e-3) ** 2, edf

@@ -1,0 +1,41 @@
+"""An unconstrained smooth: the thin plate regression spline of Wood (2003), smoothed by GCV."""
+
+import numpy as np
+from scipy import linalg
+
+from cognorm.arrays import Array
+from cognorm.smoothing.monotone import SPLINES, Smooth
+
+_MOST_KNOTS = 200
+
+
+def thin_plate_basis(knots: Array, share: Array) -> Array:
+    """(points, functions): a line, then curves scaled so that their penalty is a plain ridge."""
+    knots = np.unique(knots)
+    knots = knots[np.unique(np.linspace(0, knots.size - 1, _MOST_KNOTS).round().astype(int))]
+    if knots.size < 3:
+        return share[:, None]
+    values, vectors = np.linalg.eigh(np.abs(knots[:, None] - knots) ** 3)
+    top = np.argsort(-np.abs(values))[:SPLINES]
+    natural = linalg.null_space(np.array([np.ones(knots.size), knots]) @ vectors[:, top])
+    roughness, rotation = np.linalg.eigh(natural.T @ (values[top, None] * natural))
+    weights = vectors[:, top] @ natural @ rotation / np.sqrt(roughness)
+    return np.column_stack([share, np.abs(share[:, None] - knots) ** 3 @ weights])
+
+
+def fit_ridge(gram: Array, moment: Array, squares: float, n: float, ridge: Array) -> Smooth:
+    """Penalised least squares from X'WX, X'Wy and y'Wy, with a ridge on the marked columns."""
+    penalty = np.diag(ridge * np.diag(gram)[ridge].mean() if ridge.any() else 0.0 * ridge)
+    # In this basis both matrices are diagonal, so every smoothing parameter costs a division.
+    seen, axes = linalg.eigh(gram, gram + penalty)
+    seen, projected = seen.clip(0, 1), axes.T @ moment
+    lambdas = np.exp(np.arange(-16, 12, 0.05))[:, None]
+    scale = seen + lambdas * (1 - seen)
+    rss = squares - (projected**2 * (2 / scale - seen / scale**2)).sum(axis=1)
+    edf = (seen / scale).sum(axis=1)
+    best = np.argmin(
+        np.maximum(rss, 0) / np.maximum(n - edf, 1e-3) ** 2 + np.where(n - edf < 0.5, np.inf, 0)
+    )
+    return Smooth(
+        axes @ (projected / scale[best]), float(edf[best]), gram + lambdas[best] * penalty
+    )
