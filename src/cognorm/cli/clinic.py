@@ -1,5 +1,122 @@
 """For the clinician."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+import cognorm
+from cognorm.cli import options
+from cognorm.errors import OutputError
+from cognorm.output import check_output, replacing
+
 commands = typer.Typer()
+
+CutOption = Annotated[
+    float, typer.Option("--cut", metavar="Z", help="A score is low at or below this z.")
+]
+PairOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--pair", metavar="TEST,TEST", help="Test whether two scores dissociate. Repeatable."
+    ),
+]
+
+
+def _test_pairs(words: list[str] | None) -> list[list[str]]:
+    return [[name.strip() for name in word.split(",")] for word in words or ()]
+
+
+@commands.command()
+def patient(
+    norms: options.NormsArgument,
+    values: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME=VALUE...", help="Such as: age=72 sex=female trails_b=140"),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write an .html page instead.")
+    ] = None,
+    cut: CutOption = -1.5,
+    pair: PairOption = None,
+) -> None:
+    """Read one patient's scores."""
+    from cognorm.clinical.patient import Patient
+
+    reading = Patient.read(cognorm.load(norms), options.pairs(values), cut, _test_pairs(pair))
+    if output is None:
+        print(reading)
+        return
+    from cognorm.publish.patient_page import EXTENSIONS, write_patient_page
+
+    write_patient_page(reading, check_output(output, EXTENSIONS, [norms]))
+    options.wrote(output)
+
+
+@commands.command()
+def profile(
+    norms: options.NormsArgument,
+    data: options.DataArgument,
+    output: options.TableOutput = None,
+    cut: CutOption = -1.5,
+    pair: PairOption = None,
+    column: options.ColumnsOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Score a table of patients, and read each one's battery as a whole."""
+    from cognorm.clinical.profile import scores_and_profile
+    from cognorm.data.write import EXTENSIONS
+    from cognorm.scoring import Patients
+
+    if output:
+        check_output(output, EXTENSIONS, [data, norms])
+    loaded, source = cognorm.load(norms), options.source(data, sheet, encoding)
+    Patients.read(source, loaded.study, options.pairs(column)).write_rowwise(
+        lambda readings: scores_and_profile(loaded, readings, cut, _test_pairs(pair)), output
+    )
+    options.wrote(output)
+
+
+@commands.command()
+def calculator(
+    norms: options.NormsArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
+) -> None:
+    """Write a calculator that needs no installation: a web page or a workbook."""
+    from cognorm.publish.calculator import EXTENSIONS, write_calculator
+
+    check_output(output, EXTENSIONS, [norms])
+    write_calculator(cognorm.load(norms), output)
+    options.wrote(output)
+
+
+@commands.command("list")
+def list_built_in() -> None:
+    """Describe the built-in norms and the ready study files."""
+    from cognorm.published.listing import describe_built_in
+
+    print(describe_built_in())
+
+
+@commands.command()
+def copy(
+    kind: Annotated[str, typer.Argument(metavar="norms|study")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `cognorm list`.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
+    ] = None,
+) -> None:
+    """Copy out a ready study file, or the figures of built-in norms, to edit."""
+    from cognorm.published.catalogue import find
+
+    text = find(kind, name).read_text(encoding="utf-8")
+    if output is None:
+        print(text, end="")
+        return
+    if check_output(output, [".toml"]).exists():
+        raise OutputError(f"{output} exists, and may hold your edits. Give the copy another name.")
+    with replacing(output) as draft:
+        draft.write_text(text, encoding="utf-8")
+    options.wrote(output)

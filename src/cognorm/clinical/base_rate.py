@@ -1,0 +1,80 @@
+"""How common a number of low scores is, counted among simulated healthy people.
+
+The people follow the controls' correlations (a Gaussian copula), and on each test as many of them
+are low as controls were. They come from a fixed sequence, so a rate never changes between runs.
+"""
+
+from functools import lru_cache
+from itertools import count, islice
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array
+from cognorm.clinical.battery import CUTS, Battery, Matrix, Member
+
+SIMULATED = 1 << 15
+_CELLS_AT_A_TIME = 1 << 20
+
+
+def low_count(member: Member, cut: Any) -> Any:
+    """How many of the simulated people are at or below `cut` on a test. Element-wise."""
+    share = special.ndtr(cut + np.interp(cut, CUTS, member.low_offsets))
+    return np.floor(SIMULATED * share + 0.5)
+
+
+def worst_first(battery: Battery, cut: float) -> dict[str, Array]:
+    """For each test, the simulated people who are low at `cut`, from the worst upwards."""
+    ranked = {}
+    for (name, member), z in zip(
+        battery.members.items(), _simulated(battery.correlations), strict=True
+    ):
+        size = int(low_count(member, cut))
+        low = np.argpartition(z, max(size - 1, 0))[:size]
+        ranked[name] = low[np.argsort(z[low])]
+    return ranked
+
+
+def low_patterns(battery: Battery, cut: float) -> tuple[Array, Array]:
+    """The sets of low tests that occur, as (sets, tests), and how many people have each."""
+    low = np.zeros((SIMULATED, len(battery.members)), bool)
+    for test, people in enumerate(worst_first(battery, cut).values()):
+        low[people, test] = True
+    patterns, which = distinct_rows(low)
+    return patterns, np.bincount(which)
+
+
+def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array:
+    """The percentage with at least `lows` low scores on the tests `taken`, (people, tests)."""
+    patterns, people = low_patterns(battery, cut)
+    sets, which = distinct_rows(taken)
+    questions, asked = np.unique(which * (taken.shape[1] + 1) + lows, return_inverse=True)
+    of_set, least = np.divmod(questions, taken.shape[1] + 1)
+    # Whole numbers this small are exact in single precision, in any order of summing.
+    columns, people = patterns.T.astype(np.float32), people.astype(np.float32)
+    found, step = np.empty(questions.size), 1 + _CELLS_AT_A_TIME // people.size
+    for start in range(0, questions.size, step):
+        some = slice(start, start + step)
+        counts = sets[of_set[some]].astype(np.float32) @ columns
+        found[some] = (counts >= least[some, None].astype(np.float32)).astype(np.float32) @ people
+    return 100 * found[asked] / SIMULATED
+
+
+def distinct_rows(marks: Array) -> tuple[Array, Array]:
+    """The distinct rows of a boolean matrix, and each row's index among them."""
+    packed = np.packbits(marks, axis=1)
+    words = np.zeros((len(marks), -(-packed.shape[1] // 8) * 8), np.uint8)
+    words[:, : packed.shape[1]] = packed
+    keys = words.view(np.uint64 if words.shape[1] == 8 else f"V{words.shape[1]}").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return marks[first], which
+
+
+@lru_cache(maxsize=2)
+def _simulated(correlations: Matrix) -> Array:
+    """(tests, people). Multiples of the primes' roots fill a cube more evenly than chance does."""
+    primes = (n for n in count(2) if all(n % d for d in range(2, isqrt(n) + 1)))
+    points = np.outer(np.sqrt(list(islice(primes, len(correlations)))), np.arange(SIMULATED) + 1)
+    return np.linalg.cholesky(correlations) @ special.ndtri(points - np.floor(points))

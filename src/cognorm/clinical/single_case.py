@@ -1,0 +1,92 @@
+"""Tests of one person against the controls, which allow for how few the controls are."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array, People
+from cognorm.clinical.base_rate import distinct_rows
+from cognorm.clinical.battery import Battery, Member
+from cognorm.norms.fitted import FittedTest
+from cognorm.norms.ranks import Ranks
+from cognorm.norms.scorer import assess, place
+from cognorm.norms.surface import SCORE, STRATUM, Z
+from cognorm.study import Study
+
+_CELLS_AT_A_TIME = 1 << 20
+
+
+def has_single_case_p(fitted: FittedTest) -> bool:
+    """Ranks and adapted norms have no t distribution; norms without intervals have no n."""
+    form = fitted.distribution
+    return bool(form.uncertainty and not form.adaptation and not isinstance(form.shape, Ranks))
+
+
+def single_case_p(
+    study: Study, name: str, fitted: FittedTest, score: Any, people: People
+) -> tuple[Any, Any]:
+    """The chance that a healthy person does this badly or worse (Crawford and Howell).
+
+    t = z / √(1 + leverage), on the degrees of freedom of the norms' spread, which come second.
+    """
+    form, standing = fitted.distribution, assess(study, name, fitted, score, people).standing
+    df = 1 / standing.leverage
+    if form.uncertainty and form.uncertainty.df is not None:
+        placed = place(study, fitted, people).people
+        stratum = {STRATUM: form.strata.index(placed)} if form.strata else {}
+        turned = score * study.tests[name].sign
+        df = form.uncertainty.df({**placed, **stratum, Z: standing.z, SCORE: turned})
+    return special.stdtr(df, standing.z / np.sqrt(1 + standing.leverage)), df
+
+
+def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]:
+    """Hotelling's p for each row of `z`, (people, tests), and the sum of its deviations.
+
+    F = (df - p + 1) D² / (p df (1 + h)) on p and df - p + 1 degrees of freedom, for p tests at a
+    Mahalanobis distance D. With no covariates, df is n - 1 and h is 1 / n.
+    """
+    deviations = np.where(used, _standardised(battery.members.values(), z), 0.0)
+    sets, which = distinct_rows(used)
+    distance, n = np.empty(len(z)), np.empty(len(z))
+    correlations, size = np.array(battery.correlations), used.shape[1]
+    order, step = np.argsort(which), 1 + _CELLS_AT_A_TIME // size**2
+    for start in range(0, len(z), step):
+        rows = order[start : start + step]
+        own, some = which[rows] - which[rows[0]], sets[which[rows[0]] : which[rows[-1]] + 1]
+        both = some[:, :, None] & some[:, None, :]
+        inverse = np.linalg.inv(np.where(both, correlations, np.eye(size)))
+        scaled = np.einsum("nij,nj->ni", inverse[own], deviations[rows])
+        distance[rows] = np.einsum("ni,ni->n", scaled, deviations[rows])
+        n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[own]
+    tests = used.sum(axis=1)
+    with np.errstate(all="ignore"):  # too few tests or controls give NaN
+        spent = np.where(used, [m.spent for m in battery.members.values()], 0.0).sum(axis=1) / tests
+        df = n - spent
+        f = (df - tests + 1) * distance / (tests * df * (1 + spent / n))
+        p = special.fdtrc(tests, df - tests + 1, f)
+    return np.where((tests > 1) & (df > tests), p, np.nan), deviations.sum(axis=1)
+
+
+def dissociation(battery: Battery, pair: Sequence[str], z: Array) -> tuple[Array, Array]:
+    """t and two-sided p of Crawford and Garthwaite's revised standardised difference test.
+
+    `z` is (people, 2), and t is negative where the first test is the worse.
+    """
+    members = [battery.members[name] for name in pair]
+    (r, controls), spent = battery.between(*pair), (members[0].spent + members[1].spent) / 2
+    df = controls - spent
+    if df < 1:
+        return np.full(len(z), np.nan), np.full(len(z), np.nan)
+    gap = np.subtract(*_standardised(members, z).T)
+    a = (1 + r) * (1 - r * r)
+    b = (1 - r) * (4 * df**2 + 4 * (1 + r) * df + (1 + r) * (5 + r))
+    c = 2 * gap**2 * df**2 / (1 + spent / controls)
+    t = np.sign(gap) * np.sqrt(2 * c / (b + np.sqrt(b * b + 4 * a * c)))
+    return t, 2 * special.stdtr(df, -np.abs(t))
+
+
+def _standardised(members: Iterable[Member], z: Array) -> Array:
+    means, sds = np.array([(member.mean, member.sd) for member in members]).T
+    return np.asarray((z - means) / sds)

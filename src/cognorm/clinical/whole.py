@@ -1,0 +1,63 @@
+"""A battery read as a whole, over the tests on which each person has a z."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.clinical import single_case
+from cognorm.clinical.base_rate import base_rates
+from cognorm.clinical.battery import Battery
+from cognorm.clinical.composite import without_totals
+from cognorm.errors import CognormError, suggestion
+from cognorm.norms.norms import Norms
+
+LOW_CUT = -1.5
+NO_CORRELATIONS = "These norms do not say how their tests correlate"
+
+
+class Whole(NamedTuple):
+    """NaN where the norms cannot tell. `lean` is negative for a profile that is worse overall."""
+
+    taken: Array
+    lows: Array
+    base_rate: Array
+    multivariate_p: Array
+    lean: Array
+
+
+def read_as_whole(norms: Norms, z: Mapping[str, Array], cut: float) -> Whole:
+    if not -np.inf < cut < 0:
+        raise CognormError(f"The cut is the z of a low score, such as -1.5; it cannot be {cut:g}.")
+    blank = np.full(len(next(iter(z.values()))), np.nan)
+    battery = battery_of(norms)
+    # Always the whole battery, so that a result does not hang on which columns a table has.
+    names = list(battery.members if battery else z)
+    matrix = np.column_stack([z.get(name, blank) for name in names])
+    taken, lows = np.isfinite(matrix), (matrix <= cut).sum(axis=1)
+    nothing, rates, p, lean = ~taken.any(axis=1), blank, blank, blank
+    if battery:
+        by_test = dict(zip(names, taken.T, strict=True))
+        used = np.column_stack(list(without_totals(battery, by_test).values()))
+        p, lean = single_case.multivariate(battery, matrix, used)
+        unknown = nothing | battery.lacks_a_pair(by_test)
+        rates = np.where(unknown, np.nan, base_rates(battery, cut, taken, lows))
+    return Whole(taken.sum(axis=1), np.where(nothing, np.nan, lows), rates, p, lean)
+
+
+def compare_pair(norms: Norms, z: Mapping[str, Array], pair: Sequence[str]) -> tuple[Array, Array]:
+    """t and p of the dissociation between two tests."""
+    if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
+        raise CognormError(f"A pair is two different tests, not {pair!r}.")
+    if not (battery := battery_of(norms)):
+        raise CognormError(f"{NO_CORRELATIONS}, which a pair's test needs. Leave the pair out.")
+    for name in (name for name in pair if name not in z):
+        raise CognormError(f'The pair\'s test "{name}" has no scores here. {suggestion(name, z)}')
+    return single_case.dissociation(battery, pair, np.column_stack([z[name] for name in pair]))
+
+
+def battery_of(norms: Norms) -> Battery | None:
+    """The norms' battery, if it covers their tests."""
+    covered = norms.battery and norms.tests.keys() <= norms.battery.members.keys()
+    return norms.battery if covered else None

@@ -1,0 +1,127 @@
+"""A program as spreadsheet formulas: a cell for each step, and a column for each table."""
+
+from collections.abc import Mapping, Sequence
+from string import Formatter
+from typing import Any
+
+import numpy as np
+from xlsxwriter.utility import xl_range_abs
+
+from cognorm.errors import OutputError
+from cognorm.publish.calculator.program import Program, earlier_steps
+from cognorm.publish.calculator.symbols import LOOKUPS
+
+# A spreadsheet has no infinity, so functions are held just inside the range where they work.
+# These older function names need no prefix, and are known to every spreadsheet.
+FORMULAS = {
+    "add": "{0}+{1}",
+    "subtract": "{0}-{1}",
+    "multiply": "{0}*{1}",
+    "divide": "{0}/{1}",
+    "power": "POWER({0},{1})",
+    "minimum": "MIN({0},{1})",
+    "maximum": "MAX({0},{1})",
+    "absolute": "ABS({0})",
+    "sign": "SIGN({0})",
+    "floor": "INT({0})",
+    "sqrt": "SQRT({0})",
+    "exp": "EXP(MIN({0},700))",
+    "log": "LN(MAX({0},1E-300))",
+    "sinh": "SINH(MAX(MIN({0},700),-700))",
+    "cosh": "COSH(MIN(ABS({0}),700))",
+    "tanh": "TANH({0})",
+    "arcsinh": "SIGN({0})*ASINH(ABS({0}))",
+    "less": "IF({0}<{1},1,0)",
+    "less_equal": "IF({0}<={1},1,0)",
+    "equal": "IF({0}={1},1,0)",
+    "logical_and": "IF(AND({0},{1}),1,0)",
+    "logical_or": "IF(OR({0},{1}),1,0)",
+    "logical_not": "IF({0},0,1)",
+    "ndtr": "NORMSDIST({0})",
+    "ndtri": "NORMSINV(MAX(MIN({0},1-1E-15),1E-300))",
+    "where": "IF({0},{1},{2})",
+    "pick": "INDEX({1},1+MAX(MIN({0},ROWS({1})-1),0))",
+    "search": "IF({0}<INDEX({1},1),0,MATCH({0},{1},1))",
+}
+
+
+class Workings:
+    """The sheets behind the calculator. Methods return the address of what they wrote."""
+
+    def __init__(self, book: Any) -> None:
+        self.steps, self.tables = book.add_worksheet("Steps"), book.add_worksheet("Tables")
+        self._rows = self._columns = 0
+        self.steps.set_column(0, 0, 22)
+        self.steps.protect()
+        self.tables.protect()
+
+    def cell(self, formula: str) -> str:
+        put_formula(self.steps, self._rows, 0, formula)
+        self._rows += 1
+        return f"Steps!$A${self._rows}"
+
+    def column(self, values: Sequence[float | str]) -> str:
+        for row, value in enumerate(values):
+            write = self.tables.write_string if isinstance(value, str) else self.tables.write_number
+            write(row, self._columns, value)
+        self._columns += 1
+        return "Tables!" + xl_range_abs(0, self._columns - 1, len(values) - 1, self._columns - 1)
+
+    def program(self, program: Program, inputs: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
+        """The outputs' tree. `inputs` has a formula for each part of each field."""
+        tables = [self.column(table) for table in program.tables]
+        cells: list[str] = []
+        for operation, *operands in program.steps:
+            if operation == "constant":
+                cells.append(f"({operands[0]!r})".upper())
+            elif operation == "input":
+                cells.append(self.cell(inputs[operands[0]][operands[1]]))
+            else:
+                addresses = [cells[index] for index in earlier_steps((operation, *operands))]
+                if operation in LOOKUPS:
+                    addresses.append(tables[operands[1]])
+                if operation == "search":
+                    _check_distinct(program.tables[operands[1]])
+                cells.append(self.cell(FORMULAS[operation].format(*addresses)))
+        return program.outputs_as(cells)
+
+    def number_field(self, cell: str) -> dict[str, str]:
+        return _entry(cell, f"ISNUMBER({cell})", cell)
+
+    def level_field(self, cell: str, levels: str) -> dict[str, str]:
+        # MATCH would take the * and ? in a level's name for wildcards.
+        same = f'(LOWER({levels})=LOWER(TRIM({cell}&"")))'
+        return _entry(cell, f"SUMPRODUCT(1*{same})=1", f"SUMPRODUCT({same}*(ROW({levels})-1))")
+
+
+def _entry(cell: str, readable: str, value: str) -> dict[str, str]:
+    blank = f'IF(ISERROR({cell}),FALSE,TRIM({cell}&"")="")'
+    readable = f"IF(ISERROR({cell}),FALSE,{readable})"
+    return {
+        "value": f"IF({readable},{value},0)",
+        "blank": f"IF({blank},1,0)",
+        "unreadable": f"IF(OR({blank},{readable}),0,1)",
+    }
+
+
+def put_formula(sheet: Any, row: int, column: int, formula: str, style: Any = None) -> None:
+    """With no stored result, so that every spreadsheet works it out on opening."""
+    sheet.write_formula(row, column, f"={formula}", style, "")
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def sentence(template: str, **gaps: str) -> str:
+    """A formula that fills the gaps of a sentence with other formulas."""
+    parts = ((quoted(text), gap and gaps[gap]) for text, gap, *_ in Formatter().parse(template))
+    return "&".join(piece for pair in parts for piece in pair if piece)
+
+
+def _check_distinct(edges: Sequence[float]) -> None:
+    if np.any(np.diff(edges) < 1e-14 * np.abs(edges[1:])):
+        raise OutputError(
+            "These norms have too many strata for a spreadsheet's 15 digits. "
+            "Write the calculator as .html, or fit with wider bands."
+        )

@@ -1,0 +1,81 @@
+"""The calculator as one web page."""
+
+import base64
+import gzip
+import hashlib
+import json
+from typing import Any
+
+from cognorm.clinical import wording
+from cognorm.clinical.base_rate import SIMULATED, worst_first
+from cognorm.clinical.composite import domains
+from cognorm.clinical.reading import INTERVAL
+from cognorm.clinical.scales import AACN_LABELS
+from cognorm.clinical.typed import NUMBER
+from cognorm.clinical.whole import LOW_CUT, battery_of
+from cognorm.norms.norms import Norms
+from cognorm.norms.status import WITHOUT_Z
+from cognorm.publish.calculator import program as recording
+from cognorm.publish.calculator.program import THRESHOLDS, Program
+from cognorm.publish.calculator.templates import asset, render
+
+_LONG_TABLE = 200
+
+
+def calculator_page(norms: Norms) -> str:
+    program, fields = recording.record_reading(norms, True), recording.field_names(norms)
+    script = "\n".join(map(asset, ("interpreter.js", "display.js", "calculator.js")))
+    return render(
+        "calculator.html",
+        norms,
+        groups=domains(norms.study, norms.tests),
+        marks=wording.caution_marks(norms.study, list(norms.tests)),
+        fields=fields,
+        outputs=program.outputs,
+        recording=recording,
+        interval=INTERVAL,
+        cut=LOW_CUT,
+        data=_packed(_data(norms, program)),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _data(norms: Norms, program: Program) -> dict[str, Any]:
+    battery = battery_of(norms)
+    ranked = worst_first(battery, -THRESHOLDS[0]) if battery else {}
+    return {
+        "steps": program.steps,
+        "tables": _shortened(program),
+        "outputs": program.outputs,
+        "simulated": SIMULATED,
+        "worstFirst": {name: people.tolist() for name, people in ranked.items()},
+        "labels": AACN_LABELS,
+        "statuses": wording.STATUS_WORDS,
+        "withoutZ": list(WITHOUT_Z),
+        "sentences": wording.SENTENCES,
+        "printedRanges": wording.PRINTED_RANGES,
+        "thresholds": THRESHOLDS,
+        "number": NUMBER,
+    }
+
+
+def _shortened(program: Program) -> list[Any]:
+    """The tables, with seven digits for results that a long search leads straight to.
+
+    Those are most of the file for rank methods. Other tables stay exact, as ties hang on them.
+    """
+    exact = {
+        step[2]
+        for step in program.steps
+        if step[0] == "search" or (step[0] == "pick" and program.steps[step[1]][0] != "search")
+    }
+    return [
+        table if index in exact or len(table) < _LONG_TABLE else [float(f"{v:.7g}") for v in table]
+        for index, table in enumerate(program.tables)
+    ]
+
+
+def _packed(data: dict[str, Any]) -> str:
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

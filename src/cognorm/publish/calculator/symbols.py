@@ -1,0 +1,156 @@
+"""Symbols: values that record what NumPy is asked to do with them, instead of doing it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from cognorm.norms.surface import pick
+
+Step = tuple[Any, ...]
+"""An operation's name, then its operands: earlier steps by index.
+
+Only these hold something else: ("constant", number), ("input", field, part), and ("pick" or
+"search", step, table). Truth is 1 or 0.
+"""
+
+PRIMITIVES = (
+    *("add", "subtract", "multiply", "divide", "power", "minimum", "maximum"),
+    *("absolute", "sign", "floor", "sqrt", "exp", "log", "sinh", "cosh", "tanh", "arcsinh"),
+    *("less", "less_equal", "equal", "logical_and", "logical_or", "logical_not", "ndtr", "ndtri"),
+)
+"""The ufuncs that a calculator implements, beside "where" and the lookups."""
+LOOKUPS = ("pick", "search")
+
+_HUGE = 1e300
+"""Stands for infinity, which neither JSON nor a spreadsheet has."""
+_NEUTRAL = {
+    "add": 0,
+    "multiply": 1,
+    "minimum": math.inf,
+    "maximum": -math.inf,
+    "logical_and": 1,
+    "logical_or": 0,
+}
+_DECISIVE = {"logical_and": 0, "logical_or": 1}
+
+
+class Tape:
+    """The steps so far, each distinct one once, and the lookup tables that they use."""
+
+    def __init__(self) -> None:
+        self.steps: dict[Step, int] = {}
+        self.tables: dict[tuple[float, ...], int] = {}
+
+    def record(self, *step: Any) -> "Symbol":
+        return Symbol(self, self.steps.setdefault(step, len(self.steps)))
+
+    def index(self, value: Any) -> int:
+        if isinstance(value, Symbol):
+            return value.index
+        if np.ndim(value) or math.isnan(value):
+            raise TypeError(f"a calculator works on single numbers, not {value!r}")
+        return self.record("constant", min(max(float(value), -_HUGE), _HUGE)).index
+
+    def apply(self, operation: str, *operands: Any) -> Any:
+        if operation in _NEUTRAL:
+            for one, other in (operands, operands[::-1]):
+                if not isinstance(other, Symbol) and other == _NEUTRAL[operation]:
+                    return one
+                if not isinstance(other, Symbol) and other == _DECISIVE.get(operation):
+                    return np.bool_(other)
+        return self.record(operation, *map(self.index, operands))
+
+    def look_up(self, operation: str, key: "Symbol", values: Any) -> "Symbol":
+        table = tuple(np.clip(np.asarray(values, float), -_HUGE, _HUGE).tolist())
+        return self.record(operation, key.index, self.tables.setdefault(table, len(self.tables)))
+
+
+@dataclass(frozen=True, eq=False)
+class Symbol(NDArrayOperatorsMixin):
+    tape: Tape
+    index: int
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
+        name = ufunc.__name__
+        # `out` comes from operators such as +=, which bind the name to the result anyway.
+        if method == "__call__" and options.keys() <= {"out"}:
+            if name in PRIMITIVES:
+                return self.tape.apply(name, *operands)
+            if name in _DERIVED:
+                return _DERIVED[name](*operands)
+        raise TypeError(f"the calculators cannot express {name}")
+
+    def __array_function__(self, function: Any, _: Any, operands: Any, options: Any) -> Any:
+        if function not in _FUNCTIONS:
+            raise TypeError(f"the calculators cannot express {function.__name__}")
+        return _FUNCTIONS[function](*operands, **options)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("code that a calculator evaluates must not branch on a value")
+
+    def __array__(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("code that a calculator evaluates must be element-wise")
+
+
+@pick.register
+def _pick(index: Symbol, values: Any) -> Any:
+    return index.tape.look_up("pick", index, values) if np.ptp(values) else np.float64(values[0])
+
+
+def _where(condition: Any, yes: Any, no: Any) -> Any:
+    if isinstance(condition, Symbol):
+        return condition.tape.apply("where", condition, yes, no)
+    return yes if condition else no
+
+
+def _clip(value: Any, low: Any, high: Any) -> Any:
+    value = value if low is None else np.maximum(value, low)
+    return value if high is None else np.minimum(value, high)
+
+
+def _searchsorted(edges: Any, value: Symbol, side: str = "left") -> Any:
+    """The step "search" counts the edges at or below a value."""
+    if side == "left":
+        return len(edges) - _searchsorted(-np.asarray(edges, float)[::-1], -value, "right")
+    return value.tape.look_up("search", value, edges) if len(edges) else np.intp(0)
+
+
+def _interp(value: Symbol, xs: Any, ys: Any) -> Any:
+    xs, ys = np.asarray(xs, float), np.asarray(ys, float)
+    value = _clip(value, xs[0], xs[-1])
+    piece = _searchsorted(xs[1:-1], value, "right")
+    slope = pick(piece, np.diff(ys) / np.diff(xs))
+    return pick(piece, ys[:-1]) + (value - pick(piece, xs[:-1])) * slope
+
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    np.where: _where,
+    np.clip: _clip,
+    np.searchsorted: _searchsorted,
+    np.interp: _interp,
+}
+_DERIVED: dict[str, Callable[..., Any]] = {
+    "negative": lambda x: 0 - x,
+    "positive": lambda x: x,
+    "fabs": np.absolute,
+    "square": lambda x: x * x,
+    "reciprocal": lambda x: 1 / x,
+    "hypot": lambda x, y: np.sqrt(x * x + y * y),
+    "ceil": lambda x: -np.floor(-x),
+    "expm1": lambda x: np.exp(x) - 1,
+    "log1p": lambda x: np.log(1 + x),
+    "log10": lambda x: np.log(x) / math.log(10),
+    "logaddexp": lambda x, y: np.maximum(x, y) + np.log1p(np.exp(-abs(x - y))),
+    "expit": lambda x: 1 / (1 + np.exp(-x)),
+    "logit": lambda p: np.log(p / (1 - p)),
+    "greater": lambda x, y: np.less(y, x),
+    "greater_equal": lambda x, y: np.less_equal(y, x),
+    "not_equal": lambda x, y: np.logical_not(np.equal(x, y)),
+    "bitwise_and": np.logical_and,
+    "bitwise_or": np.logical_or,
+    "invert": np.logical_not,
+}

@@ -1,0 +1,28 @@
+"""The markup, style and scripts of the calculator and of the patient's page."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+import cognorm
+from cognorm.clinical import wording
+from cognorm.norms.norms import Norms
+
+_FOLDER = Path(__file__).parent
+
+
+def asset(name: str) -> str:
+    return (_FOLDER / name).read_text(encoding="utf-8")
+
+
+def render(template: str, norms: Norms, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, asset=asset, version=cognorm.__version__)
+    return environment.get_template(template).render(norms=norms, study=norms.study, **values)

@@ -1,0 +1,136 @@
+// Puts a reading's figures on the page, and the page on the clipboard.
+
+const byId = (id) => document.getElementById(id);
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const minus = (text) => text.replace("-", "−");
+const signed = (z) => minus(z.toFixed(2).replace("-0.00", "0.00"));
+const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+
+function within(value, kind, decimals = 0) {
+  const [low, high] = data.printedRanges[kind];
+  return value < low ? `<${low}` : value > high ? `>${high}` : value.toFixed(decimals);
+}
+
+const statusesOf = (figures) => Object.keys(figures.flags ?? {}).filter((w) => figures.flags[w]);
+
+function cellsOf(figures) {
+  const words = statusesOf(figures).map((word) => data.statuses[word]);
+  if (!figures.scored) return { label: `No z: ${words.map(([, meaning]) => meaning).join("; ")}` };
+  const limits = "z_low" in figures ? [figures.percentile_low, figures.percentile_high] : [];
+  const ends = [...new Set(limits.map((limit) => within(limit, "percentile")))].join("–");
+  return {
+    z: signed(figures.z),
+    percentile: within(figures.percentile, "percentile"),
+    interval: ends && `(${ends})`,
+    t: within(figures.t, "t"),
+    scaled: within(figures.scaled, "scaled"),
+    flag: figures.low ? "Low" : figures.high ? "High" : "",
+    label: capital(data.labels[figures.band]),
+    remarks: words.map(([name]) => name).join(", "),
+  };
+}
+
+// A row is `empty` until something is typed in it.
+function showRow(row, figures, empty, cells = cellsOf(figures)) {
+  for (const cell of all("[data-show]", row)) {
+    cell.textContent = empty ? "" : (cells[cell.dataset.show] ?? "");
+  }
+  const states = { empty, scored: figures.scored, low: figures.low, high: figures.high };
+  for (const [state, applies] of Object.entries(states)) row.classList.toggle(state, !!applies);
+  for (const key of ["z", "z_low", "z_high"]) {
+    row.style.setProperty(`--${key}`, figures.scored ? (figures[key] ?? figures.z).toFixed(3) : 0);
+  }
+}
+
+function showChange(row, { later, change }) {
+  const cells = { ...cellsOf(change), later: later.scored ? signed(later.z) : "" };
+  if (change.scored) {
+    cells.flag = change.low ? "Decline" : change.high ? "Gain" : "";
+    cells.label = cells.flag ? "" : "Within the usual change";
+  }
+  showRow(row, change, later.flags.missing, cells);
+}
+
+function showRefusal(field, refused, message = field.dataset.refusal) {
+  field.setAttribute("aria-invalid", !!refused);
+  byId(`${field.id}-error`).textContent = refused ? message : "";
+}
+
+// Notes, domains and sections that nothing typed refers to stay off the printed page.
+function showNotes(shown) {
+  const statuses = new Set(shown.filter((figures) => figures.scored).flatMap(statusesOf));
+  for (const note of all("[data-status]")) note.hidden = !statuses.has(note.dataset.status);
+  const marks = all("tr:not(.empty) sup").map((mark) => `note-${mark.textContent}`);
+  for (const note of all(".caution")) note.classList.toggle("unused", !marks.includes(note.id));
+  for (const part of all("tbody, #second")) {
+    part.classList.toggle("unused", !part.querySelector("tbody tr:not(.empty, .domain)"));
+  }
+  byId("reference").parentNode.classList.toggle("unused", !byId("reference").value);
+}
+
+const tidy = (text) => text.replace(/\s+/g, " ").trim();
+
+function textOf(cell) {
+  const field = cell.querySelector("input, select");
+  if (field) return field.value && (field.selectedOptions?.[0].text ?? tidy(field.value));
+  const texts = (nodes) => [...nodes].map((node) => node.textContent).filter(Boolean);
+  if (cell.matches("td.label")) return texts(cell.children).join("; ");
+  const [heading, mark] = texts(cell.querySelector("label")?.childNodes ?? [cell]);
+  return tidy(mark ? `${heading} [${mark}]` : (heading ?? ""));
+}
+
+// Paragraphs and grids of text, in the order of the page.
+function report() {
+  const grid = (table) =>
+    all("thead tr, tbody:not(.unused) tr:not(.empty)", table).map((row) =>
+      all("th:not(.plot), td:not(.plot)", row).map(textOf),
+    );
+  const details = (selector) =>
+    all(selector)
+      .filter(textOf)
+      .map((field) => `${field.querySelector("label").textContent}: ${textOf(field)}`)
+      .join("; ");
+  const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
+  const second = byId("second")?.matches(":not(.unused)");
+  return [
+    ...lines("h1"),
+    details(".reference, [data-covariate]"),
+    grid(byId("scores")),
+    ...lines("#findings p"),
+    ...(second ? [details("#second .field") || "Second visit", grid(byId("changes"))] : []),
+    ...lines("#notes li:not([hidden], .unused)"),
+    ...all("#provenance div").slice(0, 2).map((fact) => tidy(fact.textContent).replace(" ", ": ")),
+  ].filter((part) => part.length);
+}
+
+function asHtml(part) {
+  if (typeof part === "string") return element("p", part).outerHTML;
+  const table = document.createElement("table");
+  table.style.borderCollapse = "collapse";
+  part.forEach((cells, index) => {
+    const row = table.insertRow();
+    for (const text of cells) {
+      const cell = row.appendChild(element(index && cells.length > 1 ? "td" : "th", text));
+      cell.colSpan = cells.length > 1 ? 1 : part[0].length;
+      cell.style.cssText = "border: 1px solid #999; padding: 2px 6px; text-align: left";
+    }
+  });
+  return table.outerHTML;
+}
+
+// The copy event needs no permission, and so also works for a page opened from a disk.
+function copyReport() {
+  const parts = report();
+  const asText = (part) => (part.map ? part.map((row) => row.join("\t")).join("\n") : part);
+  const supply = (event) => {
+    event.clipboardData.setData("text/html", parts.map(asHtml).join(""));
+    event.clipboardData.setData("text/plain", parts.map(asText).join("\n"));
+    event.preventDefault();
+  };
+  document.addEventListener("copy", supply);
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", supply);
+  return copied;
+}

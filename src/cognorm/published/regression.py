@@ -1,0 +1,93 @@
+"""A paper's regression equation, as the one fitted form."""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, model_validator
+
+from cognorm.clinical.battery import Matrix, check_correlations
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.fitted import Span
+from cognorm.norms.shape import Warp
+from cognorm.norms.surface import Surface
+from cognorm.norms.uncertainty import Uncertainty
+from cognorm.published.terms import FUNCTIONS, read_term
+from cognorm.schema import Record
+from cognorm.study import Positive, Study, Test
+
+_KNOT_RATIO = 1.02
+_KNOT_SPAN = (0.01, 1e6)
+
+
+class Regression(Record):
+    """Expected score = intercept + Σ coefficient × term, with a residual SD of `sd`.
+
+    `means`, `sds` and `correlations` describe the terms in the paper's sample, in their order.
+    With `n`, they give the leverage that an interval needs.
+    """
+
+    intercept: FiniteFloat
+    coefficients: Annotated[dict[str, FiniteFloat], Field(max_length=40)] = {}
+    sd: Positive
+    transform: Literal["ln", "log10", "sqrt"] | None = None
+    n: Annotated[int, Field(ge=2)] | None = None
+    means: tuple[FiniteFloat, ...] = ()
+    sds: tuple[Positive, ...] = ()
+    correlations: Matrix = ()
+
+    @model_validator(mode="after")
+    def _all_or_nothing_for_an_interval(self) -> Self:
+        size = len(self.coefficients)
+        if self.n and self.n < size + 2:
+            raise ValueError(f"n = {self.n} is too few for {size} coefficients; check it")
+        if self.means or self.sds or self.correlations:
+            rows = self.correlations or ((1.0,),)
+            if not self.n or {len(row) for row in (self.means, self.sds, rows, *rows)} != {size}:
+                raise ValueError(
+                    f"an interval needs n, and the means, sds and correlations of all {size} "
+                    "terms in their order; give all of them, or n alone"
+                )
+            check_correlations(np.array(rows))
+        return self
+
+    def distribution(self, test: Test, study: Study, covers: Mapping[str, Span]) -> Distribution:
+        terms = [read_term(text, study, covers) for text in self.coefficients]
+        slopes = zip(terms, self.coefficients.values(), strict=True)
+        expected = sum((term * slope for term, slope in slopes), Surface(constant=self.intercept))
+        return Distribution(
+            centre=expected * test.sign,
+            spread=Surface(constant=self.sd),
+            warp=_warp(self.transform, test) if self.transform else None,
+            uncertainty=self._uncertainty(terms),
+        )
+
+    def _uncertainty(self, terms: list[Surface]) -> Uncertainty | None:
+        """Leverage = 1 / n + d' S⁻¹ d / (n - 1), for distances d from the means."""
+        if not self.n or (terms and not self.means):
+            return None
+        leverage = Surface(constant=1 / self.n)
+        if terms:
+            covariance = np.array(self.correlations or 1.0) * np.outer(self.sds, self.sds)
+            inverse = np.linalg.inv(covariance) / (self.n - 1)
+            pulls = inverse @ self.means
+            leverage += Surface(constant=float(pulls @ self.means))
+            for term, pull in zip(terms, pulls, strict=True):
+                leverage += term * (-2 * pull)
+            for (one, other), weight in zip(product(terms, terms), inverse.flat, strict=True):
+                factors = one.terms[0].factors + other.terms[0].factors
+                leverage += Surface.product(*factors, coefficient=weight)
+        return Uncertainty(leverage=leverage, df=Surface(constant=self.n - len(terms) - 1))
+
+
+def _warp(transform: str, test: Test) -> Warp:
+    """The transform in straight pieces, on turned scores. A logarithm stays finite at 0."""
+    low, high = np.clip(test.range, *_KNOT_SPAN)
+    if test.range[0] < 0 or low == high:
+        raise ValueError(f"{transform} needs positive scores, but the range is {list(test.range)}")
+    scores = np.geomspace(low, high, 2 + int(np.log(high / low) / np.log(_KNOT_RATIO)))
+    if transform == "sqrt" and test.range[0] < low:
+        scores = np.append(0, scores)
+    turned, values = (test.sign * a[:: test.sign] for a in (scores, FUNCTIONS[transform](scores)))
+    return Warp(scores=turned.tolist(), values=values.tolist())
