@@ -11,9 +11,16 @@ if TYPE_CHECKING:
     from cognorm.errors import NormFileError as NormFileError
     from cognorm.errors import OutputError as OutputError
     from cognorm.errors import StudyError as StudyError
+    from cognorm.evidence.comparison import Comparison as Comparison
+    from cognorm.evidence.comparison import compare as compare
+    from cognorm.evidence.planning import plan as plan
+    from cognorm.evidence.score_grid import score_grid as score_grid
     from cognorm.fitting import fit as fit
     from cognorm.norms.file import load as load
     from cognorm.norms.norms import Norms as Norms
+    from cognorm.publish.figures.catalogue import figures as figures
+    from cognorm.publish.paper.tables import paper_tables as paper_tables
+    from cognorm.publish.report.assemble import report as report
     from cognorm.study import METHODS as METHODS
     from cognorm.study import Study as Study
 
@@ -22,6 +29,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `cognorm --help` imports no numerical library.
 _HOMES = {
     "CognormError": "errors",
+    "Comparison": "evidence.comparison",
     "DataError": "errors",
     "FitError": "errors",
     "METHODS": "study",
@@ -31,8 +39,14 @@ _HOMES = {
     "Source": "data.table",
     "Study": "study",
     "StudyError": "errors",
+    "compare": "evidence.comparison",
+    "figures": "publish.figures.catalogue",
     "fit": "fitting",
     "load": "norms.file",
+    "paper_tables": "publish.paper.tables",
+    "plan": "evidence.planning",
+    "report": "publish.report.assemble",
+    "score_grid": "evidence.score_grid",
 }
 __all__ = list(_HOMES)
 

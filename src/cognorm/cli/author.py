@@ -1,5 +1,217 @@
 """For the author of a normative study."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+import cognorm
+from cognorm.cli import options
+from cognorm.output import check_output
+
 commands = typer.Typer()
+
+PatientsOption = Annotated[
+    Path | None,
+    typer.Option("--patients", metavar="FILE", help="Patients to set beside the controls."),
+]
+WhereOption = Annotated[
+    str | None,
+    typer.Option(
+        "--patients-where",
+        metavar="CONDITION",
+        help="An SQL condition that picks the patients' rows, from --patients or else from DATA.",
+    ),
+]
+TestsOption = Annotated[
+    list[str] | None,
+    typer.Option("--test", "-t", metavar="NAMES", help="Only these tests, separated by commas."),
+]
+MethodsOption = Annotated[
+    list[str] | None,
+    typer.Option("--method", "-m", metavar="METHODS", help="Only these, separated by commas."),
+]
+FoldsOption = Annotated[
+    int | None, typer.Option(help="Cross-validation folds: 10, or 5 from 1,000 controls.")
+]
+AtOption = Annotated[
+    list[str] | None,
+    typer.Option("--at", metavar="NAME=V1,V2", help="A covariate's values to show. Repeatable."),
+]
+
+
+@commands.command()
+def compare(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    patients: PatientsOption = None,
+    patients_where: WhereOption = None,
+    test: TestsOption = None,
+    method: MethodsOption = None,
+    cut: Annotated[
+        str, typer.Option(help="Judge groups and patients at p2, p5, p16 or z-1.5.")
+    ] = "p5",
+    folds: FoldsOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Also write a .xlsx, .csv, .html or .docx file."),
+    ] = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Cross-validate the methods: how many healthy people does each flag?"""
+    from cognorm.publish.comparison import EXTENSIONS
+
+    if output:
+        check_output(output, EXTENSIONS, [data, study, patients])
+    comparison = cognorm.compare(
+        options.source(data, sheet, encoding),
+        study,
+        patients and options.source(patients, sheet if patients == data else None, encoding),
+        patients_where=patients_where,
+        tests=_words(test),
+        methods=_words(method),
+        cut=cut,
+        folds=folds,
+        parallel=True,
+    )
+    if output:
+        comparison.save(output)
+    print(comparison)
+    options.wrote(output)
+
+
+@commands.command()
+def report(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .html or .docx file.")],
+    method: options.MethodOption = None,
+    patients: PatientsOption = None,
+    patients_where: WhereOption = None,
+    test: TestsOption = None,
+    folds: FoldsOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Write a report for reviewers: sample, figures, calibration, cut-offs and methods."""
+    cognorm.report(
+        options.source(data, sheet, encoding),
+        study,
+        output,
+        method,
+        patients=patients
+        and options.source(patients, sheet if patients == data else None, encoding),
+        patients_where=patients_where,
+        tests=_words(test),
+        folds=folds,
+        parallel=True,
+    )
+    options.wrote(output)
+
+
+@commands.command()
+def figures(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A folder.")],
+    method: options.MethodOption = None,
+    test: TestsOption = None,
+    kind: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KINDS",
+            help="Any of centiles, age, education, sex, sd, constant-score, worm, flags, coverage, "
+            "z-stratum, z-regression, percentile-normal, percentile-observed. By default, all.",
+        ),
+    ] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option("--format", metavar="FORMATS", help="Any of png (the default), svg, pdf."),
+    ] = None,
+    at: AtOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Draw figures for a journal, with their captions."""
+    from cognorm.evidence.subject import read_subjects
+    from cognorm.publish.figures.catalogue import each_figure, save_figures
+
+    subjects = read_subjects(options.source(data, sheet, encoding), study, method, _words(test))
+    charts = each_figure(subjects, _words(kind), _values(at))
+    save_figures(charts, output, _words(formats) or ["png"], [data, study])
+    options.wrote(output)
+
+
+@commands.command()
+def paper(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .docx, .xlsx or .html file.")],
+    method: options.MethodOption = None,
+    test: TestsOption = None,
+    at: AtOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Write a paper's tables: bands, cut-offs, scales, formulas and equivalent scores."""
+    from cognorm.publish.paper.tables import EXTENSIONS
+
+    check_output(output, EXTENSIONS, [data, study])
+    controls = options.source(data, sheet, encoding)
+    cognorm.paper_tables(controls, study, method, tests=_words(test), at=_values(at)).save(output)
+    options.wrote(output)
+
+
+@commands.command()
+def grid(
+    scores: Annotated[
+        list[str], typer.Argument(metavar="TEST=SCORE...", help="Raw scores, as in animals=18.")
+    ],
+    norms: Annotated[
+        list[str] | None,
+        typer.Option("--norms", metavar="NORMS", help="A norm file or built-in name. Repeatable."),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option("--data", metavar="FILE", help="Controls: adds a column for each method."),
+    ] = None,
+    study: Annotated[
+        str | None, typer.Option("--study", "-s", metavar="FILE", help="The study file of --data.")
+    ] = None,
+    method: MethodsOption = None,
+    at: AtOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .xlsx, .csv, .html or .docx file."),
+    ] = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Show one raw score's z across age, education and sex, by method or by norms."""
+    from cognorm.publish.grid import EXTENSIONS, grid_document, save_grid
+
+    if output:
+        check_output(output, EXTENSIONS, [data, study, *(norms or ())])
+    raw = options.pairs(scores)
+    frame = cognorm.score_grid(
+        raw,
+        norms or (),
+        controls=data and options.source(data, sheet, encoding),
+        study=study,
+        methods=_words(method),
+        at=_values(at),
+    )
+    if output:
+        save_grid(frame, raw, output)
+    else:
+        print(grid_document(frame, raw).as_summary().as_text())
+    options.wrote(output)
+
+
+def _words(given: list[str] | None) -> list[str]:
+    return [word.strip() for words in given or () for word in words.split(",") if word.strip()]
+
+
+def _values(at: list[str] | None) -> dict[str, list[str]]:
+    return {name: _words([text]) for name, text in options.pairs(at).items()}

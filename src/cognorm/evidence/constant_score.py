@@ -1,0 +1,49 @@
+"""What happens to the z of an unchanging score as a person ages."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array
+from cognorm.evidence.subject import Subject
+
+_CENTILES = (0.05, 0.5, 0.95)
+_NOTABLE_FALL = 0.1
+
+
+class Track(NamedTuple):
+    """One raw score's z across age, for an otherwise typical person."""
+
+    score: float
+    age: Array
+    z: Array
+    falls: list[slice]
+    """Stretches of age over which z falls, although the average score worsens."""
+
+
+def tracks(subject: Subject) -> list[Track]:
+    """For a poor, a middling and a good score. A growing spread can outrun the average's decline,
+    so that a good score, kept into old age, seems to lose ground."""
+    if "age" not in subject.numeric:
+        return []
+    ages = subject.along("age")
+    people = subject.persons(age=ages)
+    average = subject.test.sign * subject.raw_at(None, people)
+    scores = subject.possible(subject.raw_at(special.ndtri(_CENTILES), subject.persons()))
+    found = []
+    for score in np.unique(scores[np.isfinite(scores)]).tolist():
+        z = subject.scored(np.full(ages.size, score), people).z
+        found.append(Track(score, ages, z, falling_stretches(z, average)))
+    return found
+
+
+def falling_stretches(z: Array, average: Array) -> list[slice]:
+    """`average` is turned, so that it worsens by falling."""
+    against = (np.diff(z) < -1e-9) & (np.diff(average) <= 1e-9)
+    runs = np.flatnonzero(np.diff(against, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        slice(start, end + 1)
+        for start, end in runs.tolist()
+        if z[start] - z[end] >= _NOTABLE_FALL and average[end] < average[start] - 1e-9
+    ]

@@ -1,0 +1,87 @@
+"""Capitani's equivalent scores: regression-adjusted scores, cut at non-parametric limits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array, People, quantiles
+from cognorm.data.bands import round_step
+from cognorm.errors import FitError
+from cognorm.methods.regression import Regression
+from cognorm.methods.sample import Sample
+
+_SHAPES: dict[str, Callable[[Array], Array]] = {
+    "{}": lambda x: x,
+    "{}²": np.square,
+    "√{}": np.sqrt,
+    "ln({})": np.log,
+    "ln(100 - {})": lambda x: np.log(100 - x),
+}
+_TRIED = {"age": ("{}", "{}²", "ln({})", "ln(100 - {})"), "education": ("{}", "√{}", "ln({})")}
+
+
+class EquivalentScores(NamedTuple):
+    """Limits are raw adjusted scores; NaN where the sample is too small to give one."""
+
+    shapes: dict[str, str]
+    """How age and education enter the regression, as templates such as "√{}"."""
+    regression: Regression
+    sign: int
+    inner: float
+    limits: list[float]
+    """The best adjusted score with equivalent score 0 (the outer limit), 1, 2 and 3."""
+
+    def correction(self, people: People) -> Array:
+        """What to add to a raw score to adjust it."""
+        regression = self.regression
+        predicted = regression.design.surface(regression.coefficients)(_shaped(people, self.shapes))
+        return self.sign * (regression.coefficients[0] - predicted)
+
+
+def tolerance_ranks(n: int) -> tuple[int | None, int | None]:
+    """The ranks, from the worst, of the outer and inner 95% limits of the 5th percentile."""
+    at_most = special.bdtr(np.arange(n), n, 0.05)  # P(B ≤ r - 1) for r = 1..n
+    inner = np.flatnonzero(at_most >= 0.95)
+    return int((at_most <= 0.05).sum()) or None, int(inner[0]) + 1 if inner.size else None
+
+
+def equivalent_scores(sample: Sample) -> EquivalentScores:
+    """Weighted samples take the ranks of their effective size, as shares of the total weight."""
+    shapes, regression = _best_regression(sample)
+    adjusted, n = regression.coefficients[0] + regression.residuals, round(sample.n)
+    outer, inner = tolerance_ranks(n)
+    between = np.round(
+        n * special.ndtr(special.ndtri((outer or np.nan) / n) * np.array([2, 1]) / 3)
+    )
+    ranks = np.array([inner or np.nan, outer or np.nan, *between, np.ceil(n / 2)])
+    values = quantiles(adjusted, np.nan_to_num((ranks - 0.5) / n), sample.weights)
+    # An exact adjusted score, with the coefficients, would give a control away.
+    grain = round_step(regression.sd / 50)
+    raw = np.where(np.isnan(ranks), np.nan, sample.test.sign * np.round(values / grain) * grain)
+    first, *limits = raw.round(12).tolist()
+    return EquivalentScores(shapes, regression, sample.test.sign, first, limits)
+
+
+def _best_regression(sample: Sample) -> tuple[dict[str, str], Regression]:
+    names = [name for name in _TRIED if name in sample.people and not sample.level_count(name)]
+    best = dict.fromkeys(names, "{}"), Regression.of(sample)
+    for choice in product(*(_TRIED[name] for name in names)):
+        shapes = dict(zip(names, choice, strict=True))
+        people = _shaped(sample.people, shapes)
+        if all(np.isfinite(values).all() for values in people.values()):
+            try:
+                regression = Regression.of(replace(sample, people=people))
+            except FitError:
+                continue
+            if regression.sd < best[1].sd * (1 - 1e-9):
+                best = shapes, regression
+    return best
+
+
+def _shaped(people: People, shapes: dict[str, str]) -> dict[str, Array]:
+    with np.errstate(all="ignore"):
+        return {name: _SHAPES[shapes.get(name, "{}")](values) for name, values in people.items()}

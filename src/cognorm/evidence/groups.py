@@ -1,0 +1,97 @@
+"""Groups of people by band and level, and their names in print."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.data.controls import Controls
+from cognorm.evidence.subject import rounded
+from cognorm.norms.strata import FEWEST_CONTROLS, band_names
+from cognorm.study import Study
+
+EVERYONE = "Everyone"
+
+
+@dataclass(frozen=True)
+class Bands:
+    """A covariate cut into named parts. `inner` holds the lower edge of each but the first."""
+
+    covariate: str
+    names: list[str]
+    inner: Sequence[float]
+
+    def index(self, people: People) -> Array:
+        return np.searchsorted(self.inner, people[self.covariate], side="right")
+
+
+def bands_of(controls: Controls, name: str, halve: bool = True) -> Bands:
+    """The study's levels or bands. A single band is halved, so that a trend can still show."""
+    covariate, values = controls.study.covariates[name], controls.people[name]
+    if covariate.levels:
+        return Bands(name, list(covariate.levels), range(1, len(covariate.levels)))
+    edges = list(covariate.bands or ())
+    if not edges or values.min() < edges[0]:
+        edges.insert(0, float(np.floor(values.min())))
+    middle = rounded(float(np.median(values)), values)
+    if halve and len(edges) == 1 and middle > values.min():
+        edges.append(middle)
+    names = band_names(edges)
+    if not (np.any(values % 1) or np.any(np.array(edges) % 1)):
+        names[:-1] = [f"{a:g}" if b == a + 1 else f"{a:g}–{b - 1:g}" for a, b in pairwise(edges)]
+    return Bands(name, names, edges[1:])
+
+
+def groups_of(controls: Controls, people: People | None = None) -> dict[str, Array]:
+    """Who is in each band or level that holds enough controls, and not all of them.
+
+    The masks are over `people`, by default the controls themselves.
+    """
+    groups = {}
+    for name in controls.people:
+        bands = bands_of(controls, name)
+        counts = np.bincount(bands.index(controls.people))
+        index = bands.index(controls.people if people is None else people)
+        for band in np.flatnonzero((counts >= FEWEST_CONTROLS) & (counts < len(controls))):
+            groups[f"{title(controls.study, name)} {bands.names[band]}"] = index == band
+    return groups
+
+
+def title(study: Study, name: str) -> str:
+    """The label; failing that, the name. A test's may be an acronym, so it gains no capital."""
+    plain = name if name in study.tests else name[:1].upper() + name[1:]
+    label = study.measure(name).label
+    shared = label and sum(own.label == label for own in study.covariates.values()) > 1
+    return f"{label} ({name})" if shared else label or plain
+
+
+def unit_of(controls: Controls, name: str) -> str:
+    """The study's unit. Without one, age is in years, as is education that goes beyond a code."""
+    if unit := controls.study.measure(name).unit:
+        return unit
+    if name in controls.study.tests:
+        return "raw score"
+    in_years = name == "age" or (name == "education" and controls.people[name].max() >= 12)
+    return "years" if in_years else ""
+
+
+def with_unit(controls: Controls, name: str) -> str:
+    unit = unit_of(controls, name)
+    return title(controls.study, name) + (f" ({unit})" if unit else "")
+
+
+def person_in_words(study: Study, person: dict[str, float], without: Iterable[str] = ()) -> str:
+    """Such as "age 72, education 16, sex female"."""
+    parts = []
+    for name in (name for name in person if name not in set(without)):
+        levels, value = list(study.covariates[name].levels or ()), person[name]
+        parts.append(f"{study.label(name)} {levels[int(value)] if levels else f'{value:g}'}")
+    return ", ".join(parts)
+
+
+def in_words(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *rest, last = list(items) or [""]
+    return f"{', '.join(rest)} and {last}" if rest else last

@@ -1,0 +1,95 @@
+"""Cross-validation: each control is scored by norms that were fitted without them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array, People
+from cognorm.data.controls import Controls
+from cognorm.errors import CognormError, FitError
+from cognorm.evidence.subject import Subject
+from cognorm.fitting import fit_test
+from cognorm.norms.batch import score_test
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.scorer import place
+
+_LEVELS = (np.arange(50)[:, None] + 0.5) / 50
+
+
+class HeldOut(NamedTuple):
+    """A value for each control; NaN for those whom the method gives no z."""
+
+    z: Array
+    percentile: Array
+    crps: Array
+    """The continuous ranked probability score, in the test's own units. Lower is better."""
+    residual: Array
+    """z with ties broken at random, which is standard normal under true norms."""
+
+
+def fold_count(size: int, asked: int | None = None) -> int:
+    """Small samples get more folds, so that each fit loses fewer of their controls."""
+    if asked is not None and not 2 <= asked <= size:
+        raise CognormError(f"Cannot make {asked} folds of {size:,} controls. Choose 2 to {size:,}.")
+    return asked or (10 if size < 1000 else 5)
+
+
+def deal_folds(controls: Controls, count: int) -> Array:
+    """Each person's fold. Similar people are dealt to different folds, the same on every run."""
+    rng, size = np.random.default_rng(0), len(controls)
+    order = np.lexsort([rng.random(size), *reversed(controls.people.values())])
+    hands = rng.permuted(np.tile(np.arange(count), (-(-size // count), 1)), axis=1)
+    fold = np.empty(size, int)
+    fold[order] = hands.ravel()[:size]
+    return fold
+
+
+def hold_out(subject: Subject, method: str, folds: int) -> HeldOut | str:
+    """The held-out results, or why the method refuses these controls."""
+    if isinstance(refusal := subject.attempt(method), str):
+        return refusal
+    study, name, controls = subject.study, subject.name, subject.controls
+    results, fold = np.full((4, len(controls)), np.nan), deal_folds(controls, folds)
+    chance = np.random.default_rng(1).random(len(controls))
+    reason = "it gives none of them a z."
+    for rows in (fold == index for index in np.unique(fold)):
+        try:
+            fitted = fit_test(controls.take(~rows), name, method)
+        except FitError as error:
+            reason = str(error)
+            continue
+        plain = fitted.distribution.model_copy(update={"uncertainty": None})  # limits cost time
+        fitted, left = fitted.model_copy(update={"distribution": plain}), controls.take(rows)
+        raw, people = left.scores[name], place(study, fitted, left.people).people
+        scores = score_test(study, name, fitted, raw, left.people)
+        with np.errstate(all="ignore"):  # people without norms flow through, and are blanked below
+            crps = _crps(subject, fitted.distribution, raw, people)
+            worse, no_better = shares_around(subject, fitted.distribution, raw, people)
+        share = worse + chance[rows] * (no_better - worse)
+        residual = special.ndtri(np.clip(share, 1e-9, 1 - 1e-9))
+        own = [scores.z, scores.percentile, crps, residual]
+        results[:, rows] = np.where(np.isnan(scores.z), np.nan, own)
+    if np.isnan(results[0]).all():
+        return f"with some controls held out, {reason}"
+    return HeldOut(*results)
+
+
+def shares_around(
+    subject: Subject, distribution: Distribution, raw: Array, people: People
+) -> tuple[Array, Array]:
+    """The fitted shares of comparable people who do worse than a score, and who do no better."""
+    smooth = distribution.model_copy(update={"step": 0.0, "uncertainty": None})
+    turned, ends = raw * subject.test.sign, subject.test.turned_range
+    below, above = turned - subject.step / 2, turned + subject.step / 2
+    worse, no_better = (smooth.standing(t, people, ends).percentile / 100 for t in (below, above))
+    return np.where(below < ends[0], 0.0, worse), np.where(above > ends[1], 1.0, no_better)
+
+
+def _crps(subject: Subject, distribution: Distribution, raw: Array, people: People) -> Array:
+    """Twice the mean pinball loss of 50 centiles. Every method's centiles are rounded to possible
+    scores, so that none gains or loses by how it treats ties and the ends of the scale."""
+    sign = subject.test.sign
+    centiles = subject.possible(sign * distribution.score_at(special.ndtri(_LEVELS), people))
+    miss = sign * (raw - centiles)
+    return 2 * (miss * (_LEVELS - (miss < 0))).mean(axis=0)

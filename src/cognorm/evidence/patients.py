@@ -1,0 +1,141 @@
+"""Patients beside controls: whom each method flags, and how well its z tells the two apart."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.arrays import Array, effective_count
+from cognorm.data.condition import rows_meeting
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import Readings, read_patients
+from cognorm.data.visits import Timeline, held_visits, long_form, waves_in
+from cognorm.errors import DataError
+from cognorm.evidence.calibration import Cut
+from cognorm.evidence.groups import groups_of
+from cognorm.evidence.held_out import HeldOut
+from cognorm.evidence.subject import Subject
+from cognorm.norms.batch import Scores, score_test
+from cognorm.norms.uncertainty import Z_975
+from cognorm.study import Study
+
+
+class PatientSample(NamedTuple):
+    """One visit a patient. `rows` are their row numbers in the file."""
+
+    readings: Readings
+    rows: Array
+
+
+class Detection(NamedTuple):
+    """One method's results. Specificity comes from held-out controls."""
+
+    scored: int
+    flagged: int
+    sensitivity: float
+    specificity: float
+    auc: float
+    auc_low: float
+    auc_high: float
+
+
+@dataclass(frozen=True)
+class PatientResults:
+    """`z` and `flags` hold, by method, a value for each patient who has a score on the test."""
+
+    detection: dict[str, Detection]
+    rows: Array
+    z: dict[str, Array]
+    flags: dict[str, Array]
+    groups: dict[str, Array]
+
+    @property
+    def disputed(self) -> Array:
+        """Whether one method flags the patient, and another scores them and does not."""
+        cleared = [np.isfinite(self.z[method]) & ~flags for method, flags in self.flags.items()]
+        return np.any(list(self.flags.values()), axis=0) & np.any(cleared, axis=0)
+
+    def only(self, method: str, other: str) -> int:
+        """How many patients `method` flags, and `other` scores without flagging."""
+        return int((self.flags[method] & np.isfinite(self.z[other]) & ~self.flags[other]).sum())
+
+
+def read_patient_sample(
+    controls: Data, patients: Data | None, where: str | None, study: Study
+) -> PatientSample | None:
+    """Each patient's first visit. With `where` alone, they are rows of the controls' table."""
+    if patients is None and not where:
+        return None
+    study = study.model_copy(update={"keep": where})  # so that the condition's columns are read
+    wide = read_table(controls if patients is None else patients, study)
+    table = held_visits(long_form(wide, study), study)
+    if not where and wide.frame.equals(read_table(controls, study).frame):
+        raise DataError(
+            "The patients' table is the controls' table. Say which rows are patients, as in "
+            "--patients-where \"group <> 'control'\" (patients_where= in Python)."
+        )
+    chosen = rows_meeting(table, where, {}) == 1 if where else np.ones(len(table), bool)
+    if not chosen.any():
+        remedy = f"meets {where}. Check the condition." if where else "holds a patient."
+        raise DataError(f"No row of {table.name} {remedy}")
+    if waves_in(wide, study) or (study.id and table.find(study.id)):
+        absent = {k: None for k in ("visit", "date") if not table.find(getattr(study, k) or "")}
+        first = Timeline.of(table, study.model_copy(update=absent)).first_among(chosen)
+        chosen = first == np.arange(len(table))
+    table = table.take(np.flatnonzero(chosen))
+    return PatientSample(read_patients(table, study), table.row_numbers())
+
+
+def assess_patients(
+    subject: Subject, held: dict[str, HeldOut], patients: PatientSample, cut: Cut
+) -> PatientResults | None:
+    """None if no method gives any patient a z on this test."""
+    if subject.name not in patients.readings.scores:
+        return None
+    has_score = np.isfinite(patients.readings.scores[subject.name])
+    readings, results = patients.readings.take(has_score), {}
+    for method in held:
+        fitted, raw = subject.attempt(method), readings.scores[subject.name]
+        assert not isinstance(fitted, str)
+        scores = score_test(subject.study, subject.name, fitted, raw, readings.people)
+        if np.isfinite(scores.z).any():
+            results[method] = scores
+    if not results:
+        return None
+    known = np.all([np.isfinite(values) for values in readings.people.values()], axis=0)
+    return PatientResults(
+        {m: _detection(scores, held[m], subject.weights, cut) for m, scores in results.items()},
+        patients.rows[has_score],
+        {method: scores.z for method, scores in results.items()},
+        {method: cut.flags(scores) for method, scores in results.items()},
+        {k: inside & known for k, inside in groups_of(subject.controls, readings.people).items()},
+    )
+
+
+def _detection(patients: Scores, controls: HeldOut, weights: Array, cut: Cut) -> Detection:
+    ill, well = patients.z[np.isfinite(patients.z)], np.isfinite(controls.z)
+    flagged = int(cut.flags(patients).sum())
+    specificity = 1 - float(np.average(cut.flags(controls)[well], weights=weights[well]))
+    area = auc(ill, controls.z[well], weights[well])
+    return Detection(ill.size, flagged, flagged / ill.size, specificity, *area)
+
+
+def auc(patients: Array, controls: Array, weights: Array) -> tuple[float, float, float]:
+    """The chance that a patient's z is below a control's, with DeLong's 95% interval."""
+    each = np.ones(patients.size)
+    by_patient = 1 - _share_below(patients, controls, weights)
+    by_control = _share_below(controls, patients, each)
+    area, variance = float(by_patient.mean()), 0.0
+    for shares, own in ((by_patient, each), (by_control, weights)):
+        n = effective_count(own)
+        variance += np.average((shares - area) ** 2, weights=own) / (n - 1) if n > 1 else np.nan
+    low, high = np.clip(area + Z_975 * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist()
+    return area, low, high
+
+
+def _share_below(values: Array, others: Array, weights: Array) -> Array:
+    """Ties count half."""
+    order = np.argsort(others)
+    running = np.append(0, weights[order].cumsum()) / weights.sum()
+    below = running[np.searchsorted(others[order], values, side="left")]
+    return (below + running[np.searchsorted(others[order], values, side="right")]) / 2

@@ -1,0 +1,160 @@
+"""One test of a study, with its controls and its fits: what is checked, drawn and tabulated."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cognorm.arrays import Array, People, quantiles
+from cognorm.data.controls import Controls, read_controls
+from cognorm.data.read import Data
+from cognorm.data.samples import resolution
+from cognorm.errors import FitError, StudyError, notices, suggestion
+from cognorm.fitting import fit_test
+from cognorm.norms.batch import UNREADABLE, Scores, score_test
+from cognorm.norms.fitted import FittedTest
+from cognorm.norms.norms import Norms
+from cognorm.norms.scorer import place
+from cognorm.norms.surface import pick
+from cognorm.publish.lookup import At, people_grid
+from cognorm.study import Study, StudyLike
+
+
+class Subject:
+    """`controls` are those who have a score on this test. `method` is the one to publish."""
+
+    def __init__(self, controls: Controls, name: str, method: str | None = None) -> None:
+        self.study, self.name = controls.study, name
+        self.test, self.method = self.study.tests[name], self.study.method_for(name, method)
+        self.everyone = replace(controls, scores={name: controls.scores[name]}, later=None)
+        self.controls = self.everyone.take(np.isfinite(controls.scores[name]))
+        self.people, self.weights = self.controls.people, self.controls.weights
+        self.score = self.controls.scores[name]
+        self.asked: At = {}
+        self.at: dict[str, Array] = {}
+        self._fits: dict[str, FittedTest | str] = {}
+
+    def attempt(self, method: str) -> FittedTest | str:
+        """The fit to all the controls, or why the method refuses them."""
+        if method not in self._fits:
+            try:
+                self._fits[method] = fit_test(self.everyone, self.name, method)
+            except FitError as error:
+                self._fits[method] = str(error)
+        return self._fits[method]
+
+    @property
+    def refusal(self) -> str | None:
+        if isinstance(result := self.attempt(self.method), str):
+            return f'Cannot fit "{self.name}" by the {self.method} method: {result}'
+        return None
+
+    @property
+    def fitted(self) -> FittedTest:
+        if isinstance(result := self.attempt(self.method), str):
+            raise FitError(self.refusal)
+        return result
+
+    @cached_property
+    def norms(self) -> Norms:
+        return self.norms_from(self.fitted)
+
+    def norms_from(self, fitted: FittedTest) -> Norms:
+        study = self.study.model_copy(update={"tests": {self.name: self.test}})
+        return Norms(study=study, tests={self.name: fitted})
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        """The numeric covariates that vary, age first."""
+        names = [k for k, v in self.people.items() if not self.levels(k) and np.ptp(v) > 0]
+        return sorted(names, key=lambda name: name != "age")
+
+    @cached_property
+    def typical(self) -> dict[str, float]:
+        """The user's one value of a covariate; else its median, or its commonest level."""
+        usual = {
+            name: float(np.bincount(values.astype(int), self.weights).argmax())
+            if self.levels(name)
+            else rounded(float(quantiles(values, 0.5, self.weights)), values)
+            for name, values in self.people.items()
+        }
+        return usual | {name: values.item() for name, values in self.at.items() if values.size == 1}
+
+    def show(self, at: At) -> None:
+        """Take the covariate values that the user wants in figures and tables."""
+        grid = people_grid(self.norms, at, by_band=True)
+        self.asked, self.at = at, {name: np.unique(grid[name]) for name in at}
+
+    def levels(self, covariate: str) -> list[str]:
+        return list(self.study.covariates[covariate].levels or ())
+
+    def persons(self, **varied: Any) -> dict[str, Array]:
+        """Typical people, but for the covariates given."""
+        values = self.typical | varied
+        arrays = np.broadcast_arrays(*(np.atleast_1d(v).astype(float) for v in values.values()))
+        return dict(zip(values, arrays, strict=True))
+
+    def same_as(self, other: "Subject", people: Mapping[str, Any]) -> dict[str, Any]:
+        """People of another sample, which may lack a level and so number the levels differently."""
+        moved = dict(people)
+        for name in (name for name in people if self.levels(name)):
+            own = self.levels(name)
+            index = [own.index(k) if k in own else UNREADABLE for k in other.levels(name)]
+            moved[name] = pick(people[name], np.array(index, float))
+        return moved
+
+    def along(self, covariate: str, count: int = 120) -> Array:
+        return np.linspace(*self.fitted.support.ranges[covariate], count)
+
+    def scored(self, raw: Array, people: People) -> Scores:
+        return score_test(self.study, self.name, self.fitted, raw, people)
+
+    def raw_at(self, z: Any, people: People) -> Array:
+        """The raw score at that z, or without one the expected score; NaN where no norms reach."""
+        placed, flags = place(self.study, self.fitted, people)
+        distribution = self.fitted.distribution
+        turned = distribution.expected(placed) if z is None else distribution.score_at(z, placed)
+        raw = np.clip(turned * self.test.sign, *self.test.range)
+        shape = np.broadcast_shapes(np.shape(raw), *(v.shape for v in people.values()))
+        return np.broadcast_to(np.where(flags["outside_norms"], np.nan, raw), shape)
+
+    def possible(self, raw: Any) -> Array:
+        """The nearest score that someone could get."""
+        anchor, step = self.score.min(), self.step
+        return np.clip(anchor + step * np.round((raw - anchor) / step), *self.test.range)
+
+    @cached_property
+    def step(self) -> float:
+        return self.test.step or resolution(self.score)
+
+
+def rounded(value: float, among: Array) -> float:
+    """To about a twentieth of the range, so that it reads well and is nobody's own value."""
+    span = float(np.ptp(among))
+    digits = max(0, int(np.ceil(-np.log10(span / 20)))) if span and np.any(among % 1) else 0
+    return round(value, digits) if span else value
+
+
+def read_subjects(
+    data: Data, study: StudyLike, method: str | None = None, tests: Collection[str] | None = None
+) -> list[Subject]:
+    """The study's tests, or those named, from the same controls that `fit` would use."""
+    study = Study.load(study)
+    names = [tests] if isinstance(tests, str) else list(dict.fromkeys(tests or study.tests))
+    for name in names:
+        if name not in study.tests:
+            raise StudyError(f'The study has no test "{name}". {suggestion(name, study.tests)}')
+    controls = read_controls(data, study)
+    return [Subject(controls, name, method) for name in names]
+
+
+def fittable(subjects: list[Subject]) -> list[Subject]:
+    """Those that their method can fit, with a notice for each of the others."""
+    refusals = [subject.refusal for subject in subjects if subject.refusal]
+    if len(refusals) == len(subjects):
+        raise FitError("\n".join(refusals))
+    for refusal in refusals:
+        notices.warning(f"Skipped. {refusal}")
+    return [subject for subject in subjects if not subject.refusal]

@@ -1,0 +1,77 @@
+"""A test's findings in plain words."""
+
+from cognorm.errors import plural
+from cognorm.evidence.findings import Findings, Miss
+from cognorm.evidence.groups import EVERYONE, in_words
+
+_MOST_NAMED = 3
+
+
+def recommended(findings: Findings) -> list[str]:
+    """The methods with the fewest misses, and of those the ones that predict no worse."""
+    ranks = findings.ranks
+    usable = [method for method, rank in ranks.items() if rank.complete]
+    fewest = min((len(findings.misses(method)) for method in usable), default=0)
+    fair = [method for method in usable if len(findings.misses(method)) == fewest]
+    fair.sort(key=lambda method: ranks[method].excess)
+    return [method for method in fair if not ranks[method].clearly_worse] or fair[:1]
+
+
+def verdict(findings: Findings) -> str:
+    """Which method to use, then what is wrong with the study's own and with linear regression."""
+    if not findings.ranks:
+        return f"No method could be checked: {next(iter(findings.refusals.values()))}"
+    sentences = [_choice(findings)]
+    if findings.allowed[findings.cut][EVERYONE].high > 2 * findings.cut.share:
+        sentences.append("The ranges are wide here, so only a gross misfit would show.")
+    failing = [method for method in findings.ranks if findings.misses(method)]
+    named = [m for m in dict.fromkeys([findings.method, "linear"]) if m in failing]
+    sentences += [f"The {method} method {faults(findings, method)}" for method in named]
+    if others := [method for method in failing if method not in named]:
+        sentences.append(f"{'Also outside' if named else 'Outside'} the range: {in_words(others)}.")
+    return " ".join(sentences)
+
+
+def _choice(findings: Findings) -> str:
+    best = recommended(findings)
+    first, rank = best[0], findings.ranks[best[0]]
+    if len(findings.ranks) == 1:
+        return f"Only {first} was checked; its flag rates are " + (
+            "not all within the range." if findings.misses(first) else "within the range."
+        )
+    if findings.misses(first):
+        return (
+            "No method that scores nearly everyone keeps its flag rates within the range in every "
+            f"group; {in_words(best)} {'come' if best[1:] else 'comes'} closest."
+        )
+    if best[1:]:
+        own = findings.method in best
+        return (
+            f"These data cannot tell {in_words(best)} apart: each flags about the right share of "
+            "healthy people in every group, and none predicts their scores clearly better. "
+            + (f"Keep {findings.method}." if own else "Any of them is defensible.")
+        )
+    opening = f"Use {first}: it flags about the right share of healthy people in every group"
+    if not rank.clearly_worse:
+        return f"{opening}, and no method predicts their scores clearly better."
+    leader = min(findings.ranks, key=lambda method: findings.ranks[method].excess)
+    return f"{opening}, although its prediction error is {rank.excess:.1%} above that of {leader}."
+
+
+def faults(findings: Findings, method: str) -> str:
+    """Such as "flags too many healthy people at the 5th percentile: 14% of Age 75+"."""
+    misses = findings.misses(method)
+    cut = misses[0].cut
+    clauses: list[str] = []
+    for side, amount in ((1, "too many"), (-1, "too few")):
+        if own := [miss for miss in misses if miss.cut == cut and miss.rate.side == side]:
+            own.sort(key=lambda miss: -side * miss.rate.share)
+            more = [f"in {plural(rest, 'more group')}"] if (rest := len(own[_MOST_NAMED:])) else []
+            places = in_words([*map(_place, own[:_MOST_NAMED]), *more])
+            clauses.append(f"{amount} {'' if clauses else 'healthy people '}{places}")
+    return f"flags {', and '.join(clauses)}; {cut.at}, about {cut.share:.0%} is right."
+
+
+def _place(miss: Miss) -> str:
+    where = "overall" if miss.group == EVERYONE else f'in "{miss.group}"'
+    return f"{where} ({miss.rate.share:.1%})"

@@ -1,0 +1,175 @@
+"""A comparison of methods as tables that someone who is no statistician can read."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from cognorm.data.formats import excel
+from cognorm.data.write import write_frames
+from cognorm.errors import plural
+from cognorm.evidence.calibration import CUTS, Rate
+from cognorm.evidence.findings import R2_MODELS, Findings
+from cognorm.evidence.groups import EVERYONE, in_words
+from cognorm.evidence.patients import PatientResults
+from cognorm.evidence.verdict import verdict
+from cognorm.output import PathArg, check_output, replacing
+from cognorm.publish import document
+from cognorm.publish.document import Block, Bullets, Document, Heading, Paragraph, Table, number
+
+if TYPE_CHECKING:
+    from cognorm.evidence.comparison import Comparison
+
+EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
+HOW_TO_READ = (
+    "Each control was scored by norms fitted without them. All are healthy, so each flag is a "
+    "false alarm, and the 5th percentile should flag about 5% of every group. "
+    f"{document.TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
+    f"called impaired. {document.TOO_FEW} marks fewer: impairment would be missed."
+)
+METHOD_KEY = Table(
+    "The methods",
+    [
+        ["Method", "A score is set against"],
+        ["naive", "the mean and SD of all controls"],
+        ["stratified", "the mean and SD of controls in the same bands"],
+        ["stratified-rank", "the ranked scores of controls in the same bands"],
+        ["linear", "a straight-line regression, with one SD for everyone"],
+        ["linear-rank", "the ranked residuals of that regression"],
+        ["scam", "a curve over age, with an SD that changes with age"],
+        ["joint", "curves for centre and spread, allowing for skew, ties, floors and ceilings"],
+    ],
+)
+
+
+def comparison_document(comparison: "Comparison") -> Document:
+    found = list(comparison.findings.values())
+    blocks: list[Block] = [Paragraph(HOW_TO_READ), METHOD_KEY, r2_table(found)]
+    for findings in found:
+        blocks.append(Heading(findings.label))
+        blocks += [*comparison_blocks(findings), Paragraph(verdict(findings), "Verdict.", True)]
+    subtitle = f"Methods compared by {found[0].folds}-fold cross-validation"
+    return Document(comparison.study.title or "Untitled norms", subtitle, blocks)
+
+
+def save_comparison(comparison: "Comparison", path: PathArg) -> None:
+    suffix = check_output(path, EXTENSIONS).suffix.lower()
+    if suffix == ".csv":
+        write_frames([comparison.rates], path)
+    elif suffix == ".xlsx":
+        verdicts = pl.DataFrame(
+            list(comparison.verdicts.items()), ["test", "verdict"], orient="row"
+        )
+        names = ("rates", "scores", "r2", "patients", "disagreements")
+        frames = {"verdicts": verdicts} | {name: getattr(comparison, name) for name in names}
+        sheets = [excel.Sheet(k, frame, decimals=3) for k, frame in frames.items() if frame.height]
+        with replacing(path) as draft:
+            excel.write(sheets, draft)
+    else:
+        comparison_document(comparison).save(path)
+
+
+def comparison_blocks(findings: Findings) -> list[Block]:
+    if not findings.ranks:
+        return []
+    blocks: list[Block] = [_by_group(findings), _by_method(findings)]
+    if findings.refusals:
+        blocks.append(Bullets([f"{m} was left out: {why}" for m, why in findings.refusals.items()]))
+    if findings.patients:
+        blocks.append(_patients(findings, findings.patients))
+    return blocks
+
+
+def r2_table(found: list[Findings]) -> Table:
+    rows = [
+        [own.label, f"{own.n:,}", *(number(own.r2.get(key), 3) for key in R2_MODELS)]
+        for own in found
+    ]
+    return Table(
+        "Adjusted R², as in Table 1 of Kornak et al. (2019)",
+        [["Test", "n", *R2_MODELS.values()], *rows],
+        "Linear and additive: the share of the scores' variance that a straight or a curved age "
+        "effect explains, with the other covariates. SD model: how closely a curve follows the "
+        "windowed SD; the windows overlap, so it can be high by chance.",
+    )
+
+
+def marked(rate: Rate) -> str:
+    mark = ("", document.TOO_MANY, document.TOO_FEW)[rate.side]
+    return f"{mark} {number(100 * rate.share, 1)}".strip()
+
+
+def allowed_range(rate: Rate) -> str:
+    return f"{100 * rate.low:.1f}–{100 * rate.high:.1f}"
+
+
+def _by_group(findings: Findings) -> Table:
+    cut, methods = findings.cut, sorted(findings.rates, key=lambda m: m != findings.method)
+    rows = [
+        [group, f"{rate.n:,}", allowed_range(rate)]
+        + [marked(findings.rates[method][cut][group]) for method in methods]
+        for group, rate in findings.allowed[cut].items()
+    ]
+    caption = f"Healthy people flagged {cut.at}, % (should be about {100 * cut.share:.0f})"
+    return Table(caption, [["Group", "n", "Allowed", *methods], *rows])
+
+
+def _by_method(findings: Findings) -> Table:
+    header = ["Method", *(cut.words.replace("percentile", "pct.") for cut in CUTS)]
+    allowed = [allowed_range(findings.allowed[cut][EVERYONE]) for cut in CUTS]
+    rows = [
+        [
+            method,
+            *(marked(findings.rates[method][cut][EVERYONE]) for cut in CUTS),
+            f"{findings.unscored(method):,}",
+            f"{rank.crps:#.4g}".rstrip("."),
+            f"{rank.excess:+z.1%}",
+            "clearly worse" if rank.clearly_worse else "no clear gap" if rank.error else "best",
+        ]
+        for method, rank in findings.ranks.items()
+    ]
+    header += ["No z", "Error", "Over best", "Prediction"]
+    note = "Error is the CRPS: how far the predicted spread of scores lies from the scores seen."
+    if not all(rank.complete for rank in findings.ranks.values()):
+        note += " A method that gives some people no z is judged on the rest, with wider ranges."
+    grid = [header, ["Allowed", *allowed, "", "", "", ""], *rows]
+    return Table("Everyone: % flagged at each cut-off, and prediction error", grid, note)
+
+
+def _patients(findings: Findings, results: PatientResults) -> Table:
+    own = findings.method if findings.method in results.z else next(iter(results.z))
+    rows = [
+        [
+            method,
+            f"{found.scored:,}",
+            f"{found.flagged:,}",
+            f"+{results.only(method, own)} / -{results.only(own, method)}" if method != own else "",
+            f"{found.sensitivity:.1%}",
+            f"{found.specificity:.1%}",
+            f"{found.auc:.3f} ({number(found.auc_low, 2)}–{number(found.auc_high, 2)})",
+        ]
+        for method, found in results.detection.items()
+    ]
+    header = ["Method", "Scored", "Flagged", f"Against {own}", "Sensitivity", "Specificity"]
+    return Table(
+        f"Patients flagged {findings.cut.at}",
+        [[*header, "AUC (95% CI)"], *rows],
+        f"{_disputes(results)} Against {own}: patients flagged in addition, and no longer. "
+        "A method can gain sensitivity by flagging healthy people too, and AUC by leaving in an "
+        "age or education gap between patients and controls.",
+    )
+
+
+def _disputes(results: PatientResults) -> str:
+    disputed = results.disputed
+    if not disputed.any():
+        return "The methods agree on every patient."
+    counts = {
+        group: (int(disputed[inside].sum()), int(inside.sum()))
+        for group, inside in results.groups.items()
+        if inside.sum() >= 10 and np.mean(disputed[inside]) > disputed.mean()
+    }
+    most = sorted(counts, key=lambda group: -counts[group][0] / counts[group][1])[:2]
+    where = in_words(f'"{group}" ({counts[group][0]} of {counts[group][1]})' for group in most)
+    opening = f"The methods disagree on {disputed.sum():,} of {plural(disputed.size, 'patient')}"
+    return f"{opening}, most often in {where}." if where else f"{opening}."

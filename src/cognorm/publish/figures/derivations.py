@@ -1,0 +1,180 @@
+"""How a score becomes a z or a percentile, worked through on the study's own controls."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from cognorm.arrays import Array, mean_and_sd, quantiles
+from cognorm.evidence.groups import person_in_words, with_unit
+from cognorm.evidence.subject import Subject
+from cognorm.norms.batch import score_test
+from cognorm.publish.document import number
+from cognorm.publish.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PALE,
+    RED,
+    Chart,
+    legend,
+    panel,
+    style,
+)
+from cognorm.publish.figures.controls import cell_edges, score_panel
+
+_EXAMPLE_CENTILE = 0.12
+
+
+class _Stratum(NamedTuple):
+    """The fullest stratum, and a poor score for an imagined member of it."""
+
+    name: str
+    scores: Array
+    weights: Array
+    mean: float
+    sd: float
+    example: float
+    z: float
+    percentile: float
+
+
+def _fullest_stratum(subject: Subject) -> _Stratum | None:
+    fitted, sign = subject.attempt("stratified"), subject.test.sign
+    if isinstance(fitted, str) or not (strata := fitted.distribution.strata):
+        return None
+    fullest = int(np.argmax(strata.counts))
+    inside = (strata.index(subject.people) == fullest) & strata.covers(subject.people)
+    members = subject.controls.take(np.broadcast_to(inside, subject.score.shape))
+    scores, weights = members.scores[subject.name], members.weights
+    mean, sd = mean_and_sd(scores, weights)
+    example = sign * quantiles(sign * scores, [_EXAMPLE_CENTILE], weights)
+    example = _round_score(subject, example, sd)
+    member = members.take(np.arange(1)).people
+    result = score_test(subject.study, subject.name, fitted, example, member)
+    figures = (example.item(), result.z.item(), result.percentile.item())
+    return _Stratum(strata.names(subject.study)[fullest], scores, weights, mean, sd, *figures)
+
+
+@style()
+def z_in_stratum(subject: Subject) -> Chart | None:
+    if not (stratum := _fullest_stratum(subject)):
+        return None
+    caption = (
+        f"A z in a stratum ({stratum.name}; n = {stratum.scores.size:,}): the distance of a score "
+        "from the stratum's mean, in its SDs."
+    )
+    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
+    top = 1.12 * _bars(axes, subject, stratum, [("", PALE, np.isfinite(stratum.scores))])
+    axes.vlines(stratum.mean, 0, top, color=BLUE, linestyle="--", label="Stratum's mean")
+    axes.vlines(stratum.example, 0, top, color=RED, label="Example score")
+    _arrow(axes, (stratum.mean, top), (stratum.example, top))
+    _working(axes, _z_formula(subject, stratum.example, stratum.mean, stratum.sd, stratum.z))
+    return chart
+
+
+@style()
+def z_by_regression(subject: Subject) -> Chart | None:
+    fitted = subject.attempt("linear")
+    if isinstance(fitted, str) or not subject.numeric:
+        return None
+    across, sign, distribution = subject.numeric[0], subject.test.sign, fitted.distribution
+    person, x = subject.persons(), np.array(fitted.support.ranges[across])
+    expected = sign * distribution.expected(person).item()
+    sd = float(distribution.sd(person, subject.test.turned_range))
+    example = _round_score(subject, np.array([expected - 1.5 * sign * sd]), sd)
+    z = score_test(subject.study, subject.name, fitted, example, person).z.item()
+    caption = (
+        f"A z by regression ({person_in_words(subject.study, subject.typical)}): the distance of a "
+        "score from the expected one, in residual SDs."
+    )
+    chart, axes = score_panel(subject, across, caption)
+    line = sign * distribution.expected(subject.persons(**{across: x}))
+    axes.plot(x, line, color=BLUE, linestyle="--", label="Expected score")
+    axes.plot(person[across], example, "o", color=RED, markersize=4.5, label="Example score")
+    _arrow(axes, (subject.typical[across], expected), (subject.typical[across], example.item()))
+    _working(axes, _z_formula(subject, example.item(), expected, sd, z))
+    return chart
+
+
+@style()
+def normal_percentile(subject: Subject) -> Chart | None:
+    if not (stratum := _fullest_stratum(subject)):
+        return None
+    caption = (
+        f"A percentile if scores are normal ({stratum.name}): the area of the curve that is worse "
+        f"than the example score of {number(stratum.example)}."
+    )
+    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
+    _bars(axes, subject, stratum, [("Controls", PALE, np.isfinite(stratum.scores))])
+    z = np.union1d(np.linspace(-3.5, 3.5, 141), stratum.z)
+    x = stratum.mean + subject.test.sign * stratum.sd * z
+    width = np.diff(_edges(subject, stratum))[0]
+    height = 100 * width / stratum.sd * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+    axes.plot(x, height, color=BLUE, label="Normal curve")
+    axes.fill_between(x, height, where=z <= stratum.z, color=RED, alpha=0.7, lw=0, label="Worse")
+    _working(axes, f"100 × Φ({stratum.z:z.2f}) = {stratum.percentile:.1f}")
+    return chart
+
+
+@style()
+def observed_percentile(subject: Subject) -> Chart | None:
+    if not (stratum := _fullest_stratum(subject)):
+        return None
+    caption = (
+        f"A percentile from the observed scores ({stratum.name}): the controls who do worse than "
+        f"the example score of {number(stratum.example)}, plus half of those who tie."
+    )
+    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
+    side = np.sign(np.round(subject.test.sign * (stratum.scores - stratum.example), 9))
+    parts = [("Worse", RED, side < 0), ("Tied", ORANGE, side == 0), ("Better", PALE, side > 0)]
+    _bars(axes, subject, stratum, parts)
+    n = stratum.scores.size
+    worse, tied = (n * np.average(part[2], weights=stratum.weights) for part in parts[:2])
+    percentile = 100 * (worse + tied / 2) / n
+    _working(axes, f"100 × ({worse:.4g} + ½ × {tied:.4g}) / {n} = {percentile:.1f}")
+    return chart
+
+
+def _edges(subject: Subject, stratum: _Stratum) -> Array:
+    return cell_edges(stratum.scores, subject.step, 24)
+
+
+def _bars(
+    axes: Axes, subject: Subject, stratum: _Stratum, parts: list[tuple[str, str, Array]]
+) -> float:
+    """A stacked histogram of the stratum. Returns its height."""
+    edges = _edges(subject, stratum)
+    base, shares = np.zeros(edges.size - 1), 100 * stratum.weights / stratum.weights.sum()
+    for label, colour, inside in parts:
+        top = base + np.histogram(stratum.scores, edges, weights=shares * inside)[0]
+        axes.stairs(top, edges, baseline=base, fill=True, color=colour, label=label)
+        base = top
+    axes.stairs(base, edges, color=GREY, linewidth=0.5)
+    return float(base.max())
+
+
+def _z_formula(subject: Subject, score: float, expected: float, sd: float, z: float) -> str:
+    digits = _decimals(sd)
+    first, second = [number(score), number(expected, digits)][:: subject.test.sign]
+    return f"z = ({first} − {second}) / {number(sd, digits)} = {z:z.2f}"
+
+
+def _round_score(subject: Subject, score: Array, sd: float) -> Array:
+    if subject.step > sd / 100:
+        return subject.possible(score)
+    return np.clip(np.round(score, _decimals(sd) - 1), *subject.test.range)
+
+
+def _decimals(sd: float) -> int:
+    return max(1, 2 - int(np.floor(np.log10(sd))))
+
+
+def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float]) -> None:
+    look = {"arrowstyle": "->", "color": INK, "shrinkA": 0, "shrinkB": 2, "linewidth": 1.1}
+    axes.annotate("", end, start, arrowprops=look)
+
+
+def _working(axes: Axes, formula: str) -> None:
+    legend(axes, formula.replace("-", "−"))

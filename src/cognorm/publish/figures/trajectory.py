@@ -1,0 +1,116 @@
+"""One person's z-scores over their visits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cognorm.arrays import Array
+from cognorm.clinical.change import change_scores, timeline_of
+from cognorm.errors import DataError, plural
+from cognorm.evidence.groups import title
+from cognorm.norms.batch import Scores
+from cognorm.norms.norms import Norms
+from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style, wrapped
+from cognorm.scoring import FLAG_AT, Patients, score_all
+
+SIGNIFICANT = 1.645
+"""A change z this far from 0 has a 5% chance, in each direction, in a stable person."""
+_MARKS = {
+    0: ("o", INK, "z with 95% interval"),
+    -1: ("v", RED, "Significant decline"),
+    1: ("^", BLUE, "Significant gain"),
+}
+_MOST_COLUMNS = 4
+
+
+class _Visits(NamedTuple):
+    """One person's rows in order, their times, and what those measure."""
+
+    rows: Array
+    times: Array
+    label: str
+
+
+@style()
+def trajectory(
+    norms: Norms, visits: Patients, person: object = None, index: str | None = None
+) -> Chart:
+    """A panel for each test. `person` is an id, and is needed if the table holds several people.
+
+    Change is judged against the first visit, as in `Norms.change`. The figure does not show the id.
+    """
+    changes, own = change_scores(norms, visits, index), _visits_of(visits, person)
+    scores = {
+        name: result
+        for name, result in score_all(norms, visits.readings).items()
+        if np.isfinite(result.z[own.rows]).any()
+    }
+    if not scores:
+        raise DataError(
+            "None of this person's visits has a z. Score them to see each one's status."
+        )
+    rows = math.ceil(len(scores) / _MOST_COLUMNS)
+    columns = math.ceil(len(scores) / rows)
+    chart = Chart((min(PAGE, 2.6 + 1.8 * columns), 1 + 1.6 * rows), layout="constrained")
+    chart.caption = (
+        f"z at each visit, with its 95% interval. A triangle marks a change since the first visit "
+        f"that under 5% of stable people show in that direction. Grey is z within ±{FLAG_AT:g}."
+    )
+    panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    for axes, (name, result) in zip(panels, scores.items(), strict=False):
+        _draw(axes, own, result, changes.get(name))
+        untested = "" if name in changes else "\n(change not tested)"
+        axes.set_title(wrapped(title(norms.study, name), 96 // _MOST_COLUMNS, 2) + untested)
+    for spare in range(len(scores), panels.size):
+        panels[spare].remove()
+        panels[spare - columns].tick_params(labelbottom=True)
+    panels[0].xaxis.set_major_locator(MaxNLocator(5, integer=not np.any(own.times % 1)))
+    chart.supxlabel(own.label, size=8)
+    chart.supylabel("z (negative is worse)", size=8)
+    chart.legend(*panels[0].get_legend_handles_labels(), ncols=3, loc="outside upper center")
+    return chart
+
+
+def _visits_of(visits: Patients, person: object) -> _Visits:
+    timeline, table = timeline_of(visits), visits.long
+    people = np.unique(timeline.person)
+    if person is not None:
+        column = table.require("the id", visits.study.id or "id")
+        ids = table.frame[column].cast(pl.String).str.strip_chars()
+        people = np.unique(
+            timeline.person[(ids == str(person).strip()).fill_null(False).to_numpy()]
+        )
+        if not people.size:
+            raise DataError(f'{table.name} has no "{person}" in column "{column}". Check the id.')
+    if people.size != 1:
+        raise DataError(
+            f"A trajectory shows one person, and {table.name} has {plural(people.size, 'id')}. "
+            "Name one of them."
+        )
+    rows = np.flatnonzero(timeline.person == people[0])
+    rows = rows[np.argsort(timeline.place[rows])]
+    scored = np.any([np.isfinite(own[rows]) for own in visits.readings.scores.values()], axis=0)
+    rows = rows[scored]
+    years = timeline.years[rows]
+    if rows.size and np.isfinite(years).all() and np.all(np.diff(years) > 0):
+        return _Visits(rows, years - years[0], "Years since the first visit")
+    return _Visits(rows, timeline.place[rows] + 1.0, "Visit")
+
+
+def _draw(axes: Axes, visits: _Visits, scores: Scores, change: Scores | None) -> None:
+    known = np.isfinite(scores.z[visits.rows])
+    rows, times = visits.rows[known], visits.times[known]
+    moved = np.nan_to_num(change.z[rows]) if change else np.zeros(rows.size)
+    side = np.sign(moved) * (np.abs(moved) >= SIGNIFICANT)
+    axes.axhspan(-FLAG_AT, FLAG_AT, color=PALE, alpha=0.6, linewidth=0)
+    axes.axhline(0, color=GREY, linewidth=0.6)
+    axes.vlines(times, scores.z_low[rows], scores.z_high[rows], color=INK, linewidth=0.8)
+    axes.plot(times, scores.z[rows], color=INK, linewidth=0.9)
+    for own, (shape, colour, label) in _MARKS.items():
+        x, z = times[side == own], scores.z[rows][side == own]
+        axes.plot(x, z, shape, color=colour, markersize=7 if own else 3.5, label=label)
+    axes.margins(0.08)

@@ -1,0 +1,44 @@
+"""A score grid in print: a table for each test, with a column for each set of norms."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from cognorm.data.write import write_frames
+from cognorm.output import PathArg, check_output
+from cognorm.publish import document
+from cognorm.publish.document import Document, Table, number
+from cognorm.scoring import FLAG_AT
+
+EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
+_NOTE = f"* z is {FLAG_AT:g} or more from 0. {document.NOTHING} the norms do not cover the person."
+
+
+def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
+    by_test = {test: [c for c in frame.columns if c.startswith(f"{test}: ")] for test in scores}
+    who = [c for c in frame.columns if not any(c in own for own in by_test.values())]
+    tables = []
+    for test, columns in by_test.items():
+        header = [*who, *(column.removeprefix(f"{test}: ") for column in columns)]
+        rows = [
+            [*(_value(row[name]) for name in who), *(_z(row[name]) for name in columns)]
+            for row in frame.iter_rows(named=True)
+        ]
+        tables.append(Table(f"z for {test} = {scores[test]}", [header, *rows], _NOTE))
+    return Document("One score, different people", blocks=tables)
+
+
+def save_grid(frame: pl.DataFrame, scores: Mapping[str, Any], path: PathArg) -> None:
+    if check_output(path, EXTENSIONS).suffix.lower() in document.EXTENSIONS:
+        grid_document(frame, scores).save(path)
+    else:
+        write_frames([frame.with_columns(pl.col(pl.Float64).round(4))], path)
+
+
+def _value(value: Any) -> str:
+    return value if isinstance(value, str) else number(value)
+
+
+def _z(z: float | None) -> str:
+    return f"{'* ' if z is not None and abs(z) >= FLAG_AT else ''}{number(z, 2)}"

@@ -1,0 +1,1 @@
+"""Tables for a normative paper, in Excel and Word."""

@@ -1,0 +1,99 @@
+"""Tables read off the fitted norms, through the one scorer."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array
+from cognorm.clinical.scales import SCALES, on_scale
+from cognorm.data.formats.excel import Sheet
+from cognorm.evidence.calibration import CUTS
+from cognorm.evidence.groups import person_in_words, title
+from cognorm.evidence.subject import Subject
+from cognorm.publish.lookup import cut_off, people_grid
+from cognorm.publish.paper.sheets import HIGH, LOW, frame_of, score_decimals, who
+
+_MOST_ROWS = 72
+_SCALED = np.arange(2, 19)
+
+
+def table_people(subject: Subject) -> tuple[dict[str, Array], str]:
+    """The middle of each band, and a note on that. Covariates are held while rows are too many."""
+    grid = people_grid(subject.norms, subject.asked, by_band=True)
+    axes = {name: np.unique(values) for name, values in grid.items()}
+    held = {}
+    for name in sorted(axes, key=lambda k: (k == "age", k == "education", k == "sex")):
+        if name not in subject.at and math.prod(map(len, axes.values())) > _MOST_ROWS:
+            held[name] = subject.typical[name]
+            axes[name] = np.array([held[name]])
+    mesh = np.meshgrid(*axes.values(), indexing="ij")
+    note = "Each entry is exact for the values shown." if axes else ""
+    note += f" All are for {person_in_words(subject.study, held)}." if held else ""
+    return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}, note
+
+
+def cut_off_sheet(subject: Subject) -> Sheet:
+    people, note = table_people(subject)
+    z = [cut.z for cut in CUTS]
+    # A score whose upper limit reaches the cut surely does; one whose lower limit does, may.
+    estimate, sure, possible = (
+        _cut_offs(subject, people, z, of) for of in ("z", "z_high", "z_low")
+    )
+    low, high = (sure, possible)[:: subject.test.sign]
+    columns: dict[str, Any] = {}
+    for index, cut in enumerate(CUTS):
+        own = (estimate[index], low[index], high[index])
+        columns |= dict(zip((cut.words, cut.words + LOW, cut.words + HIGH), own, strict=True))
+    reaches = "below" if subject.test.sign > 0 else "above"
+    return Sheet(
+        f"{subject.name} cut-offs",
+        frame_of(who(subject, people), columns),
+        f"{title(subject.study, subject.name)}: cut-offs with 95% intervals ({subject.method})",
+        f"A raw score at or {reaches} a cut-off reaches it. The interval reflects the number of "
+        f"controls. {note} No entry: no score reaches it, or there are no norms.",
+        dict.fromkeys(columns, score_decimals(subject)),
+        len(people),
+    )
+
+
+def conversion_sheet(subject: Subject) -> Sheet:
+    """For each scaled score, the best raw score that earns it."""
+    people, note = table_people(subject)
+    mean, sd = SCALES["scaled"]
+    z = (_SCALED - mean) / sd
+    limits = _cut_offs(subject, people, [*(z[:-1] + 0.5 / sd), np.inf])
+    limits[1:][limits[1:] == limits[:-1]] = np.nan
+    marks = ["≤", *[""] * (z.size - 2), "≥"]
+    heads = (
+        f"{mark}{scaled}\nz {own:z.1f}\nT {on_scale(own, 't'):.0f}\n{_percent(own)}"
+        for mark, scaled, own in zip(marks, _SCALED, z, strict=True)
+    )
+    columns = dict(zip(heads, limits, strict=True))
+    best, beyond = (
+        ("highest", "at or above") if subject.test.sign > 0 else ("lowest", "at or below")
+    )
+    return Sheet(
+        f"{subject.name} scales",
+        frame_of(who(subject, people), columns),
+        f"{title(subject.study, subject.name)}: scaled, z, T and percentile ({subject.method})",
+        f"An entry is the {best} raw score that earns the scaled score: read from the left, to the "
+        f"first entry {beyond} the person's score. {note} No entry: no raw score earns it.",
+        dict.fromkeys(columns, score_decimals(subject)),
+        len(people),
+    )
+
+
+def _percent(z: float) -> str:
+    percentile = 100 * special.ndtr(z)
+    return f"{percentile:.{0 if 0.5 < percentile < 99.5 else 1}f}%"
+
+
+def _cut_offs(subject: Subject, people: dict[str, Array], z: list[float], of: str = "z") -> Array:
+    """A row for each z, all found in one search."""
+    size = next((values.size for values in people.values()), 1)
+    # The search counts people by any column, and a study may have no covariate.
+    many: Any = {k: np.tile(v, len(z)) for k, v in people.items()} or {"": np.zeros(len(z))}
+    targets: Any = np.repeat(z, size)
+    return cut_off(subject.norms, subject.name, many, targets, of).reshape(len(z), size)

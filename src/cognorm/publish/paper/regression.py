@@ -1,0 +1,123 @@
+"""Tables from linear regression: coefficients with the formula, and equivalent scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array
+from cognorm.data.formats.excel import Sheet
+from cognorm.data.samples import sample_for
+from cognorm.evidence.equivalent_scores import equivalent_scores
+from cognorm.evidence.groups import title
+from cognorm.evidence.subject import Subject
+from cognorm.methods.regression import Regression
+from cognorm.norms.surface import Line
+from cognorm.publish.document import NOTHING
+from cognorm.publish.paper.cut_offs import table_people
+from cognorm.publish.paper.sheets import HIGH, LOW, P_VALUE, frame_of, who
+
+
+def coefficient_sheet(subject: Subject) -> Sheet:
+    sample = sample_for(subject.everyone, subject.name).sample
+    regression = Regression.of(sample)
+    terms, centres = _terms(subject, regression, {})
+    # The design's columns are centred; a paper's intercept is the value at zero.
+    uncentre = np.eye(centres.size + 1)
+    uncentre[0, 1:] = -centres
+    estimates = subject.test.sign * uncentre @ regression.coefficients
+    inverse = np.linalg.inv(regression.design.gram(sample.weights))
+    errors = regression.sd * np.sqrt(np.diag(uncentre @ inverse @ uncentre.T))
+    margin = special.stdtrit(regression.df, 0.975) * errors
+    columns = {
+        "Term": ["Intercept", *terms],
+        "B": estimates,
+        f"B{LOW}": estimates - margin,
+        f"B{HIGH}": estimates + margin,
+        "SE": errors,
+        "t": estimates / errors,
+        P_VALUE: 2 * special.stdtr(regression.df, -np.abs(estimates / errors)),
+    }
+    gap = " - ".join(["score", "expected"][:: subject.test.sign])
+    note = (
+        f"Expected = {estimates[0]:.6g}{_sum(estimates[1:], terms)}. "
+        f"z = ({gap}) / {regression.sd:.6g}. Adjusted R² = {regression.adjusted_r2:.3f}; "
+        f"n = {sample.score.size:,}. B has its 95% interval.{_reading(subject, terms)}"
+    )
+    if np.ptp(sample.weights):
+        note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
+    decimals = dict.fromkeys(columns, max(3, _decimals(errors.min()))) | {"t": 2, P_VALUE: 4}
+    heading = f"{title(subject.study, subject.name)}: linear regression and scoring formula"
+    return Sheet(f"{subject.name} regression", frame_of(columns), heading, note, decimals)
+
+
+def equivalent_sheets(subject: Subject) -> list[Sheet]:
+    """The limits of each equivalent score, and the grid of corrections that leads to them."""
+    scores = equivalent_scores(sample_for(subject.everyone, subject.name).sample)
+    regression, label = scores.regression, title(subject.study, subject.name)
+    terms, centres = _terms(subject, regression, scores.shapes)
+    centred = [
+        f"({term} {'-' if centre >= 0 else '+'} {abs(centre):.6g})"
+        for term, centre in zip(terms, centres, strict=True)
+    ]
+    formula = f"Adjusted = score{_sum(-scores.sign * regression.coefficients[1:], centred)}."
+    outer, *others = scores.limits
+    names = ["Outer tolerance limit", "Inner tolerance limit", "ES 0", "ES 1", "ES 2", "ES 3"]
+    values = [outer, scores.inner, outer, *others]
+    worse = "below" if scores.sign > 0 else "above"
+    note = (
+        f"{formula}{_reading(subject, terms)} An adjusted score at or {worse} a limit has that "
+        "equivalent score (ES) or a lower one; better than the last, it has ES 4. With 95% "
+        "confidence, at most 5% of healthy people are worse than the outer limit, and at least 5% "
+        "than the inner."
+    )
+    if np.isnan(outer):
+        note += f" {NOTHING}: an outer limit needs at least 59 controls."
+    decimals = _decimals(regression.sd / 50) - 1
+    frame = frame_of({name: [value] for name, value in zip(names, values, strict=True)})
+    sheets = [Sheet(f"{subject.name} ES", frame, f"{label}: equivalent scores", note, decimals)]
+    if terms:
+        people, exact = table_people(subject)
+        frame = frame_of(who(subject, people), {"Add to the score": scores.correction(people)})
+        heading = f"{label}: corrections for equivalent scores"
+        by_column = {frame.columns[-1]: decimals}
+        sheets.append(Sheet(f"{subject.name} ES grid", frame, heading, exact, by_column))
+    return sheets
+
+
+def _terms(
+    subject: Subject, regression: Regression, shapes: Mapping[str, str]
+) -> tuple[list[str], Array]:
+    """The name of each column of the design, and the mean that was taken from it."""
+    names, centres = [], []
+    for factor in regression.design.factors:
+        label = subject.study.label(factor.of)
+        if isinstance(factor, Line):
+            names.append(shapes.get(factor.of, "{}").format(label))
+            centres.append(factor.origin)
+        else:
+            names.append(f"[{label} is {subject.levels(factor.of)[int(np.argmax(factor.values))]}]")
+            centres.append(-min(factor.values))
+    return names, np.array(centres)
+
+
+def _sum(slopes: Array, terms: list[str]) -> str:
+    pairs = zip(slopes, terms, strict=True)
+    return "".join(f" {'-' if b < 0 else '+'} {abs(b):.6g} × {term}" for b, term in pairs)
+
+
+def _reading(subject: Subject, terms: list[str]) -> str:
+    """What someone who uses a formula by hand must know."""
+    text = " A bracket is 1 if true, else 0." if any(t.startswith("[") for t in terms) else ""
+    for name, covariate in subject.study.covariates.items():
+        if covariate.clamp:
+            low, high = covariate.clamp
+            ends = [f"{word} {end:g}" for word, end in (("at least", low), ("at most", high))]
+            limits = " and ".join(end for end in ends if "inf" not in end)
+            text += f" Count {subject.study.label(name)} as {limits}."
+    return text
+
+
+def _decimals(smallest: float) -> int:
+    """Enough for two significant digits."""
+    return max(1, 1 - int(np.floor(np.log10(smallest))))

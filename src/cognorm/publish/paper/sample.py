@@ -1,0 +1,71 @@
+"""Tables that describe the controls."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cognorm.arrays import Array, mean_and_sd
+from cognorm.data.controls import Controls
+from cognorm.data.formats.excel import Sheet
+from cognorm.data.samples import FEWEST_PER_LEVEL
+from cognorm.evidence.groups import Bands, bands_of, title
+from cognorm.evidence.subject import Subject
+from cognorm.norms.strata import FEWEST_CONTROLS
+from cognorm.publish.paper.sheets import frame_of
+
+ALL = "All"
+
+
+def sample_sheet(controls: Controls) -> Sheet:
+    """The number of controls in each band of age and education, and of each sex."""
+    rows, cells = _cells(controls)
+    columns: dict[str, Any] = {"n": [int(inside.sum()) for inside in cells]}
+    if "sex" in controls.people and title(controls.study, "sex") not in rows:
+        sexes = bands_of(controls, "sex")
+        for index, name in enumerate(sexes.names):
+            own = sexes.index(controls.people) == index
+            columns[f"n {name}"] = [int((inside & own).sum()) for inside in cells]
+    if np.ptp(controls.weights):
+        total = controls.weights.sum()
+        columns["Weighted %"] = [100 * controls.weights[inside].sum() / total for inside in cells]
+    return Sheet("Sample", frame_of(rows, columns), "The controls by band", decimals=1)
+
+
+def band_sheet(subject: Subject) -> Sheet:
+    rows, cells = _cells(subject.everyone, subject.controls)
+    # Or one or two people's scores would follow from a total, less the other cells.
+    alone = np.any([own & (own.sum() < FEWEST_PER_LEVEL) for own in cells], axis=0)
+    moments = np.array(
+        [
+            mean_and_sd(subject.score[inside], subject.weights[inside])
+            if inside.sum() >= FEWEST_CONTROLS
+            else (np.nan, np.nan)
+            for inside in (own & ~alone for own in cells)
+        ]
+    )
+    columns = {"n": [int(own.sum()) for own in cells], "Mean": moments[:, 0], "SD": moments[:, 1]}
+    note = f"A cell of under {FEWEST_CONTROLS} controls has no mean or SD."
+    note += f" Those of under {FEWEST_PER_LEVEL} count in no total's either." if alone.any() else ""
+    note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
+    heading = f"{title(subject.study, subject.name)}: raw scores by band"
+    return Sheet(f"{subject.name} bands", frame_of(rows, columns), heading, note)
+
+
+def _cells(
+    controls: Controls, among: Controls | None = None
+) -> tuple[dict[str, list[str]], list[Array]]:
+    """Each cell's names and members, by two covariates at most, with totals."""
+    among = among or controls
+    names = sorted(controls.people, key=lambda name: (name != "age", name != "education"))[:2]
+    axes = [_parts(bands_of(controls, name), among) for name in names]
+    cells = list(product(*(axis.items() for axis in axes)))
+    rows = {title(controls.study, k): [cell[i][0] for cell in cells] for i, k in enumerate(names)}
+    everyone = np.ones(len(among), bool)
+    return rows, [np.all([everyone, *(inside for _, inside in cell)], axis=0) for cell in cells]
+
+
+def _parts(bands: Bands, controls: Controls) -> dict[str, Array]:
+    index = bands.index(controls.people)
+    parts = {name: index == band for band, name in enumerate(bands.names) if band in index}
+    return parts | {ALL: index >= 0} if len(parts) > 1 else parts

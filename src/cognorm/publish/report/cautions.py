@@ -1,0 +1,110 @@
+"""What a user of one test's norms should be warned of, in plain words."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.errors import plural
+from cognorm.evidence.constant_score import tracks
+from cognorm.evidence.findings import Findings
+from cognorm.evidence.subject import Subject
+from cognorm.evidence.verdict import faults
+from cognorm.norms.scorer import SPARSE_BELOW
+
+_MARKED_CEILING, _MARKED_FLOOR = 0.15, 0.02
+_FEW_VALUES = 10
+_SMALL_SAMPLE = 100
+_NOTABLE_SHARE = 0.05
+
+
+class Caution(NamedTuple):
+    """`topic` is a word or two for the summary."""
+
+    topic: str
+    text: str
+
+
+def cautions(subject: Subject, findings: Findings) -> list[Caution]:
+    if subject.refusal:
+        return [Caution("not fitted", subject.refusal)]
+    found = [*_of_fit(subject, findings), *_of_scale(subject), *_of_sample(subject)]
+    notes = filter(None, (*subject.fitted.notes, subject.test.caution))
+    return [*found, *_of_ageing(subject), *(Caution("note", note) for note in notes)]
+
+
+def _of_fit(subject: Subject, findings: Findings) -> Iterator[Caution]:
+    method = subject.method
+    if method not in findings.held:
+        yield Caution("unchecked", f"These norms could not be checked: {findings.refusals[method]}")
+        return
+    if findings.misses(method):
+        yield Caution("flag rates", f"The {method} method {faults(findings, method)}")
+    if (unscored := findings.unscored(method)) > _NOTABLE_SHARE * findings.n:
+        yield Caution(
+            "gaps",
+            f"{plural(unscored, 'held-out control')} got no z, as too few others resembled them. "
+            "Patients like them will get none either.",
+        )
+
+
+def _of_scale(subject: Subject) -> Iterator[Caution]:
+    turned = subject.test.sign * subject.score
+    ends = subject.test.turned_range
+    floor, ceiling = (np.average(turned == end, weights=subject.weights) for end in ends)
+    if ceiling >= _MARKED_CEILING:
+        yield Caution(
+            "ceiling",
+            f"{ceiling:.0%} of the controls have the best possible score, so the test cannot tell "
+            "good from excellent.",
+        )
+    if floor >= _MARKED_FLOOR:
+        yield Caution(
+            "floor",
+            f"{floor:.0%} of the controls have the worst possible score, so the test cannot show "
+            "how severe an impairment is, and for some people no score reaches a cut-off.",
+        )
+    if (count := np.unique(turned).size) <= _FEW_VALUES:
+        yield Caution(
+            "coarse",
+            f"The controls show only {count} different scores, so one point moves z a long way, "
+            "and no cut-off flags exactly its nominal share.",
+        )
+
+
+def _of_sample(subject: Subject) -> Iterator[Caution]:
+    size, absent = subject.score.size, len(subject.everyone) - subject.score.size
+    if size < _SMALL_SAMPLE:
+        yield Caution(
+            "few controls",
+            f"With {size} controls, the 5th percentile rests on about {max(size // 20, 1)} of "
+            "them, and only a gross misfit would show. Read every z with its interval.",
+        )
+    sparse = subject.scored(subject.score, subject.people).has("sparse").mean()
+    if sparse >= _NOTABLE_SHARE:
+        yield Caution(
+            "thin",
+            f"For {sparse:.0%} of the controls, the norms rest in effect on under {SPARSE_BELOW} "
+            "comparable people, so intervals there are wide.",
+        )
+    if absent >= _NOTABLE_SHARE * len(subject.everyone):
+        yield Caution(
+            "missing scores",
+            f"{plural(absent, 'control')} ({absent / len(subject.everyone):.0%}) have no score. If "
+            "they would have done poorly, the norms are too strict.",
+        )
+
+
+def _of_ageing(subject: Subject) -> Iterator[Caution]:
+    falls = [(track, fall) for track in tracks(subject) for fall in track.falls]
+    if falls:
+        track, fall = max(falls, key=lambda pair: np.ptp(pair[0].z[pair[1]]))
+        (young, old), (first, last) = track.age[fall][[0, -1]], track.z[fall][[0, -1]]
+        digits = 0 if np.ptp(track.age) > 15 else 1
+        yield Caution(
+            "z falls with age",
+            f"An unchanging score of {track.score:.4g} falls from z = {first:z.2f} at age "
+            f"{young:.{digits}f} to {last:z.2f} at {old:.{digits}f}, although the average score "
+            "worsens. The spread of scores changes faster than their average there, so do not "
+            "read such a fall as decline.",
+        )

@@ -1,0 +1,22 @@
+"""A document as one HTML file, with no script and nothing to fetch."""
+
+from base64 import b64encode
+from pathlib import Path
+
+import jinja2
+
+from cognorm.publish.document import TOO_FEW, TOO_MANY, Document
+
+
+def as_html(document: Document) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters["base64"] = lambda data: b64encode(data).decode()
+    environment.filters["kind"] = lambda block: type(block).__name__
+    tints = {TOO_MANY: "many", TOO_FEW: "few"}
+    return environment.get_template("document.html").render(document=document, tints=tints)

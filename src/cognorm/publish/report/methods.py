@@ -1,0 +1,172 @@
+"""A methods section for a paper, written from what was fitted."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+import cognorm
+from cognorm.data.controls import Controls
+from cognorm.evidence.groups import bands_of, in_words
+from cognorm.norms.fitted import FittedTest
+from cognorm.publish.document import Block, Bullets, Heading, Paragraph
+from cognorm.publish.report.chapter import Chapter
+from cognorm.study import Study
+
+REFERENCES = {
+    "Crawford and Garthwaite, 2002": "Crawford JR, Garthwaite PH (2002). Investigation of the "
+    "single case in neuropsychology: confidence limits on the abnormality of test scores and test "
+    "score differences. Neuropsychologia 40, 1196–1208.",
+    "Crawford et al., 2009": "Crawford JR, Garthwaite PH, Slick DJ (2009). On percentile norms in "
+    "neuropsychology: proposed reporting standards and methods for quantifying the uncertainty "
+    "over the percentile ranks of test scores. The Clinical Neuropsychologist 23, 1173–1195.",
+    "DeLong et al., 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas "
+    "under two or more correlated receiver operating characteristic curves: a nonparametric "
+    "approach. Biometrics 44, 837–845.",
+    "Gneiting and Raftery, 2007": "Gneiting T, Raftery AE (2007). Strictly proper scoring rules, "
+    "prediction, and estimation. Journal of the American Statistical Association 102, 359–378.",
+    "Jones and Pewsey, 2009": "Jones MC, Pewsey A (2009). Sinh-arcsinh distributions. Biometrika "
+    "96, 761–780.",
+    "Kornak et al., 2019": "Kornak J, Fields J, Kremers W, et al. (2019). Nonlinear Z-score "
+    "modeling for improved detection of cognitive abnormality. Alzheimer's & Dementia: Diagnosis, "
+    "Assessment & Disease Monitoring. doi:10.1016/j.dadm.2019.08.003.",
+    "Pya and Wood, 2015": "Pya N, Wood SN (2015). Shape constrained additive models. Statistics "
+    "and Computing 25, 543–559.",
+    "van Buuren and Fredriks, 2001": "van Buuren S, Fredriks M (2001). Worm plot: a simple "
+    "diagnostic device for modelling growth reference curves. Statistics in Medicine 20, "
+    "1259–1277.",
+}
+_CLASSIC = "Percentiles assume normality, and intervals follow Crawford and Garthwaite, 2002."
+_RANK = (
+    "as the percentage of controls who did worse plus half of those who tied, with its interval "
+    "(Crawford et al., 2009); z is that percentile's normal deviate."
+)
+_METHODS = {
+    "naive": "z was the distance from the mean of all controls, in their SDs. " + _CLASSIC,
+    "stratified": "z was the distance from the mean of the person's stratum{strata}, in its SDs. "
+    + _CLASSIC,
+    "stratified-rank": "scores were ranked within the person's stratum{strata}, " + _RANK,
+    "linear": "scores were regressed on {covariates} by least squares, and z was the residual "
+    "divided by the residual SD. " + _CLASSIC,
+    "linear-rank": "scores were regressed on {covariates} by least squares, and residuals were "
+    "ranked, " + _RANK,
+    "scam": "we used the two stages of Kornak et al., 2019. The mean was an additive model of "
+    "{covariates}, with a penalised spline of age, constrained where its effect was monotone (Pya "
+    "and Wood, 2015). The residuals' SD in a sliding window of age was smoothed by a second "
+    "spline, and z was the residual divided by the fitted SD.",
+    "joint": "the distribution of scores given {covariates} was fitted by penalised likelihood, as "
+    "P(score ≤ k) = Φ(g((h(k + ½) − μ) / σ)), with k counted in steps of the scale. Here h is a "
+    "smooth increasing transformation, g a sinh-arcsinh function (Jones and Pewsey, 2009), and the "
+    "centre μ and spread σ vary smoothly with any covariates, with smoothness estimated from the "
+    "data. Each score contributed the probability of its interval, which allows for ties, floors "
+    "and ceilings. z is the normal deviate of the probability of a worse score plus half that of a "
+    "tie.",
+}
+_CHOICES: dict[str, Callable[[object], str]] = {
+    "age_effect": {
+        "worsens": "Performance was modelled as worsening with age",
+        "improves": "Performance was modelled as improving with age",
+        "free": "The age effect was unconstrained",
+    }.get,  # type: ignore[dict-item]
+    "sd_shape": lambda shape: f"The SD curve was {'unconstrained' if shape == 'free' else shape}",
+    "window": lambda width: f"The window was {width} wide",
+}
+
+
+def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
+    fits = {c.findings.name: c.fitted for c in chapters if c.fitted}
+    by_method = groupby(sorted(fits, key=lambda name: fits[name].method), lambda k: fits[k].method)
+    models = [_model(controls, {k: fits[k] for k in own}, len(chapters)) for _, own in by_method]
+    texts = [_sample(controls), *models, _checks(chapters)]
+    cited = [text for key, text in REFERENCES.items() if any(key in own for own in texts)]
+    paragraphs = [Paragraph(_with_brackets(text)) for text in texts]
+    return [*paragraphs, Heading("References", 2), Bullets(cited)]
+
+
+def _with_brackets(text: str) -> str:
+    """A citation that is part of a sentence has its year alone in brackets."""
+    for key in REFERENCES:
+        authors, year = key.rsplit(", ", 1)
+        text = text.replace(f" {key}.", f" {authors} ({year}).")
+    return text
+
+
+def _sample(controls: Controls) -> str:
+    study = controls.study
+    text = f"Norms were fitted with cognorm {cognorm.__version__} to {len(controls):,} controls"
+    text += f", chosen from {controls.rows:,} records. " if controls.rows > len(controls) else ". "
+    if study.keep:
+        text += f"Controls met the condition {study.keep}. "
+    if study.robust:
+        years = study.robust.follow_up
+        followed = f", over at least {years:g} years" if years else ""
+        text += f"Only people who met {study.robust.always} at every visit{followed} were used. "
+    if controls.later:
+        text += "Each person contributed their earliest visit. "
+    if study.weight:
+        text += f"Controls were weighted by {study.weight}. "
+    if raked := [study.label(name) for name, own in study.covariates.items() if own.margins]:
+        text += f"Weights were raked to the population's distribution of {in_words(raked)}. "
+    text += "".join(f"{note[:1].upper()}{note[1:]} " for note in controls.notes)
+    return text + "Missing scores were left out test by test. A negative z always means worse."
+
+
+def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
+    study, method = controls.study, next(iter(fits.values())).method
+    used = [name for name, values in controls.people.items() if values.min() < values.max()]
+    cuts = [
+        f"{study.label(name)} ({', '.join(bands_of(controls, name, halve=False).names)})"
+        for name in used
+    ]
+    text = _METHODS[method].format(
+        covariates=in_words(map(study.label, used)) or "a constant alone",
+        strata=f" of {in_words(cuts)}" if cuts else "",
+    )
+    scope = "each test" if len(fits) == total > 1 else in_words(map(study.label, fits))
+    tests_by_choice: dict[str, list[str]] = {}
+    for name, fitted in fits.items():
+        for choice in _choices(study, name, fitted):
+            tests_by_choice.setdefault(choice, []).append(study.label(name))
+    choices = (
+        f" {choice}." if len(names) == len(fits) else f" {choice} for {_some(names, len(fits))}."
+        for choice, names in tests_by_choice.items()
+    )
+    return f"For {scope}, {text}{''.join(choices)}"
+
+
+def _some(names: list[str], total: int) -> str:
+    return f"{len(names)} of the {total} tests" if len(names) > 6 else "; ".join(names)
+
+
+def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
+    choices = [say(fitted.details[key]) for key, say in _CHOICES.items() if key in fitted.details]
+    if fitted.method == "scam":
+        scam = study.tests[name].scam
+        optional = {
+            "Windows were weighted by their size": scam.weight_windows,
+            "Education had a monotone spline": scam.education == "monotone",
+            "The first stage was weighted by an SD linear in age": scam.first_stage_sd == "linear",
+            f"Residuals beyond {scam.outlier_z or 0:g} SD were removed": scam.outlier_z,
+        }
+        choices += [choice for choice, applies in optional.items() if applies]
+    return [choice for choice in choices if choice]
+
+
+def _checks(chapters: list[Chapter]) -> str:
+    found = [chapter.findings for chapter in chapters]
+    methods = in_words(dict.fromkeys(method for own in found for method in own.held))
+    if not methods:
+        return "The controls were too few for cross-validation."
+    text = (
+        f"We compared the methods {methods} by {found[0].folds}-fold cross-validation, holding out "
+        "whole people. The shares of held-out controls at or below the 2nd, 5th and 16th "
+        "percentiles and z = −1.5 were set against binomial ranges, widened for tied scores and "
+        "Bonferroni-adjusted to 95% over the groups. Prediction was scored by the continuous "
+        "ranked probability score (Gneiting and Raftery, 2007), and the shape of the distribution "
+        "checked by worm plots (van Buuren and Fredriks, 2001). Adjusted R² is given as in "
+        "Kornak et al., 2019."
+    )
+    if any(own.patients for own in found):
+        text += (
+            " Patients were scored by the full norms and compared with held-out controls, by "
+            "sensitivity, specificity and the area under the ROC curve (DeLong et al., 1988)."
+        )
+    return text

@@ -1,0 +1,134 @@
+"""The report's parts that span the tests: the summary, the sample, and robust norms."""
+
+from cognorm.data.controls import Controls
+from cognorm.errors import plural
+from cognorm.evidence.calibration import USUAL_CUT, Rate
+from cognorm.evidence.groups import EVERYONE, in_words, person_in_words
+from cognorm.evidence.subject import Subject
+from cognorm.evidence.verdict import recommended
+from cognorm.publish.comparison import marked
+from cognorm.publish.document import (
+    NOTHING,
+    TOO_FEW,
+    TOO_MANY,
+    Block,
+    Bullets,
+    Paragraph,
+    Table,
+    number,
+)
+from cognorm.publish.paper.sample import sample_sheet
+from cognorm.publish.paper.sheets import printed
+from cognorm.publish.report.chapter import Chapter
+
+
+def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
+    header = ["Test", "n", "Method", "Flagged, %", "Furthest group, %", "With linear, %"]
+    table = Table(
+        f"Held-out healthy people flagged {USUAL_CUT.at}, where {USUAL_CUT.share:.0%} is right",
+        [[*header, "Best supported", "Warnings"], *map(_summary_row, chapters)],
+        f"{TOO_MANY} more, {TOO_FEW} fewer than chance and tied scores allow. Furthest group: the "
+        "band or level that strays most, under the test's method and under linear regression. "
+        "The check also covers everyone at three other cut-offs.",
+        anchors,
+    )
+    return [Paragraph(_headline(chapters), boxed=True), table]
+
+
+def _headline(chapters: list[Chapter]) -> str:
+    found = [c.findings for c in chapters if c.findings.method in c.findings.held]
+    off = [own.label for own in found if own.misses(own.method)]
+    sound = len(found) - len(off)
+    if len(chapters) == 1:
+        text = "The norms flag about the right share of healthy people in every group." * sound
+        text += "The norms flag too many or too few healthy people in some groups." * len(off)
+    else:
+        text = (
+            f"For {sound} of {len(chapters)} tests, the norms flag about the right share of "
+            "healthy people in every group."
+        )
+        text += f" Look closely at {in_words(off)}." if 0 < len(off) <= 3 else ""
+    others = [own for own in found if own.method != "linear" and "linear" in own.held]
+    if linear := sum(bool(own.misses("linear")) for own in others):
+        text += " Linear regression would fail this check" + (
+            f" for {linear}." if chapters[1:] else "."
+        )
+    if unchecked := len(chapters) - len(found):
+        text += f" {plural(unchecked, 'test')} could not be fitted or checked."
+    return text.strip()
+
+
+def _summary_row(chapter: Chapter) -> list[str]:
+    findings = chapter.findings
+    own, linear = (findings.rates.get(m, {}).get(findings.cut) for m in (findings.method, "linear"))
+    best = recommended(findings)
+    best.sort(key=lambda method: method != findings.method)
+    return [
+        findings.label,
+        f"{findings.n:,}",
+        findings.method,
+        marked(own[EVERYONE]) if own else NOTHING,
+        *(
+            marked(max(rates.values(), key=_straying)) if rates else NOTHING
+            for rates in (own, linear)
+        ),
+        (best[0] + (f" (or {len(best) - 1} more)" if best[1:] else "")) if best else NOTHING,
+        ", ".join(dict.fromkeys(caution.topic for caution in chapter.cautions)),
+    ]
+
+
+def _straying(rate: Rate) -> tuple[bool, float]:
+    gap = abs(rate.share - USUAL_CUT.share)
+    return bool(rate.side), gap if gap >= 0 else -1.0  # a group without a rate comes last
+
+
+def sample_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
+    rows = [["Read", f"{controls.rows:,}"]]
+    rows += [[f"Removed: {reason}", f"{count:,}"] for reason, count in controls.excluded.items()]
+    rows.append(["Controls", f"{len(controls):,}"])
+    blocks: list[Block] = [Table("Exclusions, in order", [["Step", "Rows"], *rows])]
+    if controls.notes:
+        blocks.append(Bullets([note[:1].upper() + note[1:] for note in controls.notes]))
+    fits = [(c.findings.label, c.fitted) for c in chapters if c.fitted]
+    if reasons := list(dict.fromkeys(reason for _, fitted in fits for reason in fitted.left_out)):
+        rows = [
+            [label, *(f"{fitted.left_out.get(reason, 0):,}" for reason in reasons), f"{fitted.n:,}"]
+            for label, fitted in fits
+        ]
+        header = ["Test", *(reason[:1].upper() + reason[1:] for reason in reasons), "Used"]
+        blocks.append(Table("Controls left out of each test", [header, *rows]))
+    return [*blocks, printed(sample_sheet(controls))]
+
+
+def robust_blocks(subject: Subject, chapters: list[Chapter]) -> list[Block]:
+    rows = [
+        [
+            chapter.findings.label,
+            f"{chapter.findings.n:,}",
+            f"{own.conventional_n:,}",
+            *map(number, own.cut_offs),
+            number(100 * own.contrast.flagged_robust, 1),
+            number(100 * own.contrast.flagged_conventional, 1),
+            f"{own.contrast.shift:+z.2f}",
+        ]
+        for chapter in chapters
+        if (own := chapter.robustness)
+    ]
+    pairs = [
+        f"{k},\n{w}" for k in ("n", "Cut-off", "Flagged %") for w in ("robust", "conventional")
+    ]
+    person = person_in_words(subject.study, subject.typical)
+    table = Table(
+        f"Robust and conventional norms {USUAL_CUT.at}",
+        [["Test", *pairs, "Mean change\nin z"], *rows],
+        (f"Cut-offs are for {person}. " if person else "")
+        + "The share flagged and the change in z are for the conventional controls.",
+    )
+    text = (
+        "Robust norms come from the people who stayed healthy, and are the ones in this report. "
+        "Conventional norms come from the same study without that condition. A negative change in "
+        "z means that the robust norms are the stricter."
+    )
+    return (
+        [Paragraph(text), table] if rows else [Paragraph("No conventional norms could be fitted.")]
+    )
