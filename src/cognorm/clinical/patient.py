@@ -11,15 +11,12 @@ from cognorm.clinical import wording
 from cognorm.clinical.composite import domains
 from cognorm.clinical.reading import Entries, Tree, read_person
 from cognorm.clinical.scales import AACN_LABELS
-from cognorm.clinical.single_case import has_single_case_p, single_case_p
+from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible
 from cognorm.clinical.whole import LOW_CUT, compare_pair, read_as_whole
 from cognorm.norms.norms import Norms
 from cognorm.norms.status import WITHOUT_Z
 from cognorm.summary import Summary
-
-SMALL_GROUP = 50
-"""With fewer controls behind a score, the single-case p-value is shown beside it."""
 
 
 @dataclass(frozen=True)

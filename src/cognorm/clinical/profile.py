@@ -15,7 +15,7 @@ from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.norms.batch import Scores
 from cognorm.norms.norms import Norms
-from cognorm.scoring import Patients, score_all, score_columns
+from cognorm.scoring import Patients, score_columns
 
 Pairs = Collection[Sequence[str]]
 
@@ -33,21 +33,23 @@ def profile(
 
 
 def scores_and_profile(norms: Norms, readings: Readings, cut: float, pairs: Pairs) -> Columns:
-    whole = profile_columns(norms, score_all(norms, readings), readings, cut, pairs)
-    return score_columns(norms, readings) | whole
+    columns = score_columns(norms, readings)
+    z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
+    return columns | _single_cases(norms, z, readings) | _from_z(norms, z, cut, pairs)
 
 
 def profile_columns(
-    norms: Norms,
-    results: Mapping[str, Scores],
-    readings: Readings | None = None,
-    cut: float = LOW_CUT,
-    pairs: Pairs = (),
+    norms: Norms, results: Mapping[str, Scores], readings: Readings | None = None
 ) -> Columns:
-    """The single-case p-values need `readings`. What the norms cannot tell is left blank."""
+    """What `score` adds on request. The single-case p-values need `readings`."""
     z = {name: scores.z for name, scores in results.items()}
-    columns = (_single_cases(norms, z, readings) if readings else {}) | _composites(norms, z)
-    whole = read_as_whole(norms, z, cut)
+    single = _single_cases(norms, z, readings) if readings else {}
+    return single | _from_z(norms, z, LOW_CUT, ())
+
+
+def _from_z(norms: Norms, z: Mapping[str, Array], cut: float, pairs: Pairs) -> Columns:
+    """What the norms cannot tell is left blank."""
+    columns, whole = _composites(norms, z), read_as_whole(norms, z, cut)
     direction = np.where(np.isnan(whole.multivariate_p), 0, 1 + (whole.lean >= 0))
     columns |= {
         "tests_taken": whole.taken,

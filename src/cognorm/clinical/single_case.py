@@ -15,13 +15,19 @@ from cognorm.norms.scorer import assess, place
 from cognorm.norms.surface import SCORE, STRATUM, Z
 from cognorm.study import Study
 
+SMALL_GROUP = 100
+"""With more controls than this, the single-case p-value is all but the percentile."""
 _CELLS_AT_A_TIME = 1 << 20
 
 
 def has_single_case_p(fitted: FittedTest) -> bool:
-    """Ranks and adapted norms have no t distribution; norms without intervals have no n."""
+    """Ranks and adapted norms have no t distribution, and norms without intervals no leverage."""
     form = fitted.distribution
-    return bool(form.uncertainty and not form.adaptation and not isinstance(form.shape, Ranks))
+    if not form.uncertainty or form.adaptation or isinstance(form.shape, Ranks):
+        return False
+    return any(
+        size and size < SMALL_GROUP for size in (form.strata.counts if form.strata else [fitted.n])
+    )
 
 
 def single_case_p(

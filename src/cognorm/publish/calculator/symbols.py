@@ -56,13 +56,14 @@ class Tape:
         return self.record("constant", min(max(float(value), -_HUGE), _HUGE)).index
 
     def apply(self, operation: str, *operands: Any) -> Any:
+        indices = [self.index(operand) for operand in operands]
         if operation in _NEUTRAL:
             for one, other in (operands, operands[::-1]):
                 if not isinstance(other, Symbol) and other == _NEUTRAL[operation]:
                     return one
                 if not isinstance(other, Symbol) and other == _DECISIVE.get(operation):
                     return np.bool_(other)
-        return self.record(operation, *map(self.index, operands))
+        return self.record(operation, *indices)
 
     def look_up(self, operation: str, key: "Symbol", values: Any) -> "Symbol":
         table = tuple(np.clip(np.asarray(values, float), -_HUGE, _HUGE).tolist())

@@ -43,8 +43,8 @@ def write_workbook(norms: Norms, path: Path) -> None:
         for name, row in detail_rows.items():
             front.refusal(row, _refusal(study.covariates[name], reading["covariates"][name]))
         labels = workings.column([wording.capital(label) for label in AACN_LABELS])
-        for (kind, name), row in rows.items():
-            front.results(row, _results(reading[kind][name], labels))
+        for (kind, key), row in rows.items():
+            front.results(row, _results(reading[kind][key], labels))
         front.findings(_findings(norms, reading, threshold, book))
         notes = [(f"[{mark}]", text) for text, mark in marks.items()]
         statuses = "; ".join(": ".join(wording.STATUS_WORDS[word]) for word in WITH_Z)

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pytest
+
+import cognorm
+from cognorm.clinical.patient import Patient
+
+CASE = {"age": "40", "education": "13", "sex": "male"}
+
+
+def rows_of(patient):
+    return {row.heading: row for rows in patient.groups.values() for row in rows}
+
+
+def test_a_patient_gets_the_numbers_of_the_batch(example_norms, example_patients):
+    study, patients = example_norms.study, example_patients.head(12)
+    for typed, row in zip(
+        patients.drop("ID").to_dicts(), example_norms.score(patients, "all").to_dicts(), strict=True
+    ):
+        patient = Patient.read(example_norms, {key: str(value) for key, value in typed.items()})
+        for name in study.tests:
+            cells, z = rows_of(patient)[study.label(name)].cells, row[f"{name}_z"]
+            assert cells.get("z") == (None if z is None else f"{z:z.2f}")
+            assert z is None or cells["label"] == row[f"{name}_label"]
+        if row["low_scores"] and row["low_scores_base_rate"] > 0.1:
+            assert f"{row['low_scores_base_rate']:.1f}% of healthy people" in str(patient)
+        if row["multivariate_p"] is not None:
+            assert f"{row['multivariate_direction']} than expected" in str(patient)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"NACCAGE": "40", "educ": "13", "SEX": "1", "animals": "18"},
+        CASE | {"sex": "M", "Animal fluency": "18,0", "VEG": ""},
+    ],
+)
+def test_names_and_values_may_be_spelt_in_several_ways(typed):
+    assert (
+        rows_of(Patient.read(cognorm.load("uds3"), typed))["Animal fluency"].cells["z"] == "-1.15"
+    )
+
+
+def test_codes_cautions_and_the_disclaimer_are_put_in_words():
+    text = str(Patient.read(cognorm.load("uds3"), CASE | {"TRAILB": "996", "DIGBACLS": "4"}))
+    assert "no z: the score is a missing-value code" in text
+    assert "advise against a corrected z" in text
+    assert text.count("does not diagnose") == 1
+
+
+def test_the_single_case_p_is_shown_for_small_groups_alone():
+    norms, typed = cognorm.load("tombaugh-tmt"), {"education": "12", "trails_a": "110"}
+    # 16 controls with mean 57.56 and SD 21.54: t = -2.362 on 15 degrees of freedom.
+    assert (
+        rows_of(Patient.read(norms, typed | {"age": "86"}))["Trail Making A"].cells["p"] == "0.016"
+    )
+    assert not Patient.read(norms, typed | {"age": "20"}).has_p
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        (CASE | {"ANIMALS": "78"}, "ANIMALS cannot be 78. Give a number from 0 to 77"),
+        (CASE | {"ANIMALS": "nan"}, "ANIMALS cannot be nan"),
+        (CASE | {"TRAILB": "1,000"}, "TRAILB cannot be 1,000"),
+        (CASE | {"ANIMALS": "18", "age": "400"}, "age cannot be 400"),
+        (CASE | {"ANIMALS": "18", "sex": "x"}, "one of: male, female"),
+        (CASE | {"ANIMALS": "18", "animals": "19"}, "twice"),
+        (CASE | {"ANIMAL": "18"}, 'Did you mean "ANIMALS"'),
+        ({"age": "40", "ANIMALS": "18"}, r"Add education=\.\.\., sex="),
+        (CASE, "Add a score"),
+    ],
+)
+def test_slips_are_refused(typed, message):
+    with pytest.raises(cognorm.DataError, match=message):
+        Patient.read(cognorm.load("uds3"), typed)
+
+
+def test_reading_a_patient_imports_no_slow_library():
+    code = (
+        "import sys, cognorm; from cognorm.clinical.patient import Patient\n"
+        "typed = {'age': '70', 'education': '12', 'trails_a': '40'}\n"
+        "str(Patient.read(cognorm.load('tombaugh-tmt'), typed)); print(*sys.modules)"
+    )
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"polars", "matplotlib", "scipy.stats", "jinja2"} & set(loaded.stdout.split())

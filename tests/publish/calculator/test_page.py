@@ -1,0 +1,199 @@
+import base64
+import gzip
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import special
+
+import cognorm
+from cognorm.example import cohort
+from cognorm.publish.calculator import write_calculator
+from cognorm.publish.calculator.formulas import FORMULAS
+from cognorm.publish.calculator.symbols import LOOKUPS, PRIMITIVES
+from cognorm.publish.calculator.templates import asset
+
+# Types each patient into the fields, and reads what the page then shows.
+TYPE_AND_READ = """(patients) => patients.map((patient) => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
+  for (const field of all("input:not(#threshold, #reference), select")) {
+    const { covariate, test, change } = field.closest("tr, .field").dataset;
+    const value = patient[change ? `${change} later` : (covariate ?? test ?? field.id)] ?? "";
+    if (field.options) field.selectedIndex = Math.max([...field].findIndex((o) => o.text === value), 0);
+    else field.value = value;
+  }
+  document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
+  const shown = { "@composites": {}, "@findings": document.querySelector("#findings").innerText };
+  for (const row of all("[data-test], [data-change]")) {
+    const cells = Object.fromEntries(all("[data-show]", row).map((c) => [c.dataset.show, c.textContent]));
+    cells.label = [cells.label, ...cells.remarks.split(", ")].filter(Boolean).join("; ");
+    shown[row.dataset.test ?? `${row.dataset.change} later`] = cells;
+  }
+  for (const row of all("[data-domain]")) shown["@composites"][row.dataset.domain] = text(row, "z");
+  return shown;
+})"""
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a calculator from disk. It must raise no error and ask for nothing but itself."""
+    context, problems = browser.new_context(permissions=["clipboard-read"]), []
+
+    def open_page(norms):
+        path, page = tmp_path / "calculator.html", context.new_page()
+        write_calculator(norms, path)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
+        page.goto(path.as_uri())
+        page.wait_for_selector("#not-started", state="detached")
+        return page
+
+    yield open_page
+    context.close()
+    assert not problems
+
+
+def type_case(page, **scores):
+    """The case example of Kornak et al., by keyboard alone."""
+    page.get_by_label("Age", exact=True).focus()
+    page.keyboard.type("40\n13\nm")
+    for name, score in scores.items():
+        page.locator(f"[data-test={name}] input").focus()
+        page.keyboard.type(score)
+
+
+def shown(page, name, key):
+    return page.locator(f"[data-test={name}] [data-show={key}]").text_content()
+
+
+@pytest.mark.parametrize("kind", [*cognorm.METHODS, "adapted", "paper", "uds3-stratified"])
+def test_page_agrees_with_python(kind, norms_of, typed_patients, check_rows, opened):
+    norms = norms_of(kind)
+    patients = typed_patients(norms, 80)
+    results = opened(norms).evaluate(TYPE_AND_READ, patients.to_dicts())
+    expected = norms.score(patients, extras="all")
+    assert expected[f"{next(iter(norms.tests))}_z"].count() > 30
+    for cells, typed, row in zip(results, patients.to_dicts(), expected.to_dicts(), strict=True):
+        check_rows(norms, cells, cells["@findings"], row | typed)
+
+
+@pytest.mark.parametrize("kind", ["fitted", "paper"])
+def test_second_visit_agrees_with_python(kind, norms_of, typed_patients, opened):
+    rng, size = np.random.default_rng(3), 400
+    if kind == "paper":
+        norms, name = norms_of(kind), "time"
+    else:
+        age, ability, name = rng.uniform(55, 85, size), rng.normal(size=size), "words"
+        visits = {"id": np.tile(range(size), 2), "age": [*age, *(age + rng.uniform(1, 3, size))]}
+        noise = rng.normal(np.repeat([0, 0.3], size), 0.6)
+        visits[name] = np.clip(20 + 4 * (np.tile(ability, 2) + noise), 0, 40).round()
+        study = {"id": "id", "covariates": {"age": {}}}
+        study["tests"] = {name: {"better": "higher", "range": [0, 40], "missing": [99]}}
+        norms = cognorm.fit(pl.DataFrame(visits), study, "linear")
+    first, second = typed_patients(norms, 80), typed_patients(norms, 81)[name][:80]
+    years = rng.choice([0.5, 1, 2, 2.5, 3.2, 9], 80)
+    typed = first.with_columns(second.alias(f"{name} later"), years=pl.Series(years).cast(str))
+    results = opened(norms).evaluate(TYPE_AND_READ, typed.to_dicts())
+    first = first.with_columns(pl.col("age").cast(float, strict=False)).with_row_index("id")
+    later = first.with_columns(second, age=first["age"] + years)
+    both = pl.concat([first.with_columns(visit=1), later.with_columns(visit=2)])
+    expected = norms.change(both, columns={"id": "id", "visit": "visit"})[f"{name}_change_z"][80:]
+    assert 15 < expected.count() < 80
+    for cells, z in zip(results, expected, strict=True):
+        text = cells[f"{name} later"]["z"].replace("−", "-")
+        assert text == "" if z is None else float(text) == pytest.approx(z, abs=0.00501)
+
+
+def test_typing_refusing_and_flagging(norms_of, opened):
+    page = opened(norms_of("uds3"))
+    type_case(page, ANIMALS="18", TRAILB="65,0", VEG="78", MOCATOTS="88")
+    assert [shown(page, name, "z") for name in ("ANIMALS", "TRAILB")] == ["−1.15", "−0.51"]
+    assert shown(page, "VEG", "z") == shown(page, "MOCATOTS", "z") == ""
+    refused = page.locator("[aria-invalid=true]")
+    assert refused.count() == 1
+    message = refused.get_attribute("aria-describedby").split()[0]
+    assert page.locator(f"#{message}").inner_text() == "Enter a number from 0 to 77."
+    assert shown(page, "ANIMALS", "flag") == ""
+    page.get_by_label("Flag at").fill("1")
+    assert shown(page, "ANIMALS", "flag") == "Low"
+    page.get_by_label("Animal fluency").fill("19")
+    page.wait_for_selector("[role=status]:has-text('z −0.96')", state="attached")
+    page.get_by_label("Age", exact=True).fill("20")
+    assert "do not cover" in page.get_by_role("alert").inner_text()
+    page.get_by_role("button", name="New patient").click()
+    assert page.locator("tr.scored").count() == refused.count() == 0
+    assert page.evaluate("localStorage.length + sessionStorage.length + document.cookie") == "0"
+
+
+def test_base_rate_follows_the_threshold(norms_of, typed_patients, opened):
+    norms = norms_of("joint")
+    page, patients = opened(norms), typed_patients(norms, 20)
+    page.get_by_label("Flag at").fill("1.28")
+    expected = norms.profile(patients, cut=-1.28)["low_scores_base_rate"]
+    results = page.evaluate(TYPE_AND_READ, patients.to_dicts())
+    stated = [re.search(r"([\d.]+)% of", cells["@findings"]) for cells in results]
+    pairs = [(float(text[1]), rate) for text, rate in zip(stated, expected, strict=True) if text]
+    assert len(pairs) > 5
+    np.testing.assert_allclose(*np.transpose(pairs), atol=0.0501)
+
+
+def test_copied_table_carries_scores_cautions_and_source(norms_of, opened):
+    page = opened(norms_of("uds3"))
+    type_case(page, ANIMALS="18", DIGFORSL="4")
+    page.get_by_role("button", name="Copy table").click()
+    text = page.evaluate("navigator.clipboard.readText()")
+    assert "Age: 40; Education: 13; Sex: male" in text
+    assert "Animal fluency\t18\t−1.15\t12\t38\t7\tLow average" in text
+    assert "Kornak et al. (2019) advise against" in text
+    assert "Weintraub" in text
+    assert "Trail Making" not in text
+
+
+@pytest.mark.parametrize("kind", ["uds3", "mixed"])
+def test_a_full_battery_prints_on_one_page_and_fits_a_phone(kind, norms_of, opened):
+    norms = norms_of(kind)
+    page = opened(norms)
+    type_case(page, **dict.fromkeys(norms.tests, "7"))
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.evaluate("[...document.querySelectorAll('input, select')].every(f => f.labels[0])")
+
+
+def test_text_stays_text(norms_of, opened):
+    page = opened(norms_of("paper"))
+    assert page.locator("h1").inner_text() == "<b>=1+1</b> & 'co' </script>"
+    assert page.locator("img, h1 b, li i").count() == 0
+
+
+@pytest.mark.parametrize("method", ["joint", "linear-rank", "stratified-rank"])
+def test_sixteen_tests_fit_in_a_megabyte_without_ids(
+    method, example_norms, example_controls, example_study, tmp_path
+):
+    fit = (
+        example_norms if method == "joint" else cognorm.fit(example_controls, example_study, method)
+    )
+    write_calculator(fit, tmp_path / "calculator.html")
+    text = (tmp_path / "calculator.html").read_text("utf-8")
+    assert len(text.encode()) < 1_000_000
+    data = gzip.decompress(base64.b64decode(re.search(r'id="data">(.*?)<', text)[1])).decode()
+    assert cohort.synthetic_controls(1)["ID"][0][:-4] not in text + data
+
+
+def test_both_calculators_implement_every_operation(browser):
+    page = browser.new_page()
+    xs = [-37, -12, -3.0001, -3, -1, -1e-9, 0, 0.3, 2.999, 3, 6]
+    ps = [1e-290, 1e-20, 0.001, 0.3, 0.5 - 1e-9, 0.5, 0.7, 1 - 1e-12]
+    names, below, deviates = page.evaluate(
+        f"([xs, ps]) => {{ {asset('interpreter.js')}; return "
+        "[Object.keys({ ...OPERATIONS, ...LOOKUPS }), xs.map(ndtr), ps.map(ndtri)] }",
+        [xs, ps],
+    )
+    page.close()
+    assert set(names) == set(FORMULAS) == {*PRIMITIVES, *LOOKUPS, "where"}
+    np.testing.assert_allclose(below, special.ndtr(xs), rtol=1e-11)
+    np.testing.assert_allclose(deviates, special.ndtri(ps), atol=1e-11)
