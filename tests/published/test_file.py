@@ -101,7 +101,8 @@ def test_too_little_for_an_interval_gives_none(load, people):
 
 def test_bands_gaps_and_small_groups(load):
     rows = """rows = [
-        ["<40", "all", 16, 12.78, 3.45], ["40–49", "male", 30, 20, 2], ["40 to 49", "female", 9, 30, 2],
+        ["<40", "all", 16, 12.78, 3.45], ["40–49", "male", 30, 20, 2],
+        ["40 to 49", "female", 9, 30, 2],
         [50, "all", 30, 40, 2], ["60 to <60.5", "all", 30, 50, 2], ["≥ 70", "all", 30, 60, 2]]"""
     ages = [39.9, 40, 49.9, 45, 50.9, 51, 60.4, 60.5, 70]
     people = pl.DataFrame({"age": ages, "education": 9, "sex": [1, 1, 1, 2, 2, 1, 1, 1, 1], "x": 4})

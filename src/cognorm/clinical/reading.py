@@ -21,6 +21,7 @@ from cognorm.norms.norms import Norms
 from cognorm.norms.retest import Visit
 from cognorm.norms.scorer import assess
 from cognorm.norms.status import WITH_Z, WITHOUT_Z, Flags
+from cognorm.norms.uncertainty import Z_95
 from cognorm.study import Covariate, Measure
 
 Tree = dict[str, Any]
@@ -69,7 +70,10 @@ def read_person(norms: Norms, entries: Entries, cut: Any) -> Tree:
 def read_second_visit(
     norms: Norms, first: Tree, entries: Entries, later: Entries, years: Entry, cut: Any
 ) -> Tree:
-    """The change in each test of `later`, for the same person when older by `years`."""
+    """The change in each test of `later`, for the same person when older by `years`.
+
+    A change is flagged where under 5% of stable people change as much in that direction.
+    """
     interval, covariates = _check(INTERVAL, years), dict(first["covariates"])
     now = {**entries, **later}
     if "age" in covariates:
@@ -87,7 +91,7 @@ def read_second_visit(
         flags = {
             w: flags.get(w, False) | after["flags"].get(w, False) for w in flags | after["flags"]
         }
-        shown = _with_status(Standing(change.z, change.percentile), flags, cut)
+        shown = _with_status(Standing(change.z, change.percentile), flags, -Z_95)
         tests[name] = {"later": after, "change": shown}
     return {"interval": interval, "tests": tests}
 

@@ -12,7 +12,7 @@ from cognorm.clinical.battery import Battery, Member
 from cognorm.norms.fitted import FittedTest
 from cognorm.norms.ranks import Ranks
 from cognorm.norms.scorer import assess, place
-from cognorm.norms.surface import SCORE, STRATUM, Z
+from cognorm.norms.surface import STRATUM
 from cognorm.study import Study
 
 SMALL_GROUP = 100
@@ -42,8 +42,7 @@ def single_case_p(
     if form.uncertainty and form.uncertainty.df is not None:
         placed = place(study, fitted, people).people
         stratum = {STRATUM: form.strata.index(placed)} if form.strata else {}
-        turned = score * study.tests[name].sign
-        df = form.uncertainty.df({**placed, **stratum, Z: standing.z, SCORE: turned})
+        df = form.uncertainty.df({**placed, **stratum})
     return special.stdtr(df, standing.z / np.sqrt(1 + standing.leverage)), df
 
 

@@ -74,7 +74,9 @@ def caution_marks(study: Study, names: list[str]) -> dict[str, str]:
 
 def provenance(norms: Norms) -> list[tuple[str, str]]:
     """Whom the norms rest on, and where they come from."""
-    facts = [("Sample", sample_line(norms))]
+    parents = "; then ".join(parent.title for parent in norms.parents)
+    adapted = f" Adapted to them from: {parents}." if parents else ""
+    facts = [("Sample", sample_line(norms) + adapted)]
     if citation := norms.citation:
         facts += [
             ("Source", citation.reference),

@@ -21,13 +21,13 @@ TYPE_AND_READ = """(patients) => patients.map((patient) => {
   for (const field of all("input:not(#threshold, #reference), select")) {
     const { covariate, test, change } = field.closest("tr, .field").dataset;
     const value = patient[change ? `${change} later` : (covariate ?? test ?? field.id)] ?? "";
-    if (field.options) field.selectedIndex = Math.max([...field].findIndex((o) => o.text === value), 0);
-    else field.value = value;
+    field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
   }
   document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
   const shown = { "@composites": {}, "@findings": document.querySelector("#findings").innerText };
   for (const row of all("[data-test], [data-change]")) {
-    const cells = Object.fromEntries(all("[data-show]", row).map((c) => [c.dataset.show, c.textContent]));
+    const cells = {};
+    for (const cell of all("[data-show]", row)) cells[cell.dataset.show] = cell.textContent;
     cells.label = [cells.label, ...cells.remarks.split(", ")].filter(Boolean).join("; ");
     shown[row.dataset.test ?? `${row.dataset.change} later`] = cells;
   }

@@ -15,6 +15,7 @@ from cognorm.clinical.typed import NUMBER
 from cognorm.clinical.whole import LOW_CUT, battery_of
 from cognorm.norms.norms import Norms
 from cognorm.norms.status import WITHOUT_Z
+from cognorm.norms.uncertainty import Z_95
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
@@ -35,6 +36,7 @@ def calculator_page(norms: Norms) -> str:
         recording=recording,
         interval=INTERVAL,
         cut=LOW_CUT,
+        change_cut=Z_95,
         data=_packed(_data(norms, program)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
