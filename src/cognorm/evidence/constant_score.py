@@ -8,7 +8,7 @@ from scipy import special
 from cognorm.arrays import Array
 from cognorm.evidence.subject import Subject
 
-_CENTILES = (0.05, 0.5, 0.95)
+_CENTILES = (0.05, 0.5, 0.98)
 _NOTABLE_FALL = 0.1
 
 

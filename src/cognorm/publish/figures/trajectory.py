@@ -1,7 +1,7 @@
 """One person's z-scores over their visits."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,10 +19,12 @@ from cognorm.scoring import FLAG_AT, Patients, score_all
 
 SIGNIFICANT = 1.645
 """A change z this far from 0 has a 5% chance, in each direction, in a stable person."""
-_MARKS = {
-    0: ("o", INK, "z with 95% interval"),
-    -1: ("v", RED, "Significant decline"),
-    1: ("^", BLUE, "Significant gain"),
+_UNTESTED = 2
+_MARKS: dict[int, dict[str, Any]] = {
+    0: {"marker": "o", "color": INK, "ms": 3.5, "label": "z with 95% interval"},
+    _UNTESTED: {"marker": "o", "color": INK, "ms": 4.5, "mfc": "w", "label": "Change not tested"},
+    -1: {"marker": "v", "color": RED, "ms": 7, "label": "Significant decline"},
+    1: {"marker": "^", "color": BLUE, "ms": 7, "label": "Significant gain"},
 }
 _MOST_COLUMNS = 4
 
@@ -58,20 +60,24 @@ def trajectory(
     chart = Chart((min(PAGE, 2.6 + 1.8 * columns), 1 + 1.6 * rows), layout="constrained")
     chart.caption = (
         f"z at each visit, with its 95% interval. A triangle marks a change since the first visit "
-        f"that under 5% of stable people show in that direction. Grey is z within ±{FLAG_AT:g}."
+        f"that under 5% of stable people show in that direction; a hollow circle, a visit "
+        f"whose change the norms cannot judge. Grey is z within ±{FLAG_AT:g}."
     )
     panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (name, result) in zip(panels, scores.items(), strict=False):
         _draw(axes, own, result, changes.get(name))
-        untested = "" if name in changes else "\n(change not tested)"
-        axes.set_title(wrapped(title(norms.study, name), 96 // _MOST_COLUMNS, 2) + untested)
+        axes.set_title(wrapped(title(norms.study, name), 24, 2))
     for spare in range(len(scores), panels.size):
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)
     panels[0].xaxis.set_major_locator(MaxNLocator(5, integer=not np.any(own.times % 1)))
     chart.supxlabel(own.label, size=8)
     chart.supylabel("z (negative is worse)", size=8)
-    chart.legend(*panels[0].get_legend_handles_labels(), ncols=3, loc="outside upper center")
+    chart.legend(
+        *panels[0].get_legend_handles_labels(),
+        ncols=2 if columns < 3 else 4,
+        loc="outside upper center",
+    )
     return chart
 
 
@@ -104,13 +110,13 @@ def _visits_of(visits: Patients, person: object) -> _Visits:
 def _draw(axes: Axes, visits: _Visits, scores: Scores, change: Scores | None) -> None:
     known = np.isfinite(scores.z[visits.rows])
     rows, times = visits.rows[known], visits.times[known]
-    moved = np.nan_to_num(change.z[rows]) if change else np.zeros(rows.size)
-    side = np.sign(moved) * (np.abs(moved) >= SIGNIFICANT)
+    moved = change.z[rows] if change else np.full(rows.size, np.nan)
+    side = np.where(np.isnan(moved), _UNTESTED, np.sign(moved) * (np.abs(moved) >= SIGNIFICANT))
+    side[0] = 0
     axes.axhspan(-FLAG_AT, FLAG_AT, color=PALE, alpha=0.6, linewidth=0)
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.vlines(times, scores.z_low[rows], scores.z_high[rows], color=INK, linewidth=0.8)
     axes.plot(times, scores.z[rows], color=INK, linewidth=0.9)
-    for own, (shape, colour, label) in _MARKS.items():
-        x, z = times[side == own], scores.z[rows][side == own]
-        axes.plot(x, z, shape, color=colour, markersize=7 if own else 3.5, label=label)
+    for own, look in _MARKS.items():
+        axes.plot(times[side == own], scores.z[rows][side == own], linestyle="", **look)
     axes.margins(0.08)

@@ -1,0 +1,132 @@
+from itertools import combinations
+
+import matplotlib
+import numpy as np
+import polars as pl
+import pytest
+from evidence.simulated import COVARIATES, OPEN, STUDY, fanning, people, subject
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from scipy import stats
+
+import cognorm
+from cognorm.publish.figures.catalogue import KINDS, each_figure, save_figures
+from cognorm.publish.figures.controls import blurred
+
+LABEL = r"Recall of a long list, at $5 a word or $\nonsense"
+CONTROLS = people(1200, sd=fanning)
+
+
+@pytest.fixture(scope="module")
+def charts():
+    study = {
+        "covariates": COVARIATES,
+        "tests": {"memory": OPEN | {"label": LABEL, "unit": "words"}},
+    }
+    made = cognorm.figures(CONTROLS, study, "scam")
+    return {name.removeprefix("memory-"): chart for name, chart in made.items()}
+
+
+def line(chart, label):
+    return next(o.get_data() for o in chart.axes[0].lines if o.get_label().strip() == label)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_text_overlaps_or_leaves_the_figure(charts, kind):
+    chart = charts[kind]
+    FigureCanvasAgg(chart).draw()
+    parts = [*chart.legends, *chart.texts]
+    for axes in chart.axes:
+        parts += [
+            text for text in (axes.title, axes.xaxis.label, axes.yaxis.label) if text.get_text()
+        ]
+        for axis in (axes.xaxis, axes.yaxis):
+            low, high = sorted(axis.get_view_interval())
+            parts += [t.label1 for t in axis.get_major_ticks() if low <= t.get_loc() <= high]
+    boxes = [part.get_window_extent() for part in parts]
+    assert all(chart.bbox.contains(*box.min) and chart.bbox.contains(*box.max) for box in boxes)
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert chart.caption
+
+
+def test_labels_are_the_users_text_with_units(charts):
+    axes = charts["age"].axes[0]
+    assert axes.get_xlabel() == "Age (years)"
+    assert axes.get_ylabel().replace("\n", " ") == f"{LABEL} (words)"
+    assert not axes.yaxis.label.get_parse_math()
+
+
+def test_curves_follow_the_truth(charts):
+    male = 2 * ("sex male" in charts["age"].caption)
+    for education in (10, 15, 20):
+        age, score = line(charts["age"], str(education))
+        np.testing.assert_allclose(score, 100 - 0.5 * age + education + male, atol=1.5)
+    for label in ("In a window", "Fitted"):
+        age, sd = line(charts["sd"], label)
+        np.testing.assert_allclose(sd[3:-3], fanning(age[3:-3]), rtol=0.2)
+    (age, low), (_, middle) = (line(charts["centiles"], label) for label in ("5th", "50th"))
+    assert np.median((middle - low) / fanning(age)) == pytest.approx(1.645, rel=0.08)
+
+
+def test_the_band_of_a_linear_median_is_the_confidence_band():
+    frame, study = people(300), {"covariates": {"age": {}}, "tests": {"memory": OPEN}}
+    chart = cognorm.figures(frame, study, "linear", kinds="centiles")["memory-centiles"]
+    band = chart.axes[0].collections[1].get_paths()[0].vertices
+    age, fit = frame["age"].to_numpy(), stats.linregress(frame["age"], frame["memory"])
+    error = fit.stderr * np.sqrt(age.var() + (90 - age.mean()) ** 2)
+    assert np.ptp(band[band[:, 0] == 90, 1]) == pytest.approx(2 * 1.96 * error, rel=0.01)
+
+
+def test_the_worked_percentile_counts_the_strata_members():
+    frame = pl.DataFrame({"memory": np.repeat([1, 2, 3, 4], [8, 10, 40, 42])})
+    made = cognorm.figures(frame, {"tests": {"memory": OPEN}}, kinds=["percentile-observed", "age"])
+    assert list(made) == ["memory-percentile-observed"]
+    working = made["memory-percentile-observed"].legends[0].get_title().get_text()
+    assert working == "100 × (8 + ½ × 10) / 100 = 13.0"
+
+
+def test_coverage_counts_everyone_once(charts):
+    assert sum(int(text.get_text()) for text in charts["coverage"].axes[0].texts) == 1200
+
+
+def test_at_chooses_the_curves():
+    at = {"sex": ["female"], "education": [8, 12]}
+    chart = cognorm.figures(CONTROLS, STUDY, "linear", kinds="age", at=at)["memory-age"]
+    age, score = line(chart, "8")
+    np.testing.assert_allclose(score, 108 - 0.5 * age, atol=1.5)
+    assert "sex female" in chart.caption
+
+
+def test_dots_do_not_depend_on_where_in_its_cell_anyone_is():
+    age, score = np.tile(np.arange(60.0), 10), np.arange(600.0) % 300
+    moved_age, moved_score = age.copy(), score.copy()
+    moved_age[31], moved_score[31] = 32, 38  # cells are 3 years by 10 points
+    shuffled = np.random.default_rng(0).permutation(600)
+    np.testing.assert_array_equal(
+        blurred(age, score, 1), blurred(moved_age[shuffled], moved_score[shuffled], 1)
+    )
+
+
+def test_files_in_each_format_whatever_the_users_settings(tmp_path):
+    study = {"covariates": COVARIATES, "tests": {"../a:b": OPEN | {"column": "memory"}}}
+    with matplotlib.rc_context({"text.usetex": True}):
+        made = each_figure([subject(people(60), study, "linear")], ["sex"], None)
+        save_figures(made, tmp_path / "out", ["png", "svg", "pdf"])
+    files = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+    assert files["___a_b-sex.png"].startswith(b"\x89PNG")
+    assert b"/Type3" not in files["___a_b-sex.pdf"]
+    assert files["___a_b-sex.svg"].count(b"<image") == 1  # the dots are pixels
+    assert files["captions.txt"].startswith(b"___a_b-sex: Fitted mean")
+
+
+def test_a_failure_leaves_nothing(charts, tmp_path):
+    def failing():
+        yield "age", charts["age"]
+        raise cognorm.FitError("no more")
+
+    with pytest.raises(cognorm.FitError):
+        save_figures(failing(), tmp_path / "out", ["svg"])
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(cognorm.CognormError, match='Did you mean "centiles"'):
+        cognorm.figures(CONTROLS, STUDY, kinds="centile")
+    with pytest.raises(cognorm.CognormError, match="lacks the covariates for sd"):
+        cognorm.figures(CONTROLS, {"tests": {"memory": OPEN}}, "naive", kinds="sd")

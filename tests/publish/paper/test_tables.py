@@ -1,0 +1,109 @@
+import re
+
+import docx
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from evidence.simulated import MIRRORED, OPEN, STUDY, mirror, people
+from scipy import stats
+
+import cognorm
+
+CONTROLS = people(400)
+
+
+@pytest.fixture(scope="module", params=[1, -1], ids=["higher", "lower"])
+def case(request):
+    frame, study = (CONTROLS, STUDY) if request.param > 0 else (mirror(CONTROLS), MIRRORED)
+    return request.param, frame, cognorm.paper_tables(frame, study), cognorm.fit(frame, study)
+
+
+def scored(norms, table, raw):
+    return norms.score(table.select("Age", "Education", "Sex").with_columns(memory=raw))
+
+
+def test_bands_hold_n_mean_and_sd(case):
+    _, frame, tables, _ = case
+    own = frame.filter(pl.col("age").is_between(60, 74), pl.col("education") < 13)["memory"]
+    row = tables.frames["memory bands"].filter(Age="60–74", Education="6–12").row(0)
+    assert row[2:] == pytest.approx((len(own), own.mean(), own.std()))
+    males = (frame["sex"] == "male").sum()
+    assert tables.frames["Sample"].row(-1) == ("All", "All", 400, 400 - males, males)
+
+
+def test_a_lone_controls_score_cannot_be_worked_out():
+    def bands(score):
+        lone = CONTROLS.head(1).with_columns(age=pl.lit(55, pl.Int64), memory=pl.lit(score))
+        frame = pl.concat([CONTROLS.filter(pl.col("age") >= 60), lone])
+        return cognorm.paper_tables(frame, STUDY, "linear").frames["memory bands"]
+
+    assert bands(70.0).equals(bands(90.0))
+
+
+def test_a_cut_off_is_the_last_score_to_reach_its_percentile(case):
+    sign, _, tables, norms = case
+    table = tables.frames["memory cut-offs"]
+    low, cut, high = (table[f"5th percentile{end}"] for end in (", from", "", ", to"))
+    sure, possible = (low, high)[::sign]
+    for raw, column in ((cut, "memory_z"), (sure, "memory_z_high"), (possible, "memory_z_low")):
+        assert (scored(norms, table, raw)[column] <= stats.norm.ppf(0.05)).all()
+        assert (scored(norms, table, raw + sign)[column] > stats.norm.ppf(0.05)).all()
+    assert ((low <= cut) & (cut <= high)).all()
+
+
+def test_conversions_agree_with_scoring(case):
+    sign, _, tables, norms = case
+    table = tables.frames["memory scales"]
+    raw = table["7\nz -1.0\nT 40\n16%"]
+    here, next_up = (10 + 3 * scored(norms, table, raw + step)["memory_z"] for step in (0, sign))
+    assert (here.round() == 7).all()
+    assert (next_up.round() == 8).all()
+
+
+def test_coefficients_are_least_squares_and_the_formula_gives_linears_z(case):
+    sign, frame, tables, _ = case
+    x = np.column_stack([np.ones(400), frame["age"], frame["education"], frame["sex"] == "male"])
+    slopes, (squares,), *_ = np.linalg.lstsq(x, frame["memory"].to_numpy())
+    errors = np.sqrt(np.diag(np.linalg.inv(x.T @ x)) * squares / 396)
+    table = tables.frames["memory regression"]
+    np.testing.assert_allclose(table["B"], slopes)
+    np.testing.assert_allclose(table["B, to"], slopes + stats.t.ppf(0.975, 396) * errors)
+    np.testing.assert_allclose(table["p value"], 2 * stats.t.sf(np.abs(slopes / errors), 396))
+    note = next(sheet.note for sheet in tables.sheets if sheet.name == "memory regression")
+    expected, z = re.match(r"Expected = (.*)\. z = (.*)\. Adjusted", note).groups()
+    person = {"age": 70, "education": 10, "score": sign * 60}
+    person["expected"] = eval(expected.replace("×", "*").replace("[sex is male]", "1"), person)
+    exact = sign * (sign * 60 - slopes @ [1, 70, 10, 1]) / np.sqrt(squares / 396)
+    assert eval(z, person) == pytest.approx(exact, abs=1e-4)
+
+
+def test_the_printed_adjustment_puts_the_right_number_beyond_the_outer_limit(case):
+    sign, frame, tables, _ = case
+    sheet = next(sheet for sheet in tables.sheets if sheet.name == "memory ES")
+    formula = re.match(r"Adjusted = (.*?)\. A bracket", sheet.note)[1]
+    for printed, python in (("×", "*"), ("[sex is male]", "male"), ("²", "**2")):
+        formula = formula.replace(printed, python)
+    names = {name: frame[name].to_numpy() for name in ("age", "education")}
+    names |= {"score": frame["memory"].to_numpy(), "male": (frame["sex"] == "male").to_numpy()}
+    adjusted = eval(re.sub(r"√(\w+)", r"\1**0.5", formula), names | {"ln": np.log})
+    thirteenth = sign * np.sort(sign * adjusted)[12]  # P(B ≥ 13) ≥ 0.95 for B ~ Binomial(400, 0.05)
+    assert sheet.frame["ES 0"].item() == pytest.approx(thirteenth, abs=0.051)
+
+
+def test_users_text_stays_text_in_excel_and_word(tmp_path):
+    label, level = '=HYPERLINK("x") <w:b/> & co', "=1+1"
+    study = {
+        "title": "Bell \a",
+        "covariates": {"sex": {"label": label, "levels": {level: "male", "<b>": "female"}}},
+        "tests": {"memory": OPEN | {"label": label}},
+    }
+    tables = cognorm.paper_tables(CONTROLS, study, "linear")
+    tables.save(tmp_path / "t.xlsx")
+    tables.save(tmp_path / "t.docx")
+    cells = [c for page in openpyxl.load_workbook(tmp_path / "t.xlsx") for row in page for c in row]
+    assert {label, level} <= {cell.value for cell in cells}
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+    word = docx.Document(tmp_path / "t.docx")
+    assert [cell.text for cell in word.tables[0].columns[0].cells] == [label, level, "<b>", "All"]
+    assert re.fullmatch(r"\d+ \(\d+ to \d+\)", word.tables[2].cell(1, 1).text)

@@ -1,0 +1,58 @@
+"""Runs the README and the docs, each page from the top in a folder of its own.
+
+`sh` and `python` blocks run. A `toml` block whose first line is `# file: NAME` is written to that
+file. Other blocks, such as `console` and `text`, are only for reading.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+
+
+def blocks(page):
+    for indent, language, code in FENCE.findall(page.read_text(encoding="utf-8")):
+        yield language, re.sub(f"(?m)^{indent}", "", code)
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """With this Python's commands first, and a cache that spares each one compiling its imports."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    cache = {"PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("cache"))}
+    return cache | os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if {"sh", "python"} & dict(blocks(page)).keys()],
+    ids=lambda page: page.name,
+)
+def test_the_page_runs(page, tmp_path, monkeypatch, environment):
+    (folder := tmp_path / "work").mkdir()
+    monkeypatch.chdir(folder)
+    variables, last_folder = {"__name__": "__main__"}, tmp_path / "folder"
+    for language, code in blocks(page):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), variables)
+        elif language == "sh":
+            command = ["bash", "-ec", f'{code}\npwd > "$0"', last_folder]
+            result = subprocess.run(command, env=environment, capture_output=True, text=True)
+            assert result.returncode == 0, f"{code}\n{result.stderr}"
+            os.chdir(last_folder.read_text().strip())
+        elif language == "toml" and (named := re.match(r"# file: (\S+)", code)):
+            Path(named[1]).write_text(code, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = FENCE.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
