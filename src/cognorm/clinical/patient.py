@@ -110,7 +110,7 @@ def _cells(figures: Tree) -> dict[str, str]:
     cells = {key: _within(figures[key], key) for key in ("percentile", "t", "scaled")}
     if "z_low" in figures:
         ends = (_within(figures[f"percentile_{end}"], "percentile") for end in ("low", "high"))
-        cells["interval"] = f"({'–'.join(dict.fromkeys(ends))})"
+        cells["interval"] = f"({' to '.join(dict.fromkeys(ends))})"
     return cells | {
         "z": f"{float(figures['z']):z.2f}",
         "label": AACN_LABELS[int(figures["band"])],

@@ -61,7 +61,10 @@ def coverage_hint(norms: Norms, name: str) -> str:
     """The span of a numeric covariate among the controls."""
     lows, highs = zip(*(test.support.ranges[name] for test in norms.tests.values()), strict=True)
     unit = norms.study.covariates[name].unit or ""
-    return f"Norms cover {min(lows):.4g} to {max(highs):.4g} {unit}".strip()
+    low, high = (
+        f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
+    )
+    return f"Norms cover {low} to {high} {unit}".strip()
 
 
 def caution_marks(study: Study, names: list[str]) -> dict[str, str]:

@@ -121,7 +121,7 @@ def check_rows():
             assert cells["scaled"] == printed(row[f"{name}_scaled"], 1, 19), where
             limits = [row[f"{name}_percentile_{end}"] for end in ("low", "high")]
             ends = [printed(limit, 1, 99) for limit in limits if limit is not None]
-            assert cells["interval"].strip("()") == "–".join(dict.fromkeys(ends)), where
+            assert cells["interval"].strip("()") == " to ".join(dict.fromkeys(ends)), where
             assert cells["flag"] == "Low" * (z <= -1.5) + "High" * (z >= 1.5), where
             remarks = [word.replace("_", " ") for word in status.split(";") if word != "ok"]
             assert cells["label"].lower().split("; ") == [row[f"{name}_label"], *remarks], where

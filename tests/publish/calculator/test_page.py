@@ -164,6 +164,13 @@ def test_a_full_battery_prints_on_one_page_and_fits_a_phone(kind, norms_of, open
     assert page.evaluate("[...document.querySelectorAll('input, select')].every(f => f.labels[0])")
 
 
+def test_one_test_and_no_covariates(opened):
+    study = {"tests": {"constructor": {"better": "lower", "range": [-50, 50]}}}
+    page = opened(cognorm.fit(pl.DataFrame({"constructor": [-3, 3] * 8 + [0]}), study, "naive"))
+    page.get_by_label("constructor").fill("-6")
+    assert shown(page, "constructor", "z") == "2.00"
+
+
 def test_text_stays_text(norms_of, opened):
     page = opened(norms_of("paper"))
     assert page.locator("h1").inner_text() == "<b>=1+1</b> & 'co' </script>"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
+from cognorm.data.formats.excel import MOST_COLUMNS, MOST_ROWS
 from cognorm.errors import OutputError
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
@@ -56,11 +57,13 @@ class Workings:
         self.tables.protect()
 
     def cell(self, formula: str) -> str:
+        _check_room(self._rows + 1, 1)
         put_formula(self.steps, self._rows, 0, formula)
         self._rows += 1
         return f"Steps!$A${self._rows}"
 
     def column(self, values: Sequence[float | str]) -> str:
+        _check_room(len(values), self._columns + 1)
         for row, value in enumerate(values):
             write = self.tables.write_string if isinstance(value, str) else self.tables.write_number
             write(row, self._columns, value)
@@ -117,6 +120,13 @@ def sentence(template: str, **gaps: str) -> str:
     """A formula that fills the gaps of a sentence with other formulas."""
     parts = ((quoted(text), gap and gaps[gap]) for text, gap, *_ in Formatter().parse(template))
     return "&".join(piece for pair in parts for piece in pair if piece)
+
+
+def _check_room(rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise OutputError(
+            "These norms are too large for a workbook. Write the calculator as .html."
+        )
 
 
 def _check_distinct(edges: Sequence[float]) -> None:

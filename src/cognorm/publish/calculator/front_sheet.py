@@ -18,7 +18,7 @@ _COLUMNS = {
     "raw": ("Raw score", 11, "right"),
     "z": ("z", 7, "right"),
     "percentile": ("Percentile", 11, "right"),
-    "interval": ("95% CI", 8, "center"),
+    "interval": ("95% CI", 10, "center"),
     "t": ("T", 5, "right"),
     "scaled": ("Scaled", 8, "right"),
     "flag": ("Flag", 7, "center"),

@@ -91,13 +91,15 @@ def _results(figures: Tree, labels: str) -> dict[str, str]:
         texts = {w: quoted("; " + wording.STATUS_WORDS[w][form]) for w in words if w in flags}
         return "&".join(f'IF({flags[word]},{text},"")' for word, text in texts.items()) or '""'
 
-    shown = {key: figures[key] for key in ("z", "percentile", "t", "scaled")} | {
+    # These print as "<1" below 1, to which a spreadsheet may add a negative number's sign.
+    shown = {key: f"MAX({figures[key]},0)" for key in ("percentile", "t", "scaled")} | {
+        "z": figures["z"],
         "flag": f'IF({figures["low"]},"Low",IF({figures["high"]},"High",""))',
         "plot": _strip(figures["z"]),
     }
     if "z_low" in figures:
         low, high = (_within(figures[f"percentile_{end}"], "percentile") for end in ("low", "high"))
-        shown["interval"] = f'IF({low}={high},{low},{low}&"–"&{high})'
+        shown["interval"] = f'IF({low}={high},{low},{low}&" to "&{high})'
     cells = {key: f'IF({figures["scored"]},{formula},"")' for key, formula in shown.items()}
     label = f"INDEX({labels},{figures['band']}+1)&{joined(WITH_Z, 0)}"
     reasons = f'"No z: "&MID({joined(WITHOUT_Z, 1)},3,999)'
@@ -107,7 +109,7 @@ def _results(figures: Tree, labels: str) -> dict[str, str]:
 
 def _strip(z: str) -> str:
     """A plot in text, which every spreadsheet draws alike: a dot for each third of an SD."""
-    return f'REPLACE("{"·" * 12}|{"·" * 12}",13+ROUND(3*MAX(MIN({z},4),-4),0),1,"●")'
+    return f'REPLACE("{"·" * 12}|{"·" * 12}",13+ROUND(3*MAX(MIN({z},4),-4),0),1,"█")'
 
 
 def _within(value: str, kind: str, decimals: int = 0) -> str:

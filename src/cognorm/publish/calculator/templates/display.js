@@ -19,7 +19,7 @@ function cellsOf(figures) {
   const words = statusesOf(figures).map((word) => data.statuses[word]);
   if (!figures.scored) return { label: `No z: ${words.map(([, meaning]) => meaning).join("; ")}` };
   const limits = "z_low" in figures ? [figures.percentile_low, figures.percentile_high] : [];
-  const ends = [...new Set(limits.map((limit) => within(limit, "percentile")))].join("–");
+  const ends = [...new Set(limits.map((limit) => within(limit, "percentile")))].join(" to ");
   return {
     z: signed(figures.z),
     percentile: within(figures.percentile, "percentile"),
