@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cognorm.methods import linear, scam, stratified
+from cognorm.methods import joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
 from cognorm.study import Method
 
@@ -13,4 +13,5 @@ FITTERS: dict[Method, Callable[[Sample], Fit]] = {
     "linear": linear.fit_z,
     "linear-rank": linear.fit_rank,
     "scam": scam.fit,
+    "joint": joint.fit,
 }

@@ -19,7 +19,11 @@ def probe_people(sample: Sample, count: int) -> dict[str, Array]:
     for name in sorted(sample.people):
         values = sample.people[name]
         if sample.level_count(name):
-            even = np.resize(np.flatnonzero(np.bincount(values.astype(int))), count).astype(float)
+            # Levels go by how they score, so that their names and codes change nothing.
+            levels, index = np.unique(values, return_inverse=True)
+            even = np.resize(
+                levels[np.argsort(np.bincount(index, sample.score - sample.score.mean()))], count
+            )
         else:
             even = np.linspace(*span_of(values), count)
         people[name] = rng.permutation(even)

@@ -101,9 +101,9 @@ class Regression:
                 f"{sample.n:.0f} controls are too few for {design.matrix.shape[1]} coefficients. "
                 "Drop a covariate, merge levels, or add controls."
             )
-        gram = design.gram(weights)
-        _refuse_redundant(design, gram)
-        coefficients = np.linalg.solve(gram, design.matrix.T @ (weights * sample.score))
+        coefficients = np.linalg.solve(
+            design.gram(weights), design.matrix.T @ (weights * sample.score)
+        )
         residuals = sample.score - design.matrix @ coefficients
         r2 = adjusted_r2(sample.score, residuals, weights, df)
         if r2 > 1 - 1e-10:
@@ -125,8 +125,10 @@ def adjusted_r2(values: Array, residuals: Array, weights: Array, df: float) -> f
     return float(1 - (weights @ residuals**2 / df) / (total / (weights.sum() - 1)))
 
 
-def _refuse_redundant(design: Design, gram: Array) -> None:
+def refuse_redundant(sample: Sample) -> None:
     """Name the first covariate that the earlier ones all but determine."""
+    design = Design.of(sample)
+    gram = design.gram(sample.weights)
     scale = np.sqrt(np.diag(gram)[1:])
     correlation = gram[1:, 1:] / np.outer(scale, scale)
     left = np.diag(np.linalg.cholesky(correlation + 1e-9 * np.eye(scale.size))) ** 2

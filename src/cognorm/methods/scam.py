@@ -21,7 +21,14 @@ from cognorm.norms.fitted import Details
 from cognorm.norms.surface import Curve, Surface
 from cognorm.norms.uncertainty import Uncertainty
 from cognorm.smoothing.basis import Basis, span_of
-from cognorm.smoothing.monotone import Smooth, fit_monotone, rising_basis
+from cognorm.smoothing.monotone import (
+    LEAST_LOG_LAMBDA,
+    SPLINES,
+    START,
+    Smooth,
+    fit_monotone,
+    rising_basis,
+)
 from cognorm.smoothing.thin_plate import fit_ridge, thin_plate_basis
 
 WINDOW_YEARS = 11
@@ -163,20 +170,26 @@ def _curve_basis(name: str, values: Array, span: tuple[float, float], shape: int
     return Basis(name, table, span)
 
 
-def _solve(matrix: Array, y: Array, weights: Array, n: float, sizes: dict[int, int]) -> Smooth:
-    """`matrix` ends with an unconstrained basis of `sizes[0]` rows, then `sizes[1]` rising ones."""
+def _solve(
+    matrix: Array,
+    y: Array,
+    weights: Array,
+    n: float,
+    free: int,
+    monotone: int,
+    least: float = LEAST_LOG_LAMBDA,
+) -> Smooth:
+    """`matrix` ends with a thin plate basis of `free` rows, and then `monotone` rising bases."""
     level = weights @ y / weights.sum()
     y, weighted = y - level, matrix * weights
     gram, moment, squares = weighted @ matrix.T, weighted @ y, float(weights @ y**2)
-    if sizes[0]:
-        end = len(matrix) - sizes[1] * rising_basis(np.zeros(1)).size
-        index = np.arange(len(matrix))
-        # Beside a monotone term, the free one takes the smoothness that it has when both are free.
-        smooth = fit_ridge(gram, moment, squares, n, (index > end - sizes[0]))
-        if sizes[1]:
-            gram[:end, :end] = smooth.precision[:end, :end]
-    if sizes[1]:
-        smooth = fit_monotone(gram, moment, squares, n, sizes[1])
+    if free:
+        end = len(matrix) - monotone * (SPLINES - 1)
+        smooth = fit_ridge(gram, moment, squares, n, np.arange(len(matrix)) > end - free)
+        # Beside a monotone term, the free one keeps the smoothness that it has when both are free.
+        gram[:end, :end] = smooth.precision[:end, :end]
+    if monotone:
+        smooth = fit_monotone(gram, moment, squares, n, monotone, least)
     smooth.coefficients[0] += level
     return smooth
 
@@ -189,10 +202,10 @@ def _fit_mean(sample: Sample, shapes: dict[str, int]) -> _MeanModel:
         for name, shape in shapes.items()
     ]
     matrix = np.concatenate([lines.matrix.T, *(curve.matrix(sample.people) for curve in curves)])
-    sizes = {0: 0 if shapes["age"] else curves[0].size, 1: sum(map(abs, shapes.values()))}
+    free, monotone = 0 if shapes["age"] else curves[0].size, sum(map(abs, shapes.values()))
 
     def fitted(weights: Array) -> _MeanModel:
-        smooth = _solve(matrix, sample.score, weights, sample.n, sizes)
+        smooth = _solve(matrix, sample.score, weights, sample.n, free, monotone)
         residuals = sample.score - smooth.coefficients @ matrix
         return _MeanModel(lines, curves, smooth, matrix, weights, residuals)
 
@@ -215,9 +228,10 @@ def _fit_spread(
     weights = windows.n / windows.n.mean() if weighted else np.ones(count)
     basis = _curve_basis("age", windows.age, span, shape)
     matrix = np.concatenate([np.ones((1, count)), basis.matrix({"age": windows.age})])
-    smooth = _solve(
-        matrix, windows.sd, weights, count, {0: 0 if shape else basis.size, 1: abs(shape)}
-    )
+    # With window sizes as weights, R's search does not go below its start. The published method
+    # is what R gives, and GCV undersmooths overlapping windows, so this search stops there too.
+    free, least = 0 if shape else basis.size, START if weighted else LEAST_LOG_LAMBDA
+    smooth = _solve(matrix, windows.sd, weights, count, free, abs(shape), least)
     residuals = windows.sd - smooth.coefficients @ matrix
     values = smooth.coefficients[0] + basis.table @ smooth.coefficients[1:]
     if values.min() <= 0.02 * values.max():

@@ -1,6 +1,7 @@
 """Scoring arrays of any length, with blank, coded and unreadable cells among them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,16 @@ class Scores(NamedTuple):
     z_high: Array
     status: Array
 
+    @classmethod
+    def of(cls, numbers: Sequence[Any], status: Array) -> "Scores":
+        """Where a status allows no z, only such statuses remain, and no number does."""
+        refusals = status >> len(WITH_Z) << len(WITH_Z)
+        blank = np.where(refusals > 0, np.nan, 0.0)
+        z, percentile, low, high = (
+            blank + (np.nan if values is None else values) for values in (*numbers, None, None)[:4]
+        )
+        return cls(z, percentile, low, high, np.where(refusals > 0, refusals, status))
+
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
 
@@ -41,20 +52,19 @@ class Scores(NamedTuple):
 
 
 def score_test(study: Study, name: str, fitted: FittedTest, score: Array, people: People) -> Scores:
-    numbers, status = np.empty((4, score.size)), np.empty(score.size, np.uint16)
+    z, percentile, low, high = np.empty((4, score.size))
+    result = Scores(z, percentile, low, high, np.empty(score.size, np.uint16))
 
     def score_rows(rows: slice) -> None:
         some = {key: people[key][rows] for key in study.covariates}
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
             standing, flags = assess(study, name, fitted, score[rows], some)
-        code = _status_code(_with_unusable(flags, score[rows], some), score[rows].size)
-        no_z = code >> len(WITH_Z) > 0
-        status[rows] = np.where(no_z, code >> len(WITH_Z) << len(WITH_Z), code)
-        for target, values in zip(numbers, standing[:4], strict=True):
-            target[rows] = np.nan if values is None else np.where(no_z, np.nan, values)
+        code = status_code(_with_unusable(flags, score[rows], some), score[rows].size)
+        for target, values in zip(result, Scores.of(standing[:4], code), strict=True):
+            target[rows] = values
 
     run_all(score_rows, [slice(start, start + _CHUNK) for start in range(0, score.size, _CHUNK)])
-    return Scores(numbers[0], numbers[1], numbers[2], numbers[3], status)
+    return result
 
 
 def _with_unusable(flags: Flags, score: Array, people: People) -> Flags:
@@ -74,7 +84,7 @@ def _with_unusable(flags: Flags, score: Array, people: People) -> Flags:
     }
 
 
-def _status_code(flags: Flags, size: int) -> Array:
+def status_code(flags: Flags, size: int) -> Array:
     code = np.zeros(size, np.uint16)
     for word, applies in flags.items():
         if np.any(applies):

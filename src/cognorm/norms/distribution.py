@@ -12,9 +12,9 @@ from scipy import special
 
 from cognorm.arrays import People
 from cognorm.norms.ranks import Ranks
-from cognorm.norms.shape import Tails, Warp
+from cognorm.norms.shape import Tails, Warp, mid_z
 from cognorm.norms.strata import Strata
-from cognorm.norms.surface import SCORE, STRATUM, Surface, Z
+from cognorm.norms.surface import STRATUM, Surface, Z
 from cognorm.norms.uncertainty import Z_975, Uncertainty
 from cognorm.schema import Record
 from cognorm.study import Positive
@@ -31,7 +31,7 @@ class Standing(NamedTuple):
 
 
 class Adaptation(Record):
-    """A move to another population: z becomes (z - shift) / stretch.
+    """A move to another population: each normal deviate w becomes (w - shift) / stretch.
 
     `variance`, a function of the covariates and the new z, is what estimating the move adds.
     """
@@ -40,14 +40,16 @@ class Adaptation(Record):
     stretch: Positive = 1.0
     variance: Surface = Surface()
 
-    def apply(self, old: Standing, people: People) -> Standing:
-        z = (old.z - self.shift(people)) / self.stretch
-        if old.z_low is None:
-            return Standing(z, 100 * special.ndtr(z))
-        added = Z_975**2 * self.variance({**people, Z: z})
-        down, up = (old.z - old.z_low) / self.stretch, (old.z_high - old.z) / self.stretch
-        low, high = z - np.sqrt(down * down + added), z + np.sqrt(up * up + added)
-        return Standing(z, 100 * special.ndtr(z), low, high, old.leverage)
+    def __call__(self, people: People, *deviates: Any) -> list[Any]:
+        shift = self.shift(people)
+        return [(w - shift) / self.stretch for w in deviates]
+
+    def widen(self, standing: Standing, variables: People) -> Standing:
+        z, added = standing.z, Z_975**2 * np.maximum(self.variance(variables), 0)
+        down, up = z - standing.z_low, standing.z_high - z
+        return standing._replace(
+            z_low=z - np.sqrt(down * down + added), z_high=z + np.sqrt(up * up + added)
+        )
 
 
 class Distribution(Record):
@@ -69,24 +71,38 @@ class Distribution(Record):
     def standing(self, score: Any, people: People, ends: tuple[float, float]) -> Standing:
         """`ends` are the worst and best possible scores, each of which takes its whole tail."""
         people = self._with_stratum(people)
-        centre, spread = self.centre(people), self._spread(people)
-
-        def standard(t: Any) -> Any:
-            return ((self.warp(t) if self.warp else t) - centre) / spread
-
         if isinstance(self.shape, Ranks):
-            standing = Standing(*self.shape.rank(standard(score), people.get(STRATUM, 0)))
+            (standard,) = self._standardise(people, score)
+            standing = Standing(*self.shape.rank(standard, people.get(STRATUM, 0)))
+            if self.adaptation:
+                z, low, high = self.adaptation(people, standing.z, standing.z_low, standing.z_high)
+                standing = Standing(z, 100 * special.ndtr(z), low, high)
         else:
-            if self.shape is None:
-                z = standard(score)
-            else:
-                below, above = score - self.step / 2, score + self.step / 2
-                worst, best = below < ends[0], above > ends[1]
-                z = self.shape.mid_z(standard(below), standard(above), worst, best, people)
+            edges = self.deviates(score, people, ends)
+            z = mid_z(*edges) if self.shape else edges[0]
             standing = Standing(z, 100 * special.ndtr(z))
+        variables = {**people, Z: standing.z}
         if self.uncertainty:
-            standing = self._with_limits(standing, self.uncertainty, {**people, SCORE: score})
-        return self.adaptation.apply(standing, people) if self.adaptation else standing
+            standing = standing._replace(leverage=self.uncertainty.leverage_at(variables))
+            if standing.z_low is None:
+                low, high = self.uncertainty.limits(standing.z, standing.leverage, variables)
+                standing = standing._replace(z_low=low, z_high=high)
+        if self.adaptation and standing.z_low is not None:
+            return self.adaptation.widen(standing, variables)
+        return standing
+
+    def deviates(self, score: Any, people: People, ends: tuple[float, float]) -> list[Any]:
+        """Φ⁻¹ of F at the score's lower and upper edge; or, for a classic z, at the score alone."""
+        if not isinstance(self.shape, Tails):
+            deviates = self._standardise(people, score)
+            return self.adaptation(people, *deviates) if self.adaptation else deviates
+        below, above = score - self.step / 2, score + self.step / 2
+        deviates = self.shape(people, *self._standardise(people, below, above))
+        low, high = self.adaptation(people, *deviates) if self.adaptation else deviates
+        return [
+            np.where(below < ends[0], -40.0, low) if np.isfinite(ends[0]) else low,
+            np.where(above > ends[1], 40.0, high) if np.isfinite(ends[1]) else high,
+        ]
 
     def score_at(self, z: Any, people: People) -> Any:
         """The score, on a continuous and unbounded scale, with Φ(z) of people below it."""
@@ -115,17 +131,12 @@ class Distribution(Record):
         scores = np.array([np.clip(self.score_at(z, people), *ends) for z in nodes])
         return np.sqrt(weights @ (scores - weights @ scores) ** 2)
 
+    def _standardise(self, people: People, *scores: Any) -> list[Any]:
+        centre, spread = self.centre(people), self._spread(people)
+        return [((self.warp(t) if self.warp else t) - centre) / spread for t in scores]
+
     def _spread(self, people: People) -> Any:
         return np.exp(self.spread(people)) if self.log_spread else self.spread(people)
 
     def _with_stratum(self, people: People) -> People:
         return {**people, STRATUM: self.strata.index(people)} if self.strata else people
-
-    @staticmethod
-    def _with_limits(standing: Standing, uncertainty: Uncertainty, people: People) -> Standing:
-        variables = {**people, Z: standing.z}
-        leverage = uncertainty.leverage_at(variables)
-        if standing.z_low is not None:
-            return standing._replace(leverage=leverage)
-        low, high = uncertainty.limits(standing.z, leverage, variables)
-        return standing._replace(z_low=low, z_high=high, leverage=leverage)

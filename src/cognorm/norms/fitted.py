@@ -3,6 +3,7 @@
 from pydantic import FiniteFloat, NonNegativeInt
 
 from cognorm.norms.distribution import Distribution
+from cognorm.norms.retest import Retest
 from cognorm.schema import Record
 
 Span = tuple[FiniteFloat, FiniteFloat]
@@ -31,6 +32,7 @@ class FittedTest(Record):
     """The gap between neighbouring raw scores."""
     support: Support
     distribution: Distribution
+    retest: Retest | None = None
     left_out: dict[str, NonNegativeInt] = {}
     details: Details = {}
     notes: tuple[str, ...] = ()
@@ -62,3 +64,11 @@ class Citation(Record):
     population: str | None = None
     verified: str | None = None
     assumptions: tuple[str, ...] = ()
+
+
+class Parent(Record):
+    """The norms that adapted ones came from. `sha256` is that of their norm file."""
+
+    title: str
+    sha256: str
+    controls: NonNegativeInt | None = None

@@ -1,12 +1,13 @@
 """`Norms`: everything needed to score a patient, and nothing about any one control."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
 from cognorm.clinical.battery import Battery
-from cognorm.norms.fitted import Citation, FittedTest, SampleSummary
+from cognorm.clinical.scales import FLAG_AT
+from cognorm.norms.fitted import Citation, FittedTest, Parent, SampleSummary
 from cognorm.output import PathArg, check_output, replacing
 from cognorm.schema import Record
 from cognorm.study import Study
@@ -29,6 +30,7 @@ class Norms(Record):
     format_version: int = FORMAT_VERSION
     study: Study
     citation: Citation | None = None
+    parents: tuple[Parent, ...] = ()
     sample: SampleSummary | None = None
     tests: dict[str, FittedTest]
     battery: Battery | None = None
@@ -61,12 +63,51 @@ class Norms(Record):
         return people.with_results(score_columns(self, people.readings, extras))
 
     def profile(
-        self, patients: "Data", cut: float = -1.5, columns: Mapping[str, str] | None = None
+        self,
+        patients: "Data",
+        cut: float = -FLAG_AT,
+        pairs: Collection[Sequence[str]] = (),
+        columns: Mapping[str, str] | None = None,
     ) -> Any:
-        """As `score`, with the battery read as a whole. A score is low at or below z = `cut`."""
-        from cognorm.clinical.profile import profile
+        """As `score`, with the battery read as a whole. A score is low at or below z = `cut`.
 
-        return profile(self, patients, cut, columns)
+        Each of `pairs`, two tests' names, gets a test of their dissociation.
+        """
+        from cognorm.clinical.profile import scores_and_profile
+        from cognorm.scoring import Patients
+
+        people = Patients.read(patients, self.study, columns)
+        return people.with_results(scores_and_profile(self, people.readings, cut, pairs))
+
+    def change(
+        self, visits: "Data", index: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> Any:
+        """Every row of `visits`, with how each score has changed since that person's first.
+
+        `index` asks for a classic reliable change index in place of the fitted model:
+        "regression", "chelune" or "jacobson-truax".
+        """
+        from cognorm.clinical.change import change_columns
+        from cognorm.scoring import Patients
+
+        people = Patients.read(visits, self.study, columns)
+        return people.with_results(change_columns(self, people, index))
+
+    def adapt(
+        self,
+        local_controls: "Data",
+        title: str | None = None,
+        keep: str | None = None,
+        weight: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> "Norms":
+        """New norms for another site or population, from a few dozen of its healthy people.
+
+        `keep` and `weight` are as in a study file. The original study's are not applied.
+        """
+        from cognorm.adapting import adapt
+
+        return adapt(self, local_controls, title, keep, weight, columns)
 
     def table(
         self, kind: str = "lookup", at: Mapping[str, Collection[Any]] | None = None
@@ -83,7 +124,11 @@ class Norms(Record):
     def save(self, path: PathArg) -> None:
         """Write the norm file, which is JSON."""
         with replacing(check_output(path, [".json"])) as draft:
-            draft.write_text(self.model_dump_json(exclude_none=True) + "\n", encoding="utf-8")
+            draft.write_bytes(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The content of the norm file."""
+        return self.model_dump_json(exclude_none=True).encode() + b"\n"
 
     def __str__(self) -> str:
         from cognorm.norms.summary import summarise

@@ -13,7 +13,7 @@ from cognorm.schema import Record
 from cognorm.study import Positive
 
 _MOST_TIE_NODES = 128
-_STRATUM_KEY = 2.0**36
+_STRATUM_KEY = 2.0**32
 """Strata lie this far apart on one axis, so that one search serves them all."""
 
 

@@ -51,17 +51,14 @@ class Tails(Record):
     power: Positive = 1.0
     heap: Surface | None = None
 
-    def mid_z(self, below: Any, above: Any, worst: Any, best: Any, people: People) -> Any:
-        """z of the mid-rank of a score that spans `below` to `above` in standard units."""
+    def __call__(self, people: People, *standards: Any) -> list[Any]:
+        """The normal deviate of each standardised score."""
         skew, heap, offset = self._at(people)
-        below, above = (_tamed(self._bend(u, skew) + offset) for u in (below, above))
-        below, above = np.where(worst, -40.0, below), np.where(best, 40.0, above)
-        # Work in the nearer tail, where probabilities keep their precision.
-        side = np.where(below + above > 0, -1.0, 1.0)
-        tail = (special.ndtr(side * below) + special.ndtr(side * above)) / 2
-        if self.heap is not None:
-            tail = (1 - heap) * tail + np.where(side > 0, np.where(worst, heap / 2, heap), 0.0)
-        return side * special.ndtri(tail)
+        lift, slope = np.sinh(skew), self.power * np.cosh(skew)
+        bent = ((np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope for u in standards)
+        if self.heap is None:
+            return [_tamed(w) for w in bent]
+        return [-special.ndtri((1 - heap) * special.ndtr(-_tamed(w + offset))) for w in bent]
 
     def standard_at(self, z: Any, people: People) -> Any:
         """The standardised score with Φ(z) of people below it; -inf inside the heap."""
@@ -71,20 +68,22 @@ class Tails(Record):
         angle = np.arcsinh((z - offset) * self.power * np.cosh(skew) - np.sinh(skew))
         return np.sinh((angle + skew) / self.power)
 
-    def _bend(self, u: Any, skew: Any) -> Any:
-        return (np.sinh(self.power * np.arcsinh(u) - skew) + np.sinh(skew)) / (
-            self.power * np.cosh(skew)
-        )
-
     def _at(self, people: People) -> tuple[Any, Any, Any]:
         """Skew, the heap's share, and the offset that keeps the median at the centre."""
         if self.heap is None:
             return self.skew(people), 0.0, 0.0
-        heap = 0.5 / (1 + np.exp(-self.heap(people)))
+        heap = 0.5 / (1 + np.exp(-np.maximum(self.heap(people), -20)))
         return self.skew(people), heap, special.ndtri((0.5 - heap) / (1 - heap))
+
+
+def mid_z(below: Any, above: Any) -> Any:
+    """Φ⁻¹(P(worse) + P(equal) / 2), for a score that spans these normal deviates."""
+    side = np.where(below + above > 0, -1.0, 1.0)  # the nearer tail keeps its precision
+    below, above = (special.ndtr(np.maximum(side * w, -37)) for w in (below, above))
+    return side * special.ndtri((below + above) / 2)
 
 
 def _tamed(w: Any) -> Any:
     """Grows slowly beyond ±8, so that the wildest scores stay finite and in order."""
     near = np.clip(w, -_FAR, _FAR)
-    return near + np.clip(np.arcsinh(w - near), -25, 25)
+    return near + np.clip(np.arcsinh(w - near), -12, 12)

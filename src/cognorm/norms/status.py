@@ -17,6 +17,7 @@ WITHOUT_Z = {
     "invalid_score": "the score is not a possible one",
     "missing_covariate": "a covariate is blank or coded as missing",
     "invalid_covariate": "a covariate is not a possible value",
+    "first_visit": "there is no earlier score to compare with",
 }
 MEANINGS = WITH_Z | WITHOUT_Z
 WORDS = tuple(MEANINGS)

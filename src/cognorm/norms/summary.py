@@ -15,6 +15,8 @@ def summarise(norms: "Norms") -> Summary:
     if citation := norms.citation:
         facts = (citation.reference, citation.population, citation.verified, *citation.assumptions)
         blocks.append("\n".join(filter(None, facts)))
+    if norms.parents:
+        blocks.append("Adapted from: " + "; then ".join(parent.title for parent in norms.parents))
     if sample := norms.sample:
         blocks += [sample_line(norms), _exclusions(sample)]
     rows = [
@@ -80,7 +82,9 @@ def _left_out(fitted: FittedTest) -> str:
 
 
 def _choices(fitted: FittedTest) -> str:
+    model = fitted.retest and fitted.retest.model
+    details = fitted.details | ({"later_visits": model.visits} if model else {})
     return ", ".join(
         f"{key}={value:.3f}" if isinstance(value, float) else f"{key}={value}"
-        for key, value in fitted.details.items()
+        for key, value in details.items()
     )

@@ -18,7 +18,6 @@ from cognorm.schema import Record
 # Variables that a surface may use beside the covariates.
 STRATUM = "@stratum"
 Z = "@z"
-SCORE = "@score"
 
 
 @singledispatch

@@ -7,7 +7,9 @@ import numpy as np
 from cognorm.arrays import People
 from cognorm.norms.surface import Surface
 from cognorm.schema import Record
+from cognorm.study import Positive
 
+Z_95 = 1.6448536269514722
 Z_975 = 1.959963984540054
 
 
@@ -15,19 +17,22 @@ class Uncertainty(Record):
     """The variance of z is about leverage + z² / (2 df).
 
     `leverage` is one over the number of controls that a person's norms effectively rest on.
-    `df` belongs to the spread; where it is absent, it is that same number.
+    `df` belongs to the spread. Without it, the variance is (leverage + `in_tails`) (1 + z² / 2),
+    where `in_tails` may depend on z.
     """
 
     leverage: Surface
     df: Surface | None = None
-    least_leverage: float = 1e-12
+    in_tails: Surface = Surface()
+    least_leverage: Positive = 1e-12
 
-    def leverage_at(self, variables: People) -> Any:
-        return np.maximum(self.leverage(variables), self.least_leverage)
+    def leverage_at(self, people: People) -> Any:
+        return np.maximum(self.leverage(people), self.least_leverage)
 
     def limits(self, z: Any, leverage: Any, variables: People) -> tuple[Any, Any]:
         if self.df is not None:
             return noncentral_t_limits(z, leverage, self.df(variables))
+        leverage = np.maximum(leverage + self.in_tails(variables), self.least_leverage)
         margin = Z_975 * np.sqrt(leverage * (1 + z * z / 2))
         return z - margin, z + margin
 

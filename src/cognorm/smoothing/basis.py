@@ -1,6 +1,7 @@
 """Functions of one variable, tabulated so that what is fitted is exactly what is saved."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -70,3 +71,14 @@ def cubic_b_splines(share: Array, count: int) -> Array:
     """(points, count): B-splines on evenly spaced knots, for `share` from 0 to 1."""
     distance = np.abs(share[:, None] * (count - 3) - (np.arange(count) - 1))
     return (np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
+
+
+@cache
+def ripples(points: int, count: int, order: int) -> Array:
+    """(points, count): the smoothest functions that no polynomial of degree under `order` holds.
+
+    Each has a mean square of 1, and a positive last value.
+    """
+    differences = np.diff(np.eye(points), order, axis=0)
+    functions = np.linalg.svd(differences)[2][::-1][order : order + count].T
+    return functions * np.sign(functions[-1]) * np.sqrt(points)

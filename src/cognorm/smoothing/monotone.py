@@ -14,7 +14,10 @@ from cognorm.arrays import Array
 from cognorm.smoothing.basis import cubic_b_splines
 
 SPLINES = 10
-_LOG_LAMBDAS = np.arange(-15.0, 13.0, 1.5)
+START = -3.4
+"""The log smoothing parameter at which R's scam begins its search, in this module's units."""
+LEAST_LOG_LAMBDA, _MOST_LOG_LAMBDA = -18.0, 12.0
+_WIDE, _NARROW = np.arange(-13.0, 14.0), np.linspace(-0.8, 0.8, 9)
 _STEP_LENGTHS = np.array([2.0, 1.0, 0.4, 0.1])[:, None, None, None]
 _FLATTEST = -16.0
 
@@ -33,8 +36,18 @@ def rising_basis(share: Array) -> Array:
     return np.cumsum(cubic_b_splines(share, SPLINES)[:, ::-1], axis=1)[:, -2::-1]
 
 
-def fit_monotone(gram: Array, moment: Array, squares: float, n: float, curves: int) -> Smooth:
-    """Penalised least squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases."""
+def fit_monotone(
+    gram: Array,
+    moment: Array,
+    squares: float,
+    n: float,
+    curves: int,
+    least_log_lambda: float = LEAST_LOG_LAMBDA,
+) -> Smooth:
+    """Penalised least squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases.
+
+    Smoothing parameters are relative to the sum of squares that the curves could explain.
+    """
     free = len(moment) - curves * (SPLINES - 1)
     # The unconstrained coefficients have a closed form given the rest: sweep them out.
     sweep = np.linalg.solve(
@@ -47,7 +60,7 @@ def fit_monotone(gram: Array, moment: Array, squares: float, n: float, curves: i
         df=n - free,
         curves=curves,
     )
-    log_lambdas, gamma, edf = problem.search()
+    log_lambdas, gamma, edf = problem.search(least_log_lambda)
     rises = np.exp(gamma) * np.sqrt(left / n)
     coefficients = np.concatenate([sweep[:, -1] - sweep[:, :-1] @ rises, rises])
     # For the covariance, linearise about the mean rise: where the curve is flat, the exponential
@@ -69,21 +82,23 @@ class _Problem:
     df: float
     curves: int
 
-    def search(self) -> tuple[Array, Array, float]:
-        """The log smoothing parameters with the least GCV, and the γ and edf that go with them."""
-        best = np.zeros(self.curves)
+    def search(self, least: float) -> tuple[Array, Array, float]:
+        """Log smoothing parameters at a minimum of GCV, and the γ and edf that go with them.
+
+        GCV often has several minima. Like R, this takes the one downhill from `START`.
+        """
+        best = np.full(self.curves, START)
         spline = np.repeat(np.eye(self.curves), SPLINES - 1, axis=1)
         line = spline @ self.gram @ spline.T + 1e-12 * np.eye(self.curves)
         gamma = np.log(np.linalg.solve(line, spline @ self.moment).clip(1e-3)) @ spline
-        rounds = [_LOG_LAMBDAS] * min(self.curves, 2) + [np.linspace(-1.2, 1.2, 13)]
-        for offsets in rounds:
+        for offsets in [_WIDE] * min(self.curves, 2) + [_NARROW]:
             for curve in range(self.curves):
                 candidates = np.tile(best, (offsets.size, 1))
-                candidates[:, curve] = offsets + (0 if offsets is _LOG_LAMBDAS else best[curve])
+                candidates[:, curve] = np.clip(best[curve] + offsets, least, _MOST_LOG_LAMBDA)
                 penalties = self.penalties(candidates)
                 gammas = self._minimise(np.tile(gamma, (offsets.size, 1)), penalties)
                 gcv, edfs = self._gcv(gammas, penalties)
-                pick = np.argmin(gcv)
+                pick = _downhill(gcv, offsets.size // 2)
                 best, gamma, edf = candidates[pick], gammas[pick], float(edfs[pick])
         return best, gamma, edf
 
@@ -135,3 +150,10 @@ class _Problem:
         edf = np.trace(np.linalg.solve(hessians, outer), axis1=1, axis2=2)
         edf = np.clip(edf, 0, gamma.shape[1])
         return self._rss(np.exp(gamma)) / np.maximum(self.df - edf, 1e-3) ** 2, edf
+
+
+def _downhill(values: Array, index: int) -> int:
+    step = -1 if values[index - 1] < values[index + 1] else 1
+    while 0 <= index + step < values.size and values[index + step] < values[index]:
+        index += step
+    return index

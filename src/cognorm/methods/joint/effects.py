@@ -1,0 +1,163 @@
+"""The ways in which covariates may act, and a quick first look at how they do."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array, People
+from cognorm.methods.joint.curves import POINTS, shapes_for
+from cognorm.methods.sample import Sample
+from cognorm.smoothing.basis import Basis, design, ripples, span_of
+
+_ROLES = ("age", "education", "sex")
+_MOST_INTERACTING = 6
+
+
+@dataclass(frozen=True)
+class Effects:
+    """The centre's bases, with a pilot fit to the scores' normal ranks, in its residual SDs.
+
+    A numeric covariate's functions are its likeliest rising shape, and then ripples. A categorical
+    one's are contrasts. All have a mean of 0 among the controls.
+    """
+
+    mains: list[Basis]
+    products: list[Basis]
+    pilot: Array
+    residual_share: float
+    """The SD of the pilot's residuals, over that of the scores."""
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Effects":
+        names = sorted(sample.people, key=lambda name: (*(name != role for role in _ROLES), name))
+        grids = {name: _Grid(sample, name) for name in names if not sample.level_count(name)}
+        line, target = np.linspace(0, 1, POINTS), _normal_ranks(sample)
+        mains = [grids[n].basis(line) if n in grids else _contrasts(sample, n) for n in names]
+        pilot, residuals = _pilot(sample, mains, target)
+        owns = np.split(pilot[1:], np.cumsum([basis.size for basis in mains]))
+        for index, (name, own) in enumerate(zip(names, owns, strict=False)):
+            if grid := grids.get(name):
+                mains[index] = grid.basis(grid.likeliest_shape(mains[index].table @ own, residuals))
+        pilot, residuals = _pilot(sample, mains, target)
+        share = max(float(np.sqrt(sample.weights @ residuals**2 / sample.n)), 0.02)
+        products = [
+            _product(first, second)
+            for first, second in combinations(mains[:_MOST_INTERACTING], 2)
+            if first.span or first.size == 1
+        ]
+        return cls(
+            mains, products, np.pad(pilot / share, (0, sum(b.size for b in products))), share
+        )
+
+    @property
+    def bases(self) -> list[Basis]:
+        return self.mains + self.products
+
+    def matrix(self, people: People, size: int) -> Array:
+        return design(self.bases, people, size)
+
+    def columns(self, basis: Basis) -> Array:
+        """Where a basis's coefficients lie among the centre's."""
+        position = next(i for i, other in enumerate(self.bases) if other is basis)
+        return 1 + sum(other.size for other in self.bases[:position]) + np.arange(basis.size)
+
+    def functions(self, basis: Basis) -> Array:
+        """Each of a basis's functions, as a row of the centre's coefficients."""
+        return np.eye(self.pilot.size)[self.columns(basis)]
+
+    def expectation(self) -> Array:
+        """The pilot's centre as such a row, centred, and scaled down if its SD is over 1."""
+        size = np.linalg.norm([self.slope(basis.of) for basis in self.mains])
+        return np.append(0, self.pilot[1:])[None] / max(float(size), 1)
+
+    def slope(self, name: str) -> float:
+        """The pilot's effect of a covariate: signed for a shape, a typical size for levels."""
+        basis = next(basis for basis in self.mains if basis.of == name)
+        own = self.pilot[self.columns(basis)]
+        return float(own[0] if basis.span else np.sqrt(np.mean(own**2)))
+
+    def curve(self, name: str) -> Basis | None:
+        return next((basis for basis in self.mains if basis.of == name and basis.span), None)
+
+
+def shape_coefficients(basis: Basis) -> Array:
+    """(shapes, functions): each usual shape of the covariate in its basis, at about unit SD."""
+    table, curves = basis.table - basis.table.mean(axis=0), shapes_for(basis.of).curves
+    ridge = np.diag(np.append(0, np.full(basis.size - 1, 1e-3)))
+    curves = curves * (table[:, 0].std() / curves.std(axis=1, keepdims=True))
+    return np.linalg.solve(table.T @ table + ridge, table.T @ curves.T).T
+
+
+class _Grid:
+    """A numeric covariate's even grid, with each control split between its two nearest points."""
+
+    def __init__(self, sample: Sample, name: str) -> None:
+        self.sample, self.name, self.span = sample, name, span_of(sample.people[name])
+        place = (sample.people[name] - self.span[0]) * ((POINTS - 1) / np.ptp(self.span))
+        self.piece = np.minimum(place.astype(int), POINTS - 2)
+        self.along = place - self.piece
+        self.shares = self._sums(sample.weights / sample.n)
+
+    def basis(self, shape: Array) -> Basis:
+        main = self._standardised(shape)
+        others = ripples(POINTS, 9 if self.name == "age" else 6, 2)
+        others = others - self.shares @ others
+        others -= np.outer(main, (self.shares * main) @ others)
+        return Basis(self.name, np.column_stack([main, others]), self.span)
+
+    def likeliest_shape(self, fitted: Array, residuals: Array) -> Array:
+        """The posterior mean of the monotone shapes, each turned to rise."""
+        usual, weights = shapes_for(self.name), self.sample.weights
+        curves = self._standardised(usual.curves[usual.monotone])
+        partial = self.sample.n * self.shares * fitted + self._sums(weights * residuals)
+        t = curves @ partial / np.sqrt(weights @ residuals**2 + 1e-12)
+        belief = special.softmax(t * np.abs(t) / 2 + usual.log_prior[usual.monotone])
+        return (belief * np.sign(curves[:, -1] - curves[:, 0])) @ curves
+
+    def _sums(self, values: Array) -> Array:
+        upper = self.along * values
+        return np.bincount(self.piece, values - upper, POINTS) + np.bincount(
+            self.piece + 1, upper, POINTS
+        )
+
+    def _standardised(self, curves: Array) -> Array:
+        centred = curves - (curves @ self.shares)[..., None]
+        return centred / np.sqrt(centred**2 @ self.shares)[..., None]
+
+
+def _contrasts(sample: Sample, name: str) -> Basis:
+    count = sample.level_count(name)
+    shares = np.bincount(sample.people[name].astype(int), sample.weights, count) / sample.n
+    present = np.flatnonzero(shares)
+    table = np.zeros((count, present.size - 1))
+    table[present] = np.linalg.svd(np.ones((1, present.size)))[2][1:].T
+    return Basis(name, table - shares @ table)
+
+
+def _product(first: Basis, second: Basis) -> Basis:
+    """The first covariate's shape, times the second's shape or levels."""
+    table = second.table[:, :1] if second.span else second.table
+    return Basis(second.of, table, second.span, first.factor(np.eye(first.size)[0]))
+
+
+def _normal_ranks(sample: Sample) -> Array:
+    index = np.unique(sample.score, return_inverse=True)[1]
+    counts = np.bincount(index, sample.weights)
+    ranks = special.ndtri(np.clip((counts.cumsum() - counts / 2) / sample.n, 1e-7, 1 - 1e-7))[index]
+    ranks -= sample.weights @ ranks / sample.n
+    return ranks / np.sqrt(sample.weights @ ranks**2 / sample.n)
+
+
+def _pilot(sample: Sample, mains: list[Basis], target: Array) -> tuple[Array, Array]:
+    """A ridge regression's coefficients and residuals."""
+    ridges = [
+        np.append(1, 300.0 * np.arange(1, b.size) ** 4) if b.span else np.full(b.size, 20.0)
+        for b in mains
+    ]
+    matrix = design(mains, sample.people, target.size)
+    weighted = matrix * sample.weights
+    gram = weighted @ matrix.T + np.diag(np.concatenate([np.zeros(1), *ridges]))
+    coefficients = np.linalg.solve(gram, weighted @ target)
+    return coefficients, target - coefficients @ matrix

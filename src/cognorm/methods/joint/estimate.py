@@ -1,0 +1,88 @@
+"""Fitting the joint model."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.methods.joint.ageing import with_direction
+from cognorm.methods.joint.beliefs import ripple_sds
+from cognorm.methods.joint.curves import shapes_for
+from cognorm.methods.joint.effects import Effects, shape_coefficients
+from cognorm.methods.joint.likelihood import Edges, Rows
+from cognorm.methods.joint.model import Model
+from cognorm.methods.joint.uncertainty import fit_uncertainty
+from cognorm.methods.sample import Fit, Sample
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.fitted import Details
+from cognorm.smoothing.intervals import IntervalLikelihood
+from cognorm.smoothing.mixture import mixed
+from cognorm.smoothing.newton import Posterior, maximise
+from cognorm.smoothing.shrinkage import Belief
+
+_WILD = 5e-4
+"""The share of scores taken to be slips, anywhere on the scale. They are no part of the norms."""
+_ROWS_AT_A_TIME = 1024
+"""Few enough for the Jacobian to stay in the processor's cache."""
+
+
+def fit(sample: Sample) -> Fit:
+    model = Model.of(sample)
+    posterior, distribution, details = _estimate(sample, model)
+    uncertainty = fit_uncertainty(sample, model, posterior, distribution)
+    return Fit(distribution.model_copy(update={"uncertainty": uncertainty}), details)
+
+
+def fit_without_intervals(sample: Sample) -> Distribution:
+    return _estimate(sample, Model.of(sample))[1]
+
+
+def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Distribution, Details]:
+    posterior = maximise(_likelihoods(sample, model), model.prior, model.start(sample))
+    posterior = _with_usual_shapes(posterior, model.effects)
+    posterior, direction = with_direction(posterior, model.effects, sample.test.age_effect)
+    # A regression's n - p, and a prediction's 1 + leverage: each adds about p / n to the variance.
+    widening = model.split(posterior.edf).centre.sum() / sample.n
+    details: Details = {"age_effect": direction} if model.effects.curve("age") else {}
+    details["edf"] = round(float(posterior.edf.sum()), 1)
+    return posterior, model.distribution(posterior.mean, widening), details
+
+
+def _with_usual_shapes(posterior: Posterior, effects: Effects) -> Posterior:
+    """Average each curve over the usual shapes, as far as the data allow each of them."""
+    for basis in (basis for basis in effects.mains if basis.span):
+        departure = Belief(0.0, 0.3 * np.append(1e-4, ripple_sds(effects, basis)), 1.0)
+        shapes, log_prior = shape_coefficients(basis), shapes_for(basis.of).log_prior
+        posterior = mixed(posterior, effects.columns(basis), shapes, log_prior, departure)
+    return posterior
+
+
+def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], IntervalLikelihood]]:
+    wild = _WILD * sample.step / np.ptp(model.axis.knots)
+
+    def likelihood(rows: Rows, weights: Array, coefficients: Array) -> IntervalLikelihood:
+        return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, wild)
+
+    score, people, weights = _distinct_rows(sample)
+    runs = np.array_split(np.arange(score.size), -(-score.size // _ROWS_AT_A_TIME))
+    return [
+        partial(
+            likelihood, model.rows(score[run], {k: v[run] for k, v in people.items()}), weights[run]
+        )
+        for run in runs
+    ]
+
+
+def _distinct_rows(sample: Sample) -> tuple[Array, dict[str, Array], Array]:
+    """Identical controls as one row with their summed weight."""
+    columns = np.array([*sample.people.values(), sample.score])
+    order = np.lexsort(columns)
+    columns = columns[:, order]
+    firsts = np.flatnonzero(np.append(True, np.diff(columns).any(axis=0)))
+    *people, score = columns[:, firsts]
+    return (
+        score,
+        dict(zip(sample.people, people, strict=True)),
+        np.add.reduceat(sample.weights[order], firsts),
+    )

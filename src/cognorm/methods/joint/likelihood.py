@@ -1,0 +1,101 @@
+"""The edges of each control's score as normal deviates, with their derivatives.
+
+A score stands for the interval of half a step around it, and an end of the scale for its whole
+tail. Arrays of shape (2, people) hold the interval's lower and upper edge.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cognorm.arrays import Array
+from cognorm.methods.joint.axis import Axis
+from cognorm.smoothing.intervals import OPEN, density
+
+_FAR = 12.0
+
+
+class Parts(NamedTuple):
+    """Something for each part of the model, in the order of the coefficients."""
+
+    centre: Array
+    spread: Array
+    skew: Array
+    heap: Array
+    power: Array
+    warp: Array
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Scores with their covariates. `designs` are (coefficients, people), for the first 4 parts."""
+
+    designs: list[Array]
+    axis: Axis
+    piece: Array
+    along: Array
+    which: Array
+    """For each person, the index of their score in `piece` and `along`, which are (2, scores)."""
+    is_open: Array
+
+    @classmethod
+    def of(cls, designs: list[Array], score: Array, axis: Axis) -> "Rows":
+        distinct, which = np.unique(score, return_inverse=True)
+        edges = distinct + np.array([[-axis.step / 2], [axis.step / 2]])
+        is_open = np.array([edges[0] < axis.ends[0], edges[1] > axis.ends[1]]).take(which, axis=1)
+        return cls(designs, axis, *axis.locate(edges), which, is_open)
+
+
+class Edges:
+    """w = g((h(edge) - centre) / spread), as `norms.shape` defines h and g."""
+
+    def __init__(self, rows: Rows, coefficients: Parts) -> None:
+        self.rows, self.size = rows, sum(part.size for part in coefficients)
+        centre, log_spread, skew, heap = (
+            c @ d for c, d in zip(coefficients, rows.designs, strict=False)
+        )
+        table = rows.axis.at_knots(coefficients.warp)
+        warp = table[:, rows.piece] + rows.along * np.diff(table)[:, rows.piece]
+        self.warp = warp.take(rows.which, axis=2)
+        power, scale = np.exp(coefficients.power[0]), np.exp(-log_spread)
+        u = (self.warp[0] - centre) * scale
+        angle = power * np.arcsinh(u)
+        grown = np.exp(np.clip(angle - skew, -30, 30))
+        norm, lean = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
+        w, by_angle = (grown - 1 / grown) * norm + lean / power, (grown + 1 / grown) * norm
+        by_u = power * by_angle / np.sqrt(1 + u * u)
+        by_skew, by_power = 1 / power - by_angle - w * lean, by_angle * angle - w
+        by_heap = np.zeros((2, 1))
+        if coefficients.heap.size:
+            w, through, by_heap = _with_heap(w, heap)
+            by_u, by_skew, by_power = by_u * through, by_skew * through, by_power * through
+        self.w = np.where(rows.is_open, OPEN, w)
+        self.slopes = Parts(-by_u * scale, -by_u * u, by_skew, by_heap, by_power, by_u * scale)
+
+    def jacobian(self, lower: Array, upper: Array | None, out: Array) -> None:
+        def mixed(slope: Array) -> Array:
+            return lower * slope[0] if upper is None else lower * slope[0] + upper * slope[1]
+
+        start = 0
+        for design, slope in zip(self.rows.designs, self.slopes, strict=False):
+            np.multiply(design, mixed(slope), out=out[start : start + len(design)])
+            start += len(design)
+        out[start] = mixed(self.slopes.power)
+        np.multiply(self.warp[:, 0], lower * self.slopes.warp[0], out=out[start + 1 :])
+        if upper is not None:
+            out[start + 1 :] += self.warp[:, 1] * (upper * self.slopes.warp[1])
+
+
+def _with_heap(w: Array, logit: Array) -> tuple[Array, Array, Array]:
+    """The deviates with a heap at the worst score, and their slopes in w and in its logit."""
+    share = 0.5 * special.expit(np.maximum(logit, -20))
+    offset = special.ndtri((0.5 - share) / (1 - share))
+    w = np.clip(w + offset, -_FAR, _FAR)
+    above = special.ndtr(-w)
+    heaped = -special.ndtri((1 - share) * above)
+    new_density = density(heaped)
+    through = (1 - share) * density(w) / new_density
+    by_share = above / new_density - through * 0.5 / ((1 - share) ** 2 * density(offset))
+    return heaped, through, by_share * (share * (1 - 2 * share))

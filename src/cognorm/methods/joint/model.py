@@ -1,0 +1,80 @@
+"""The joint model for one sample: its coefficients, their prior, and the norms that they give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.methods.joint import beliefs
+from cognorm.methods.joint.axis import Axis
+from cognorm.methods.joint.effects import Effects
+from cognorm.methods.joint.likelihood import Parts, Rows
+from cognorm.methods.sample import Sample
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.shape import Tails, Warp
+from cognorm.norms.surface import Surface
+from cognorm.smoothing.basis import combine
+from cognorm.smoothing.shrinkage import Prior
+
+
+@dataclass(frozen=True)
+class Model:
+    """Spread, skew and heap are built from the centre's functions, through `maps`."""
+
+    effects: Effects
+    axis: Axis
+    maps: list[Array]
+    prior: Prior
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Model":
+        effects, axis = Effects.of(sample), Axis.of(sample)
+        parts = [
+            beliefs.centre(effects),
+            beliefs.spread(effects),
+            beliefs.skew(effects),
+            beliefs.heap(effects, sample),
+        ]
+        prior = Prior.of([*(b for part in parts for b in part.beliefs), *beliefs.tails_and_warp()])
+        return cls(effects, axis, [part.map for part in parts], prior)
+
+    def split(self, coefficients: Array) -> Parts:
+        return Parts(*np.split(coefficients, np.cumsum([*map(len, self.maps), 1])))
+
+    def rows(self, score: Array, people: People) -> Rows:
+        matrix = self.effects.matrix(people, score.size)
+        return Rows.of([matrix, *(own @ matrix for own in self.maps[1:])], score, self.axis)
+
+    def start(self, sample: Sample) -> Array:
+        """The prior's mean, with the pilot's centre and a warp of the right scale."""
+        coefficients = self.prior.mean.copy()
+        parts = self.split(coefficients)
+        parts.centre[:], parts.spread[:] = self.effects.pilot, 0
+        warped = np.interp(sample.score, self.axis.knots, self.axis.at_knots(parts.warp)[0])
+        low, high = np.quantile(warped, [0.02, 0.98])
+        warped = np.clip(warped, low, high) if low < high else warped
+        mean = np.average(warped, weights=sample.weights)
+        sd = np.sqrt(np.average((warped - mean) ** 2, weights=sample.weights))
+        scale = 1 / (sd * self.effects.residual_share)
+        parts.warp[0], parts.centre[0] = np.log(scale), scale * mean
+        return coefficients
+
+    def distribution(self, coefficients: Array, widening: float) -> Distribution:
+        """`widening` is added to the log spread."""
+        parts = self.split(coefficients)
+        spread, skew, heap = (
+            combine(self.effects.mains, c @ m)
+            for c, m in zip(parts[1:4], self.maps[1:], strict=True)
+        )
+        return Distribution(
+            centre=combine(self.effects.bases, parts.centre),
+            spread=spread + Surface(constant=widening),
+            log_spread=True,
+            warp=Warp(
+                scores=self.axis.knots.tolist(), values=self.axis.at_knots(parts.warp)[0].tolist()
+            ),
+            shape=Tails(
+                skew=skew, power=np.exp(parts.power[0]), heap=heap if parts.heap.size else None
+            ),
+            step=self.axis.step,
+        )

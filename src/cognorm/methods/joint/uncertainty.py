@@ -1,0 +1,58 @@
+"""The standard error of z by the delta method, condensed into a surface."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.methods.joint.likelihood import Edges
+from cognorm.methods.joint.model import Model
+from cognorm.methods.leverage import condense, covariate_bases, probe_people
+from cognorm.methods.sample import Sample
+from cognorm.norms.distribution import Distribution
+from cognorm.norms.shape import mid_z
+from cognorm.norms.surface import Curve, Surface, Z
+from cognorm.norms.uncertainty import Uncertainty
+from cognorm.smoothing.basis import Basis
+from cognorm.smoothing.intervals import density
+from cognorm.smoothing.newton import Posterior
+
+_REACH = 3.6
+
+
+def fit_uncertainty(
+    sample: Sample, model: Model, posterior: Posterior, fitted: Distribution
+) -> Uncertainty:
+    bases = covariate_bases(sample) + _z_bases(sample)
+    count = 10 * sum(basis.size for basis in bases)
+    people = probe_people(sample, count)
+    score = np.clip(
+        fitted.score_at(np.linspace(-_REACH, _REACH, count), people), *model.axis.knots[[0, -1]]
+    )
+    score = np.clip(
+        sample.score.min() + np.round((score - sample.score.min()) / sample.step) * sample.step,
+        *model.axis.ends,
+    )
+    edges = Edges(model.rows(score, people), model.split(posterior.mean))
+    z = mid_z(*edges.w)
+    lower, upper = density(edges.w) / (2 * density(z))
+    jacobian = np.empty((edges.size, count))
+    edges.jacobian(lower, upper, jacobian)
+    variance = ((posterior.covariance @ jacobian) * jacobian).sum(axis=0)
+    leverage = np.maximum(variance / (1 + z * z / 2), 0.25 / sample.n)
+    surface = condense(bases, people | {Z: z}, leverage)
+    with_z = tuple(term for term in surface.terms if any(f.of == Z for f in term.factors))
+    return Uncertainty(
+        leverage=Surface(
+            constant=surface.constant, terms=tuple(t for t in surface.terms if t not in with_z)
+        ),
+        in_tails=Surface(terms=with_z),
+        least_leverage=np.quantile(leverage, 0.01),
+    )
+
+
+def _z_bases(sample: Sample) -> list[Basis]:
+    """A curve in z, and a tilt with z for each numeric covariate. All vanish at z = 0."""
+    tilt = Curve(of=Z, low=-_REACH, high=_REACH, values=(-1.0, 1.0))
+    curves = [b for b in covariate_bases(sample) if b.span and not b.partner]
+    tilts = [replace(basis, table=np.eye(4), partner=tilt) for basis in curves[:2]]
+    return [Basis(Z, np.delete(np.eye(9), 4, axis=1), (-_REACH, _REACH)), *tilts]

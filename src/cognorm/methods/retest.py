@@ -1,0 +1,70 @@
+"""Learning change from the controls' later visits: the joint model, applied to the later z."""
+
+import numpy as np
+
+from cognorm.arrays import Array, effective_count, mean_and_sd
+from cognorm.methods import joint
+from cognorm.methods.sample import Sample
+from cognorm.norms.retest import FIRST_Z, PRACTICE, YEARS, Retest, RetestFigures, RetestModel, Visit
+from cognorm.smoothing.basis import span_of
+from cognorm.study import Study
+
+FEWEST_PEOPLE = 20
+_GRID = 0.01
+"""z and years are rounded to this first, since an exact z would give its control away."""
+_MOST_PRACTICE = 5
+_STUDY = {
+    "covariates": {FIRST_Z: {}, YEARS: {}, PRACTICE: {}},
+    "tests": {"later z": {"better": "higher", "range": [-np.inf, np.inf]}},
+}
+
+
+def fit_retest(
+    first: Visit, later: Visit, years: Array, practice: Array, person: Array, weights: Array
+) -> Retest | None:
+    """Each array has a row for each later visit. None if too few people came back."""
+    timed = np.isfinite(years).any()
+    usable = np.isfinite(first.z + later.z) & (np.isfinite(years) | ~timed)
+    visits = np.bincount(person[usable])
+    if np.count_nonzero(visits) < FEWEST_PEOPLE:
+        return None
+    first, later = (Visit(visit.score[usable], visit.z[usable]) for visit in (first, later))
+    if np.array_equal(first.score, later.score) or np.ptp(first.z) < 1 or np.ptp(later.z) < 1:
+        return None  # repeated rows rather than visits, or no spread to learn from
+    given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MOST_PRACTICE)}
+    given |= {YEARS: years[usable]} if timed else {}
+    people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
+    weights = weights[usable]
+    # One person's visits are alike, so they count for less than as many people would.
+    discount = np.sqrt(visits[person[usable]]).mean()
+    study = Study.load(_STUDY)
+    sample = Sample(
+        study,
+        study.tests["later z"],
+        np.round(later.z / _GRID) * _GRID,
+        {name: values for name, values in people.items() if np.ptp(values)},
+        weights * effective_count(weights) / weights.sum() / discount,
+        _GRID,
+    )
+    model = RetestModel(
+        distribution=joint.fit_without_intervals(sample),
+        ranges={name: span_of(values) for name, values in people.items()},
+        people=int(np.count_nonzero(visits)),
+        visits=int(usable.sum()),
+    )
+    second = practice[usable] == 1
+    return Retest(
+        model=model, figures=_figures(first.score[second], later.score[second], weights[second])
+    )
+
+
+def _figures(first: Array, second: Array, weights: Array) -> RetestFigures | None:
+    if first.size < FEWEST_PEOPLE or not (np.ptp(first) and np.ptp(second)):
+        return None
+    (m1, s1), (m2, s2) = mean_and_sd(first, weights), mean_and_sd(second, weights)
+    r = np.cov(first, second, aweights=weights)[0, 1] / (s1 * s2)
+    if abs(r) > 1 - 1e-9:
+        return None
+    return RetestFigures(
+        first_mean=m1, first_sd=s1, second_mean=m2, second_sd=s2, r=r, n=first.size
+    )

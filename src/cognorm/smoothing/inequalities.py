@@ -1,0 +1,33 @@
+"""Bringing the knowledge that `rows @ coefficients ≥ 0` into a Gaussian posterior."""
+
+from dataclasses import replace
+
+import daqp
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.errors import FitError
+from cognorm.smoothing.newton import Posterior
+
+_MARGIN = 1e-5
+
+
+def standard_scores(posterior: Posterior, rows: Array) -> Array:
+    """How many standard errors each inequality holds by."""
+    return _standardised(posterior, rows) @ posterior.mean
+
+
+def enforced(posterior: Posterior, rows: Array) -> Posterior:
+    """The most probable point that obeys the rows exactly."""
+    rows = _standardised(posterior, rows)
+    root = np.linalg.cholesky(posterior.covariance)
+    size, unbounded = len(root), np.full(len(rows), 1e30)
+    lowest = _MARGIN - rows @ posterior.mean
+    move, _, outcome, _ = daqp.solve(np.eye(size), np.zeros(size), rows @ root, unbounded, lowest)
+    if outcome < 1:
+        raise FitError('no curve has the declared age_effect. Set age_effect = "free".')
+    return replace(posterior, mean=posterior.mean + root @ move)
+
+
+def _standardised(posterior: Posterior, rows: Array) -> Array:
+    return rows / np.sqrt(((rows @ posterior.covariance) * rows).sum(axis=1))[:, None]
