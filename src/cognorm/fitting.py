@@ -9,8 +9,12 @@ from cognorm.data.read import Data
 from cognorm.data.samples import sample_for
 from cognorm.errors import FitError
 from cognorm.methods import FITTERS
+from cognorm.methods.regression import refuse_redundant
+from cognorm.methods.retest import fit_retest
+from cognorm.norms.batch import score_test
 from cognorm.norms.fitted import CovariateSummary, FittedTest, SampleSummary
 from cognorm.norms.norms import Norms
+from cognorm.norms.retest import Visit
 from cognorm.parallel import run_all
 from cognorm.study import Study, StudyLike
 
@@ -49,9 +53,10 @@ def fit_controls(controls: Controls, method: str | None = None) -> Norms:
 
 def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
     chosen = controls.study.method_for(name, method)
-    sample, support, left_out, notes = sample_for(controls, name)
+    sample, support, left_out, notes, _ = sample_for(controls, name)
+    refuse_redundant(sample)
     result = FITTERS[chosen](sample)
-    return FittedTest(
+    fitted = FittedTest(
         method=chosen,
         n=sample.score.size,
         step=sample.step,
@@ -61,6 +66,23 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
         details=result.details,
         notes=notes + result.notes,
     )
+    return _with_retest(controls, name, fitted) if controls.later else fitted
+
+
+def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
+    visits = controls.later
+    assert visits
+    study, who = controls.study, visits.control
+    first, later = (
+        Visit(
+            source.scores[name],
+            score_test(study, name, fitted, source.scores[name], source.people).z,
+        )
+        for source in (controls, visits.readings)
+    )
+    first = Visit(first.score[who], first.z[who])
+    retest = fit_retest(first, later, visits.years, visits.place, who, controls.weights[who])
+    return fitted.model_copy(update={"retest": retest})
 
 
 def describe(controls: Controls) -> SampleSummary:

@@ -8,12 +8,13 @@ import numpy as np
 from scipy import special
 
 from cognorm.clinical import scales
+from cognorm.clinical.scales import FLAG_AT
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_patients, with_columns
 from cognorm.data.table import Table
 from cognorm.data.visits import long_form, waves_in
 from cognorm.data.write import Columns, Words, joined, write_results
-from cognorm.errors import CognormError, suggestion
+from cognorm.errors import CognormError, notices, suggestion
 from cognorm.norms.batch import Scores, score_test
 from cognorm.norms.scorer import place
 from cognorm.output import PathArg
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from cognorm.norms.norms import Norms
 
 EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "profile")
-FLAG_AT = 1.5
 _ROWS_AT_A_TIME = 100_000
 
 
@@ -43,7 +43,11 @@ class Patients:
         study = with_columns(study, columns)
         table = read_table(data, study)
         long = long_form(table, study)
-        return cls(data, study, table, long, read_patients(long, study))
+        readings = read_patients(long, study)
+        for name in readings.scores:
+            if caution := study.tests[name].caution:
+                notices.warning(f"{name}: {caution}")
+        return cls(data, study, table, long, readings)
 
     def with_results(self, columns: Columns) -> Any:
         """The input, as the kind of frame that it was, with columns that follow `readings`."""
@@ -73,7 +77,7 @@ class Patients:
             rows = slice(index * size, (index + 1) * size)
             for name, cells in columns.items():
                 part = (
-                    Words(cells.index[rows], cells.words)
+                    Words(cells.codes[rows], cells.words)
                     if isinstance(cells, Words)
                     else cells[rows]
                 )
@@ -105,7 +109,9 @@ def score_columns(norms: "Norms", readings: Readings, extras: Collection[str] = 
     if "profile" in extras:
         from cognorm.clinical.profile import profile_columns
 
-        columns |= profile_columns(norms, results)
+        columns |= profile_columns(
+            norms, readings, {name: scores.z for name, scores in results.items()}
+        )
     return columns
 
 

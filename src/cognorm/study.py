@@ -62,6 +62,13 @@ class Measure(Record):
     label: str | None = None
     unit: str | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_left_open(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (open_ := [k for k, v in given.items() if str(v) == "?"]):
+            raise ValueError(f'replace the "?" of {" and ".join(open_)}; its TO DO note says how')
+        return given
+
 
 class Covariate(Measure):
     """Something about a person that the norms adjust for."""

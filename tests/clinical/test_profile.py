@@ -7,7 +7,6 @@ from scipy import stats
 import cognorm
 from cognorm.clinical.base_rate import base_rates
 from cognorm.clinical.battery import Battery, Member
-from cognorm.clinical.profile import profile
 from cognorm.example import cohort
 
 
@@ -55,7 +54,7 @@ def test_base_rates_match_worked_values(size, r, rates):
 def test_multivariate_p_and_dissociation_match_worked_values():
     norms = exact_norms(equal_correlations(2, 0.584064), 28)
     z = np.array([-1.754857, -0.783696])
-    result = profile(norms, frame_of([z, -z]), pairs=[("t0", "t1")])
+    result = norms.profile(frame_of([z, -z]), pairs=[("t0", "t1")])
     np.testing.assert_allclose(result["multivariate_p"], 0.247817, atol=2e-6)
     assert result["multivariate_direction"].to_list() == ["worse", "better"]
     np.testing.assert_allclose(result["t0_vs_t1_t"], [-1.015, 1.015], atol=5e-4)
@@ -172,7 +171,7 @@ def test_norms_without_correlations_count_low_scores_and_claim_no_more():
         None,
     )
     with pytest.raises(cognorm.CognormError, match="correlate"):
-        profile(norms, patient, pairs=[("trails_a", "trails_b")])
+        norms.profile(patient, pairs=[("trails_a", "trails_b")])
 
 
 @pytest.mark.parametrize(

@@ -66,13 +66,10 @@ def profile(
 ) -> None:
     """Score a table of patients, and read each one's battery as a whole."""
     from cognorm.clinical.profile import scores_and_profile
-    from cognorm.data.write import EXTENSIONS
-    from cognorm.scoring import Patients
 
-    if output:
-        check_output(output, EXTENSIONS, [data, norms])
-    loaded, source = cognorm.load(norms), options.source(data, sheet, encoding)
-    Patients.read(source, loaded.study, options.pairs(column)).write_rowwise(
+    source = options.source(data, sheet, encoding)
+    loaded, patients = options.norms_and_patients(norms, source, column, output)
+    patients.write_rowwise(
         lambda readings: scores_and_profile(loaded, readings, cut, _test_pairs(pair)), output
     )
     options.wrote(output)

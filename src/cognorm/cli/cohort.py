@@ -1,5 +1,73 @@
 """For cohorts: change over time, other sites, and planning."""
 
+from typing import Annotated
+
 import typer
 
+import cognorm
+from cognorm.cli import options
+from cognorm.output import check_output
+
 commands = typer.Typer()
+
+
+@commands.command()
+def change(
+    norms: options.NormsArgument,
+    data: options.DataArgument,
+    output: options.TableOutput = None,
+    index: Annotated[
+        str | None,
+        typer.Option(
+            help="A classic index in place of the model: regression, chelune or jacobson-truax."
+        ),
+    ] = None,
+    column: options.ColumnsOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Compare each later visit with the person's first."""
+    from cognorm.clinical.change import change_columns
+
+    source = options.source(data, sheet, encoding)
+    loaded, visits = options.norms_and_patients(norms, source, column, output)
+    visits.write(change_columns(loaded, visits, index), output)
+    options.wrote(output)
+
+
+@commands.command()
+def adapt(
+    norms: options.NormsArgument,
+    data: options.DataArgument,
+    output: options.NormsOutput,
+    title: Annotated[str | None, typer.Option(help="A name for the new norms.")] = None,
+    keep: Annotated[
+        str | None,
+        typer.Option(metavar="CONDITION", help="Picks the controls, as in a study file."),
+    ] = None,
+    weight: Annotated[str | None, typer.Option(metavar="COLUMN", help="Sampling weights.")] = None,
+    column: options.ColumnsOption = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Move norms to a new site or population with local controls."""
+    check_output(output, [".json"], [data, norms])
+    local = options.source(data, sheet, encoding)
+    adapted = cognorm.load(norms).adapt(local, title, keep, weight, options.pairs(column))
+    adapted.save(output)
+    print(adapted)
+    options.wrote(output)
+
+
+@commands.command()
+def plan(
+    norms: options.NormsArgument,
+    test: Annotated[str | None, typer.Option(help="The test, if the norms have several.")] = None,
+    precision: Annotated[float, typer.Option(help="The 95% margin wanted, in z.")] = 0.25,
+    cut: Annotated[float, typer.Option(help="The cut-off, as a z.")] = -1.645,
+    method: options.MethodOption = None,
+) -> None:
+    """Work out how many controls to recruit, and at which ages."""
+    from cognorm.evidence.planning import plan
+
+    print(plan(cognorm.load(norms), test, precision, cut, method or "joint"))

@@ -1,5 +1,6 @@
 """From controls to scored patients."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,8 @@ import typer
 
 import cognorm
 from cognorm.cli import options
-from cognorm.output import check_output
+from cognorm.errors import OutputError
+from cognorm.output import check_output, replacing
 
 commands = typer.Typer()
 
@@ -20,6 +22,34 @@ def demo(
     from cognorm.example.demo import run_demo
 
     print(run_demo(folder))
+
+
+@commands.command()
+def init(
+    data: options.DataArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The study file to write (.toml).")
+    ] = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Draft a study file for your own data."""
+    from cognorm.data.draft import draft_study
+    from cognorm.data.read import read_table
+
+    if output and check_output(output, [".toml"], [data]).exists():
+        raise OutputError(f"{output} exists, and may hold your edits. Delete it, or name another.")
+    text = draft_study(read_table(options.source(data, sheet, encoding)))
+    if not output:
+        print(text, end="")
+        return
+    with replacing(output) as draft:
+        draft.write_text(text, encoding="utf-8")
+    options.wrote(output)
+    print(
+        f"Open {output} in a text editor and replace each ? as its TO DO note says. Then:\n"
+        f"  cognorm fit {shlex.quote(str(data))} --study {shlex.quote(str(output))} -o norms.json"
+    )
 
 
 @commands.command()
@@ -58,15 +88,10 @@ def score(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Add each test's z, percentile and status to a table of patients."""
-    from cognorm.data.write import EXTENSIONS
-    from cognorm.scoring import Patients, score_columns
+    from cognorm.scoring import score_columns
 
-    if output:
-        check_output(output, EXTENSIONS, [data, norms])
-    loaded = cognorm.load(norms)
-    patients = Patients.read(
-        options.source(data, sheet, encoding), loaded.study, options.pairs(column)
-    )
+    source = options.source(data, sheet, encoding)
+    loaded, patients = options.norms_and_patients(norms, source, column, output)
     patients.write_rowwise(lambda readings: score_columns(loaded, readings, extra or ()), output)
     options.wrote(output)
 

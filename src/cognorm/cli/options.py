@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import cognorm
 from cognorm.errors import CognormError
+from cognorm.output import check_output
 
 if TYPE_CHECKING:
     from cognorm.data.table import Source
+    from cognorm.norms.norms import Norms
+    from cognorm.scoring import Patients
 
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, Excel, SPSS, Stata, SAS or Parquet file.")
@@ -26,7 +30,7 @@ MethodOption = Annotated[
         "--method",
         "-m",
         metavar="METHOD",
-        help="joint (the default), scam, linear, linear-rank, stratified, stratified-rank or naive.",
+        help="joint (default), scam, linear, linear-rank, stratified, stratified-rank or naive.",
     ),
 ]
 TableOutput = Annotated[
@@ -61,6 +65,19 @@ def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
     from cognorm.data.table import Source
 
     return Source(str(path), sheet, encoding)
+
+
+def norms_and_patients(
+    norms: str, data: "Source", columns: list[str] | None, output: Path | None
+) -> tuple["Norms", "Patients"]:
+    """The inputs of a command that adds columns to a table, once its output is known to be safe."""
+    from cognorm.data.write import EXTENSIONS
+    from cognorm.scoring import Patients
+
+    if output:
+        check_output(output, EXTENSIONS, [data, norms])
+    loaded = cognorm.load(norms)
+    return loaded, Patients.read(data, loaded.study, pairs(columns))
 
 
 def pairs(words: list[str] | None) -> dict[str, str]:

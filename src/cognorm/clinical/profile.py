@@ -1,7 +1,6 @@
 """The columns of a profile: single-case p-values, composites, and the battery as a whole."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -10,46 +9,30 @@ from cognorm.arrays import Array
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.single_case import has_single_case_p, single_case_p
 from cognorm.clinical.whole import LOW_CUT, battery_of, compare_pair, read_as_whole
-from cognorm.data.read import Data
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
-from cognorm.norms.batch import Scores
 from cognorm.norms.norms import Norms
-from cognorm.scoring import Patients, score_columns
+from cognorm.scoring import score_columns
 
 Pairs = Collection[Sequence[str]]
-
-
-def profile(
-    norms: Norms,
-    patients: Data,
-    cut: float = LOW_CUT,
-    columns: Mapping[str, str] | None = None,
-    pairs: Pairs = (),
-) -> Any:
-    """`Norms.score`, with the profile's columns and a dissociation test for each of `pairs`."""
-    people = Patients.read(patients, norms.study, columns)
-    return people.with_results(scores_and_profile(norms, people.readings, cut, pairs))
 
 
 def scores_and_profile(norms: Norms, readings: Readings, cut: float, pairs: Pairs) -> Columns:
     columns = score_columns(norms, readings)
     z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
-    return columns | _single_cases(norms, z, readings) | _from_z(norms, z, cut, pairs)
+    return columns | profile_columns(norms, readings, z, cut, pairs)
 
 
 def profile_columns(
-    norms: Norms, results: Mapping[str, Scores], readings: Readings | None = None
+    norms: Norms,
+    readings: Readings,
+    z: Mapping[str, Array],
+    cut: float = LOW_CUT,
+    pairs: Pairs = (),
 ) -> Columns:
-    """What `score` adds on request. The single-case p-values need `readings`."""
-    z = {name: scores.z for name, scores in results.items()}
-    single = _single_cases(norms, z, readings) if readings else {}
-    return single | _from_z(norms, z, LOW_CUT, ())
-
-
-def _from_z(norms: Norms, z: Mapping[str, Array], cut: float, pairs: Pairs) -> Columns:
     """What the norms cannot tell is left blank."""
-    columns, whole = _composites(norms, z), read_as_whole(norms, z, cut)
+    columns = _single_cases(norms, z, readings) | _composites(norms, z)
+    whole = read_as_whole(norms, z, cut)
     direction = np.where(np.isnan(whole.multivariate_p), 0, 1 + (whole.lean >= 0))
     columns |= {
         "tests_taken": whole.taken,

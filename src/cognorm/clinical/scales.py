@@ -7,6 +7,9 @@ import numpy as np
 SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
 """Mean and SD of each."""
 
+FLAG_AT = 1.5
+"""Scores this many SDs from the centre are flagged as low or high, as in Kornak et al. (2019)."""
+
 AACN_LABELS = (
     "exceptionally low",
     "below average",

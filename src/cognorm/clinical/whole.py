@@ -10,10 +10,11 @@ from cognorm.clinical import single_case
 from cognorm.clinical.base_rate import base_rates
 from cognorm.clinical.battery import Battery
 from cognorm.clinical.composite import without_totals
+from cognorm.clinical.scales import FLAG_AT
 from cognorm.errors import CognormError, suggestion
 from cognorm.norms.norms import Norms
 
-LOW_CUT = -1.5
+LOW_CUT = -FLAG_AT
 NO_CORRELATIONS = "These norms do not say how their tests correlate"
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from cognorm.arrays import Array
 from cognorm.data.cells import find_levels, read_numbers
+from cognorm.data.codes import suspect
 from cognorm.data.readings import Readings, expectation, find_column
 from cognorm.data.table import Table
 from cognorm.errors import DataError
@@ -11,11 +12,6 @@ from cognorm.norms.batch import UNREADABLE
 from cognorm.study import Study
 
 MOST_LEVELS = 200
-USUAL_CODES = (
-    *(-9999, -999, -99, -88, -9, -8, -7, -4, -1),
-    *(77, 88, 95, 96, 97, 98, 99, 777, 888, 995, 996, 997, 998, 999, 7777, 8888, 9998, 9999, 99999),
-)
-_WILD_SPANS = 10
 
 
 def with_levels(table: Table, study: Study) -> Study:
@@ -70,30 +66,3 @@ def refuse_bad_cells(table: Table, study: Study, readings: Readings, used: Array
             )
     if problems:
         raise DataError("\n".join(problems))
-
-
-def suspect(values: Array, controls: Array, ends: tuple[float, float]) -> Array:
-    """On a scale's open side, where no range catches them: likely codes, and wild values."""
-    if np.isfinite(ends).all() or not controls.size:
-        return np.zeros(values.size, bool)
-    low, high = np.quantile(controls, [0.05, 0.95], method="nearest")
-    reach = _WILD_SPANS * (high - low) if high - low > 2 or np.any(controls % 1) else np.inf
-    wild = _open_beyond(values, low - reach, high + reach, ends)
-    return wild | np.isin(values, suspect_codes(controls, ends))
-
-
-def suspect_codes(controls: Array, ends: tuple[float, float]) -> list[float]:
-    if np.isfinite(ends).all():
-        return []
-    codes = np.array(USUAL_CODES, float)
-    plain = controls[~np.isin(controls, codes)]
-    if not plain.size:
-        return []
-    # A short code is more often a true value, so it has to stand further out.
-    gap = np.ptp(plain) * np.where(np.abs(codes) < 100, 1.5, 0.25)
-    far = _open_beyond(codes, plain.min() - gap, plain.max() + gap, ends)
-    return codes[far & ((np.abs(codes) > 9) | (plain.min() >= 0))].tolist()
-
-
-def _open_beyond(values: Array, low: Array, high: Array, ends: tuple[float, float]) -> Array:
-    return ((values < low) & np.isinf(ends[0])) | ((values > high) & np.isinf(ends[1]))

@@ -55,6 +55,8 @@ def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> 
 
 def _tokens(condition: str) -> list[tuple[str, str]]:
     """Only these pass on to SQL, so that no query or file function can."""
+    if condition.endswith("= ?"):
+        raise StudyError(f'Replace the ? in keep = "{condition}"; its TO DO note says how.')
     tokens: list[tuple[str, str]] = []
     for match in _TOKEN.finditer(condition):
         kind = str(match.lastgroup)
@@ -87,11 +89,14 @@ def _comparable(
         ),
         ("", ""),
     )
-    if cells.dtype == pl.Boolean and kind not in ("text", "number"):
+    bare = kind not in ("text", "number")
+    if cells.dtype == pl.Boolean and bare:
         return cells
     numbers = read_numbers(table, column, missing)
     text = cells.cast(pl.String).str.strip_chars()
-    if other.upper() in ("TRUE", "FALSE"):
+    if other.upper() in ("TRUE", "FALSE") or (
+        bare and text.str.contains("(?i)^(true|false)$").all()
+    ):
         truth = {"true": True, "1": True, "false": False, "0": False}
         return text.str.to_lowercase().replace_strict(truth, default=None)
     if kind != "text" and np.isfinite(numbers).sum() >= np.isposinf(numbers).sum():

@@ -70,11 +70,11 @@ class _Selection:
         self.kept &= holds
 
 
-def read_controls(data: Data, study: Study, every_test: bool = True) -> Controls:
-    """Apply the study's rules in order. Without `every_test`, absent tests are passed over."""
+def read_controls(data: Data, study: Study) -> Controls:
+    """Apply the study's rules, in order."""
     table = held_visits(long_form(read_table(data, study), study), study)
     for name, test in study.tests.items():
-        if every_test and not find_column(table, study, name):
+        if not find_column(table, study, name):
             table.require(f"the test {name}", test.column)
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
     selection = _Selection(len(table))

@@ -76,17 +76,25 @@ def read_measures(table: Table, study: Study) -> Readings:
     return Readings(people, scores, columns)
 
 
-def read_patients(table: Table, study: Study) -> Readings:
-    """As `read_measures`, telling the user of absent tests and unreadable cells."""
-    readings = read_measures(table, study)
-    absent = [test.column for name, test in study.tests.items() if name not in readings.scores]
-    if not readings.scores:
+def tests_in(table: Table, study: Study) -> list[str]:
+    """The tests that the table has. The user is told of the others."""
+    present = [name for name in study.tests if find_column(table, study, name)]
+    absent = [test.column for name, test in study.tests.items() if name not in present]
+    if not present:
         raise DataError(
             f"{table.name} has none of the tests' columns: {listing(absent, 20)}. Rename its "
-            f'columns, or match them with --column "{next(iter(study.tests))}=..." (columns= in Python).'
+            f'columns, or match them with --column "{next(iter(study.tests))}=..." '
+            "(columns= in Python)."
         )
     if absent:
         notices.warning(f"Skipped, as {table.name} has no such column: {listing(absent, 20)}.")
+    return present
+
+
+def read_patients(table: Table, study: Study) -> Readings:
+    """As `read_measures`, telling the user of absent tests and unreadable cells."""
+    readings = read_measures(table, study)
+    tests_in(table, study)
     for name, values in (readings.people | readings.scores).items():
         if (rows := np.flatnonzero(values == UNREADABLE)).size:
             cells = table.cells(readings.columns[name], rows, most=3)

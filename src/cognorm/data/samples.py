@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cognorm.arrays import Array, effective_count, quantiles
-from cognorm.data.checks import suspect_codes
+from cognorm.data.codes import suspect_codes
 from cognorm.data.controls import Controls
 from cognorm.errors import FitError, listing
 from cognorm.methods.sample import Sample
@@ -22,6 +22,7 @@ class TestSample(NamedTuple):
     support: Support
     left_out: dict[str, int]
     notes: tuple[str, ...]
+    used: Array
 
 
 def sample_for(controls: Controls, name: str) -> TestSample:
@@ -63,12 +64,12 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
         levels={key: (level_counts(key) > 0).tolist() for key in categorical},
         scores=(score.min(), score.max()),
-        suspect_codes=suspect_codes(score, test.range),
+        suspect_codes=tuple(suspect_codes(score, test.range)),
     )
     sample = Sample(
         study, test, score * test.sign, varying, weights, test.step or resolution(score)
     )
-    return TestSample(sample, support, {k: n for k, n in left_out.items() if n}, tuple(notes))
+    return TestSample(sample, support, {k: n for k, n in left_out.items() if n}, tuple(notes), used)
 
 
 def resolution(score: Array) -> float:

@@ -124,6 +124,18 @@ class Timeline:
         first[self.person[rows]] = rows
         return first[self.person]
 
+    def count_before(self, eligible: Array) -> Array:
+        """For each row, how many of that person's earlier visits are eligible."""
+        order = np.lexsort((self.place, self.person))
+        running = eligible[order].cumsum() - eligible[order]
+        counts = np.empty(order.size, int)
+        counts[order] = running - running[np.arange(order.size) - self.place[order]]
+        return counts
+
+
+def names_people(table: Table, study: Study) -> bool:
+    return _PERSON in table.frame or bool(study.id)
+
 
 def _people(table: Table, study: Study) -> Array:
     """A number for each person. A row with a blank id is a person of its own."""

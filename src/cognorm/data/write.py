@@ -21,7 +21,7 @@ _TEXT_DECIMALS = 6
 class Words(NamedTuple):
     """A text column with few distinct values, as an index into them."""
 
-    index: Array
+    codes: Array
     words: list[str | None] | list[str]
 
 
@@ -38,7 +38,7 @@ def joined(data: Data, table: Table, columns: Columns) -> Any:
 
     _refuse_clashes(table, columns)
     new = {
-        name: pd.Series(cells.words, dtype=None if cells.words else object).array.take(cells.index)
+        name: pd.Series(cells.words, dtype=None if cells.words else object).array.take(cells.codes)
         if isinstance(cells, Words)
         else cells
         for name, cells in columns.items()
@@ -50,7 +50,7 @@ def joined(data: Data, table: Table, columns: Columns) -> Any:
 def new_series(table: Table, columns: Columns) -> list[pl.Series]:
     _refuse_clashes(table, columns)
     return [
-        pl.Series(name, cells.words, dtype=pl.String).gather(cells.index)
+        pl.Series(name, cells.words, dtype=pl.String).gather(cells.codes)
         if isinstance(cells, Words)
         else pl.Series(name, cells, nan_to_null=True)
         for name, cells in columns.items()

@@ -10,6 +10,7 @@ from pydantic import Field, FiniteFloat, ValidationError, model_validator
 
 from cognorm.arrays import People
 from cognorm.clinical.battery import Battery, Matrix, Member
+from cognorm.data.codes import suspect_codes
 from cognorm.errors import NormFileError, StudyError, listing, suggestion
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Citation, FittedTest, Support
@@ -184,7 +185,5 @@ def _suspect_codes(distribution: Distribution, test: Test, people: People) -> li
     """On an open scale, the usual missing codes that lie far beyond any healthy score."""
     if np.isfinite(test.range).all():
         return []
-    from cognorm.data.checks import suspect_codes  # slow to import, and seldom needed
-
     healthy = test.sign * np.ravel([distribution.score_at(z, people) for z in (-3, 3)])
     return suspect_codes(np.clip(healthy, *test.range), test.range)

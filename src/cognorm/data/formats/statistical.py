@@ -77,7 +77,7 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
     )
     try:
         if suffix == ".sav":
-            missing = {
+            missing: dict[str, Any] = {
                 name: [*n.missing, *({"lo": low, "hi": high} for low, high in n.missing_ranges)]
                 for name, n in known.items()
                 if n.missing or n.missing_ranges

@@ -1,0 +1,153 @@
+"""Norms and local controls in, norms for the local population out."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.arrays import mean_and_sd
+from cognorm.data.cells import find_levels, read_levels
+from cognorm.data.controls import Controls, read_controls
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import find_column, tests_in, with_columns
+from cognorm.data.samples import sample_for
+from cognorm.data.table import Table
+from cognorm.data.visits import long_form
+from cognorm.errors import FitError, notices
+from cognorm.fitting import describe
+from cognorm.methods.adaptation import fit_adaptation
+from cognorm.norms.batch import BLANK, UNREADABLE, score_test
+from cognorm.norms.fitted import FittedTest, Parent
+from cognorm.norms.norms import Norms
+from cognorm.norms.scorer import place
+from cognorm.norms.uncertainty import Z_95
+from cognorm.study import Study
+
+
+def adapt(
+    norms: Norms,
+    data: Data,
+    title: str | None,
+    keep: str | None,
+    weight: str | None,
+    columns: Mapping[str, str] | None,
+) -> Norms:
+    parent = Parent(
+        title=norms.title,
+        sha256=hashlib.sha256(norms.to_bytes()).hexdigest(),
+        controls=norms.sample.n if norms.sample else None,
+    )
+    if norms.study.keep and not keep:
+        notices.warning(
+            f"Every row counts as a control: {norms.study.keep} chose the original ones only."
+        )
+    study = _local_study(
+        with_columns(norms.study, columns), title or f"{norms.title}, adapted", keep, weight
+    )
+    table = read_table(data, study)
+    study, tests = _at_new_site(long_form(table, study), study, norms.tests)
+    present = tests_in(long_form(table, study), study)
+    absent = {
+        key: None for key in ("id", "visit", "date") if not table.find(getattr(study, key) or "")
+    }
+    study = study.model_copy(update={"tests": {name: study.tests[name] for name in present}})
+    controls = read_controls(table, study if study.waves else study.model_copy(update=absent))
+    adapted = {}
+    for name in study.tests:
+        try:
+            adapted[name] = _adapt_test(controls, name, tests[name])
+        except FitError as error:
+            raise FitError(
+                f'Cannot adapt "{name}": {error} Add local controls whom the norms cover, '
+                "or remove that column to adapt the other tests."
+            ) from None
+    return Norms(
+        study=study,
+        citation=norms.citation,
+        parents=(*norms.parents, parent),
+        sample=describe(controls),
+        tests=adapted,
+        battery=norms.battery,
+    )
+
+
+def _local_study(study: Study, title: str, keep: str | None, weight: str | None) -> Study:
+    covariates = {
+        name: c.model_copy(update={"margins": None}) for name, c in study.covariates.items()
+    }
+    local = {
+        "title": title,
+        "keep": keep,
+        "weight": weight,
+        "robust": None,
+        "covariates": covariates,
+    }
+    return study.model_copy(update=local)
+
+
+def _at_new_site(
+    table: Table, study: Study, tests: dict[str, FittedTest]
+) -> tuple[Study, dict[str, FittedTest]]:
+    """Where all local controls share a level that the norms lack, such as their own site, it takes
+    the place of a known level. The adaptation then finds how it differs from that one."""
+    for name, covariate in study.covariates.items():
+        column = find_column(table, study, name)
+        if not (covariate.levels and column) or name in ("sex", "education"):
+            continue
+        found = find_levels(table, column, covariate.missing, sex=False)
+        known = read_levels(table, column, covariate.levels, covariate.missing, sex=False)
+        if len(found) != 1 or not (known == UNREADABLE).any():
+            continue
+        slot = int(
+            np.argmax(np.sum([fitted.support.levels[name] for fitted in tests.values()], axis=0))
+        )
+        pairs = [*covariate.levels.items()]
+        pairs[slot] = next(iter(found.items()))
+        renamed = covariate.model_copy(update={"levels": dict(pairs)})
+        study = study.model_copy(update={"covariates": study.covariates | {name: renamed}})
+        only = {name: tuple(index == slot for index in range(len(pairs)))}
+        tests = {
+            key: t.model_copy(
+                update={"support": t.support.model_copy(update={"levels": t.support.levels | only})}
+            )
+            for key, t in tests.items()
+        }
+    return study, tests
+
+
+def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
+    study, raw = controls.study, controls.scores[name]
+    z = score_test(study, name, fitted, raw, controls.people).z
+    uncovered = np.isfinite(raw) & np.isnan(z)
+    placed = place(study, fitted, controls.people).people
+    covered = replace(controls, people=dict(placed), scores={name: np.where(uncovered, BLANK, raw)})
+    sample, support, left_out, _, used = sample_for(covered, name)
+    left_out |= {"blank": int(np.isnan(raw).sum()), "outside the norms": int(uncovered.sum())}
+    z, people = z[used], {key: values[used] for key, values in placed.items()}
+    adaptation = fit_adaptation(sample, fitted.distribution, z, people)
+    distribution = fitted.distribution.model_copy(update={"adaptation": adaptation})
+    mean, sd = mean_and_sd(z, sample.weights)
+    flagged = float(np.average(z <= -Z_95, weights=sample.weights))
+    verdict = (
+        f"Under the original norms, the local controls' z had a mean of {mean:+.2f} and an SD of "
+        f"{sd:.2f} (0 and 1 if they fitted), and {flagged:.0%} fell below the 5th percentile."
+    )
+    if (seen := fitted.support.scores) and support.scores:
+        seen = (min(seen[0], support.scores[0]), max(seen[1], support.scores[1]))
+    details = {
+        "shift": float(np.mean(adaptation.shift(people))),
+        "stretch": adaptation.stretch,
+        "mean_z_before": mean,
+        "sd_z_before": sd,
+        "flagged_before": flagged,
+    }
+    changes = {
+        "n": z.size,
+        "distribution": distribution,
+        "support": fitted.support.model_copy(update={"scores": seen}),
+        "left_out": {reason: count for reason, count in left_out.items() if count},
+        "details": details,
+        "notes": (verdict,),
+    }
+    return fitted.model_copy(update=changes)

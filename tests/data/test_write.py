@@ -1,0 +1,87 @@
+"""Nothing is lost on the way out, and text stays text."""
+
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyreadstat
+import pytest
+from cohorts import assert_same_results, cohort, study
+
+import cognorm
+from cognorm import scoring
+from cognorm.data.write import write_frames
+from cognorm.output import replacing
+
+NORMS = cognorm.fit(cohort(), study(), "linear")
+READERS = {
+    ".csv": lambda file: pd.read_csv(file, dtype={"id": str}),
+    ".tsv": lambda file: pd.read_csv(file, dtype={"id": str}, sep="\t"),
+    ".xlsx": lambda file: pd.read_excel(file, dtype={"id": str}),
+    ".sav": lambda file: pyreadstat.read_sav(file)[0],
+    ".dta": pd.read_stata,
+    ".parquet": lambda file: pd.DataFrame(pl.read_parquet(file).to_dict(as_series=False)),
+}
+
+
+def write_scored(source, target):
+    patients = scoring.Patients.read(source, NORMS.study)
+    patients.write_rowwise(lambda readings: scoring.score_columns(NORMS, readings), target)
+
+
+@pytest.mark.parametrize("suffix", READERS)
+def test_every_format_holds_the_rows_in_order(suffix, tmp_path, monkeypatch):
+    monkeypatch.setattr(scoring, "_ROWS_AT_A_TIME", 7)
+    patients = cohort(20, 1).assign(id=[f"{i:03}" for i in range(20)])
+    patients.loc[3, "score"] = None
+    patients.to_csv(tmp_path / "in.csv", index=False)
+    write_scored(tmp_path / "in.csv", tmp_path / f"out{suffix}")
+    written = READERS[suffix](tmp_path / f"out{suffix}")
+    assert list(written.id) == list(patients.id) and list(written.age) == list(patients.age)
+    assert_same_results(written, NORMS.score(patients), 1e-6)
+
+
+def test_own_cells_come_back_as_they_were_typed(tmp_path):
+    rows = ["age,education,sex,score,dose,remark", '065,14.0,f,N/A,1e3,"-5, then +2"']
+    (tmp_path / "in.csv").write_text("\n".join(rows))
+    write_scored(tmp_path / "in.csv", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == rows[1] + ",,,,,missing"
+
+
+def test_spss_labels_and_missing_codes_survive(tmp_path):
+    metadata = {
+        "variable_value_labels": {"education": {8: "primary"}},
+        "missing_ranges": {"score": [999]},
+    }
+    pyreadstat.write_sav(cohort(9), tmp_path / "in.sav", column_labels={"age": "Years"}, **metadata)
+    write_scored(tmp_path / "in.sav", tmp_path / "out.sav")
+    _, meta = pyreadstat.read_sav(tmp_path / "out.sav", user_missing=True)
+    assert meta.variable_value_labels == metadata["variable_value_labels"]
+    assert (meta.column_names_to_labels["age"], meta.missing_ranges["score"][0]["lo"]) == (
+        "Years",
+        999,
+    )
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    texts = ["=1+1", "@SUM(A1)", "+cmd|' /C x'!A0", "{=A1}"]
+    for suffix in (".xlsx", ".csv"):
+        write_frames([pl.DataFrame({"=name": texts})], tmp_path / f"out{suffix}")
+    cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A"]
+    assert [(cell.value, cell.data_type) for cell in cells] == [
+        (text, "s") for text in ("=name", *texts)
+    ]
+    assert not any(line[0] in "=+@" for line in (tmp_path / "out.csv").read_text().splitlines())
+
+
+def test_earlier_results_are_not_overwritten():
+    with pytest.raises(cognorm.DataError, match="already has score_z"):
+        NORMS.score(NORMS.score(cohort(3)))
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, cognorm.DataError])
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(failure, tmp_path):
+    (target := tmp_path / "out.csv").write_text("old")
+    with pytest.raises(failure), replacing(target) as draft:
+        draft.write_text("half of the n")
+        raise failure
+    assert target.read_text() == "old" and list(tmp_path.iterdir()) == [target]
