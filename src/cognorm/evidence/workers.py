@@ -1,6 +1,7 @@
 """A job for each test, shared with worker processes if asked. Threads would not help: fitting
 small models and drawing both hold Python's lock."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -23,7 +24,7 @@ def each_test(
     work: Callable[[Job], Result], jobs: Sequence[Job], doing: str, parallel: bool = False
 ) -> list[Result]:
     count = min(MOST_PROCESSES, os.cpu_count() or 1, len(jobs) // _FEWEST_JOBS_EACH)
-    here = partial(_on_one_thread, work)
+    here = partial(_run, work)
     if not parallel or count < 2:
         return list(with_progress(map(here, jobs), len(jobs), doing))
     # A forked copy of a process that has run polars can hang. Ctrl-C is the parent's to handle.
@@ -55,6 +56,11 @@ def each_test(
             ) from None
 
 
-def _on_one_thread(work: Callable[[Job], Result], job: Job) -> Result:
-    """Of BLAS, so that results are the same however the jobs are shared out."""
-    return run_all(work, [job])[0]
+def _run(work: Callable[[Job], Result], job: Job) -> Result:
+    """On one BLAS thread, so that results are the same however the jobs are shared out."""
+    gc.freeze()  # or every sweep for a figure's garbage also goes through all the libraries
+    try:
+        return run_all(work, [job])[0]
+    finally:
+        gc.collect()
+        gc.unfreeze()

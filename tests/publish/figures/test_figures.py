@@ -55,6 +55,13 @@ def test_labels_are_the_users_text_with_units(charts):
     assert not axes.yaxis.label.get_parse_math()
 
 
+def test_long_numbers_are_shortened():
+    frame = people(60).with_columns(pl.col("memory") * 5000)
+    study = STUDY | {"tests": {"memory": OPEN | {"range": [0, 1e6]}}}
+    chart = cognorm.figures(frame, study, "linear", kinds="sex")["memory-sex"]
+    assert "400k" in [label.get_text() for label in chart.axes[0].get_yticklabels()]
+
+
 def test_curves_follow_the_truth(charts):
     male = 2 * ("sex male" in charts["age"].caption)
     for education in (10, 15, 20):

@@ -5,14 +5,14 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 from PIL import Image
@@ -90,11 +90,13 @@ class Chart(Figure):
 
     def picture(self) -> Picture:
         """As pixels, in a small palette: a third of the bytes, and quicker to compress."""
-        dpi, canvas, stream = self.dpi, FigureCanvasAgg(self), io.BytesIO()
+        dpi, stream = self.dpi, io.BytesIO()
         self.set_dpi(_SCREEN_DPI)
+        renderer = _renderer(round(self.bbox.width), round(self.bbox.height))
+        renderer.clear()
         with style():
-            canvas.draw()
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+            self.draw(renderer)
+        image = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
         image = image.quantize(255, Image.Quantize.FASTOCTREE)
         image.putpalette([255 if value > 250 else value for value in image.getpalette() or ()])
         image.save(stream, "png")
@@ -110,12 +112,18 @@ class Chart(Figure):
         self.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
 
 
+@lru_cache(maxsize=4)
+def _renderer(width: int, height: int) -> RendererAgg:
+    """Shared, because matplotlib remembers the sizes of texts for each renderer."""
+    return RendererAgg(width, height, _SCREEN_DPI)
+
+
 class _ShortNumbers(ScalarFormatter):
     """350k for 350000, which would reach the axis's label."""
 
     def format_ticks(self, values: Any) -> list[str]:
         if np.abs(values).max(initial=0) >= 1e5:
-            return EngFormatter(sep="").format_ticks(values)
+            return [EngFormatter(sep="").format_eng(value) for value in values]
         return super().format_ticks(values)
 
 

@@ -155,20 +155,21 @@ def spread(subject: Subject) -> Chart | None:
 
 
 def _fitted_sd(subject: Subject) -> tuple[Array, Array]:
-    """The SD may depend on other covariates, so it is pooled over controls of about each age."""
-    ages, own = subject.along("age", 20), subject.people["age"]
-    few = np.lexsort([*subject.people.values(), own])[:: math.ceil(own.size / 48)]
-    people = {name: np.tile(values[few], ages.size) for name, values in subject.people.items()}
-    placed, flags = place(subject.study, subject.fitted, people | {"age": ages.repeat(few.size)})
+    """The typical person's SD, scaled for how controls of about each age differ from them."""
+    ages, own = subject.along("age", 60), subject.people["age"]
+    few = subject.controls.take(np.argsort(own, kind="stable")[:: math.ceil(own.size / 500)])
+    typical = subject.persons(age=np.append(ages, few.people["age"]))
+    people = {name: np.append(values, few.people[name]) for name, values in typical.items()}
+    placed, flags = place(subject.study, subject.fitted, people)
     sd = subject.fitted.distribution.sd(placed, subject.test.turned_range)
-    shape = (ages.size, few.size)
-    sd, covered = (
-        np.broadcast_to(v, math.prod(shape)).reshape(shape) for v in (sd, ~flags["outside_norms"])
-    )
-    near = np.exp(-((4 * (ages[:, None] - own[few]) / np.ptp(own)) ** 2) / 2)
-    near = near * subject.weights[few] * covered
-    total = np.where(covered.any(axis=1), near.sum(axis=1), np.nan)
-    return ages, np.sqrt((near * sd**2).sum(axis=1) / total)
+    sd = np.broadcast_to(np.where(flags["outside_norms"], np.nan, sd), people["age"].shape)
+    curve, usual, actual = np.split(sd, [ages.size, ages.size + len(few)])
+    near = np.exp(-((12 * (ages[:, None] - few.people["age"]) / np.ptp(own)) ** 2) / 2)
+    near *= few.weights * np.isfinite(usual + actual)
+    with np.errstate(invalid="ignore"):  # a stratum without norms leaves a gap
+        return ages, curve * np.sqrt(
+            near @ np.nan_to_num(actual**2) / (near @ np.nan_to_num(usual**2))
+        )
 
 
 @style()

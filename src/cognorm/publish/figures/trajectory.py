@@ -70,7 +70,8 @@ def trajectory(
     for spare in range(len(scores), panels.size):
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)
-    panels[0].xaxis.set_major_locator(MaxNLocator(5, integer=not np.any(own.times % 1)))
+    whole = not np.any(own.times % 1)
+    panels[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
     chart.supxlabel(own.label, size=8)
     chart.supylabel("z (negative is worse)", size=8)
     chart.legend(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.arrays import Array, People
 from cognorm.clinical.scales import SCALES, on_scale
 from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.calibration import CUTS
@@ -47,15 +47,11 @@ def cut_off_sheet(subject: Subject) -> Sheet:
         own = (estimate[index], low[index], high[index])
         columns |= dict(zip((cut.words, cut.words + LOW, cut.words + HIGH), own, strict=True))
     reaches = "below" if subject.test.sign > 0 else "above"
-    return Sheet(
-        f"{subject.name} cut-offs",
-        frame_of(who(subject, people), columns),
-        f"{title(subject.study, subject.name)}: cut-offs with 95% intervals ({subject.method})",
+    note = (
         f"A raw score at or {reaches} a cut-off reaches it. The interval reflects the number of "
-        f"controls. {note} No entry: no score reaches it, or there are no norms.",
-        dict.fromkeys(columns, score_decimals(subject)),
-        len(people),
+        f"controls. {note} No entry: no score reaches it, or there are no norms."
     )
+    return _sheet(subject, "cut-offs", "cut-offs with 95% intervals", people, columns, note)
 
 
 def conversion_sheet(subject: Subject) -> Sheet:
@@ -74,12 +70,21 @@ def conversion_sheet(subject: Subject) -> Sheet:
     best, beyond = (
         ("highest", "at or above") if subject.test.sign > 0 else ("lowest", "at or below")
     )
-    return Sheet(
-        f"{subject.name} scales",
-        frame_of(who(subject, people), columns),
-        f"{title(subject.study, subject.name)}: scaled, z, T and percentile ({subject.method})",
+    note = (
         f"An entry is the {best} raw score that earns the scaled score: read from the left, to the "
-        f"first entry {beyond} the person's score. {note} No entry: no raw score earns it.",
+        f"first entry {beyond} the person's score. {note} No entry: no raw score earns it."
+    )
+    return _sheet(subject, "scales", "scaled score, z, T and percentile", people, columns, note)
+
+
+def _sheet(
+    subject: Subject, name: str, heading: str, people: People, columns: dict[str, Array], note: str
+) -> Sheet:
+    return Sheet(
+        f"{subject.name} {name}",
+        frame_of(who(subject, people), columns),
+        f"{title(subject.study, subject.name)}: {heading} ({subject.method})",
+        note,
         dict.fromkeys(columns, score_decimals(subject)),
         len(people),
     )
