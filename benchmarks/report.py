@@ -27,7 +27,8 @@ def measure() -> tuple[float, float]:
         with subprocess.Popen([sys.executable, "-m", "cognorm", *words], cwd=folder) as command:
             while command.poll() is None:
                 peaks |= _peak_megabytes(command.pid)
-                time.sleep(0.05)
+                with suppress(subprocess.TimeoutExpired):
+                    command.wait(0.2)
         seconds = time.perf_counter() - start
     if command.returncode:
         raise subprocess.CalledProcessError(command.returncode, command.args)
