@@ -86,7 +86,7 @@ def test_small_control_groups_flag_one_healthy_person_in_twenty(n, method):
         age = rng.uniform(50, 80, n + 300)
         scores = rng.multivariate_normal(np.zeros(4), equal_correlations(4, 0.4), age.size)
         people = frame_of(scores - (method == "linear") * age[:, None] / 20).with_columns(age=age)
-        result = profile(cognorm.fit(people[:n], study, method), people[n:], pairs=[("t0", "t1")])
+        result = cognorm.fit(people[:n], study, method).profile(people[n:], pairs=[("t0", "t1")])
         p_values = result.select("multivariate_p", "t0_single_case_p", "t0_vs_t1_p")
         flagged.append(p_values.select(pl.all().lt(0.05).mean()).row(0))
     np.testing.assert_allclose(np.mean(flagged, axis=0), 0.05, atol=0.01)
@@ -186,4 +186,4 @@ def test_norms_without_correlations_count_low_scores_and_claim_no_more():
 )
 def test_refusals(options, message):
     with pytest.raises(cognorm.CognormError, match=message):
-        profile(exact_norms(np.eye(2), 20), frame_of([0, 0]), **options)
+        exact_norms(np.eye(2), 20).profile(frame_of([0, 0]), **options)
