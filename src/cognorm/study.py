@@ -135,6 +135,11 @@ class Test(Measure):
         return 1 if self.better == "higher" else -1
 
     @property
+    def age_sign(self) -> int:
+        """Which way a turned score is declared to go with age; 0 if it may go either way."""
+        return {"worsens": -1, "improves": 1}.get(self.age_effect or "", 0)
+
+    @property
     def turned_range(self) -> tuple[float, float]:
         """The worst and the best possible score, turned."""
         low, high = self.range

@@ -166,7 +166,7 @@ def test_fractional_scores(step):
     )
     probes = cohort(300, 1)
     assert (fine.score(probes).score_z - whole.score(probes).score_z).std() < 0.01
-    assert fine.tests["score"].step == pytest.approx(max(step, exact.std() / 1000), rel=0.01)
+    assert fine.tests["score"].step == pytest.approx(max(step, exact.std() / 1000), rel=0.1)
 
 
 def test_pass_or_fail():

@@ -6,7 +6,7 @@ import typer
 
 import cognorm
 from cognorm.cli import options
-from cognorm.output import check_output
+from cognorm.output import check_output, replacing
 
 commands = typer.Typer()
 
@@ -22,6 +22,10 @@ def change(
             help="A classic index in place of the model: regression, chelune or jacobson-truax."
         ),
     ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw one person's trajectory: .png, .svg or .pdf.")
+    ] = None,
+    person: Annotated[str | None, typer.Option(metavar="ID", help="Whom to draw.")] = None,
     column: options.ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
@@ -31,8 +35,15 @@ def change(
 
     source = options.source(data, sheet, encoding)
     loaded, visits = options.norms_and_patients(norms, source, column, output)
-    visits.write(change_columns(loaded, visits, index), output)
-    options.wrote(output)
+    if plot:
+        from cognorm.publish.figures.trajectory import trajectory
+
+        with replacing(check_output(plot, [".png", ".svg", ".pdf"], [data, norms])) as draft:
+            trajectory(loaded, visits, person, index).savefig(draft)
+        options.wrote(plot)
+    if output or not plot:
+        visits.write(change_columns(loaded, visits, index), output)
+        options.wrote(output)
 
 
 @commands.command()

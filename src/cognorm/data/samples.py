@@ -73,10 +73,16 @@ def sample_for(controls: Controls, name: str) -> TestSample:
 
 
 def resolution(score: Array) -> float:
-    """The usual gap between neighbouring scores: 1 for whole numbers, tiny for unrounded ones.
+    """The gap between neighbouring scores: 1 for whole numbers, tiny for unrounded ones.
 
     A gap counts by how many controls sit on both sides of it, so one stray 27.5 changes nothing.
     """
     values, counts = np.unique(score, return_counts=True)
-    gap = quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1]))
-    return float(f"{max(gap, score.std() / 1000):.9g}")
+    gap = float(quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1])))
+    if values.size < 5 and gap <= 5 and not np.any(values % 1):
+        return 1.0  # too few values to show a coarser scale
+    # In a small sample even the closest scores may lie several steps apart.
+    steps = (values - values[counts.argmax()]) / (gap / np.arange(1, 11)[:, None])
+    fits = (np.abs(steps - steps.round()) < 1e-4) @ counts >= 0.9 * score.size
+    step, finest = gap / (fits.argmax() + 1), np.ptp(quantiles(values, [0.16, 0.84], counts)) / 2000
+    return float(f"{max(step, finest):.9g}")

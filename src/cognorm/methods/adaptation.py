@@ -52,7 +52,7 @@ def fit_adaptation(
     else:
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
     # A slope of its own could undo the guarantee of a declared age effect.
-    free = {k: v for k, v in sample.people.items() if not (k == "age" and sample.test.age_effect)}
+    free = {k: v for k, v in sample.people.items() if not (k == "age" and sample.test.age_sign)}
     design = Design.of(replace(sample, people=free))
     columns = design.matrix.T
     units = [

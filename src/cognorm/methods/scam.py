@@ -145,7 +145,7 @@ def _mean_shapes(sample: Sample, linear: Regression) -> dict[str, int]:
     """The direction of each smooth term: +1, -1, or 0 for unconstrained."""
     monotone_education = sample.test.scam.education == "monotone"
     if sample.test.age_effect:
-        shapes = {"age": _AGE_EFFECTS[sample.test.age_effect]}
+        shapes = {"age": sample.test.age_sign}
     else:
         others = linear.design.matrix.T[[True, *(f.of != "age" for f in linear.design.factors)]]
         shapes = {"age": direction(sample.people["age"], sample.score, sample.weights, others)}

@@ -73,10 +73,13 @@ class Distribution(Record):
         people = self._with_stratum(people)
         if isinstance(self.shape, Ranks):
             (standard,) = self._standardise(people, score)
-            standing = Standing(*self.shape.rank(standard, people.get(STRATUM, 0)))
+            z, percentile, *limits = self.shape.rank(
+                standard, people.get(STRATUM, 0), bool(self.uncertainty)
+            )
             if self.adaptation:
-                z, low, high = self.adaptation(people, standing.z, standing.z_low, standing.z_high)
-                standing = Standing(z, 100 * special.ndtr(z), low, high)
+                z, *limits = self.adaptation(people, z, *limits)
+                percentile = 100 * special.ndtr(z)
+            standing = Standing(z, percentile, *limits)
         else:
             edges = self.deviates(score, people, ends)
             z = mid_z(*edges) if self.shape else edges[0]

@@ -14,6 +14,7 @@ from cognorm.study import Study
 
 if TYPE_CHECKING:
     import polars as pl
+    from matplotlib.figure import Figure
 
     from cognorm.data.read import Data
 
@@ -92,6 +93,15 @@ class Norms(Record):
 
         people = Patients.read(visits, self.study, columns)
         return people.with_results(change_columns(self, people, index))
+
+    def trajectory(
+        self, visits: "Data", person: str | None = None, columns: Mapping[str, str] | None = None
+    ) -> "Figure":
+        """A figure of one person's z over their visits. `person` is an id, if there are several."""
+        from cognorm.publish.figures.trajectory import trajectory
+        from cognorm.scoring import Patients
+
+        return trajectory(self, Patients.read(visits, self.study, columns), person)
 
     def adapt(
         self,

@@ -30,13 +30,6 @@ class Tally(Record):
         return self
 
 
-class Rank(NamedTuple):
-    z: Any
-    percentile: Any
-    z_low: Any
-    z_high: Any
-
-
 class Ranks(Record):
     """Percentile = 100 (m + k / 2) / N, with m controls worse and k tied."""
 
@@ -44,11 +37,12 @@ class Ranks(Record):
     grid: Annotated[FiniteFloat, Field(gt=0)]
     tallies: Annotated[tuple[Tally, ...], Field(min_length=1)]
 
-    def rank(self, standard: Any, stratum: Any) -> Rank:
-        keys, table = _rank_table(self)
+    def rank(self, standard: Any, stratum: Any, limits: bool) -> list[Any]:
+        """z and percentile; and with `limits`, which are slow to work out, z's two limits."""
+        keys, table = _rank_table(self, limits)
         point = np.clip(grid_point(standard, self.grid), -_STRATUM_KEY / 4, _STRATUM_KEY / 4)
         row = np.searchsorted(keys, stratum * _STRATUM_KEY + point, side="right")
-        return Rank(*(pick(row, column) for column in table))
+        return [pick(row, column) for column in table]
 
     def standard_at(self, share: Array, stratum: Array) -> Array:
         """The standardised score below which that share of the stratum lies."""
@@ -68,7 +62,7 @@ def grid_point(standard: Any, grid: float) -> Any:
 
 
 @lru_cache(maxsize=128)
-def _rank_table(ranks: Ranks) -> tuple[Array, Rank]:
+def _rank_table(ranks: Ranks, limits: bool) -> tuple[Array, list[Array]]:
     """A row for each point that controls hold and each gap beside one, and where rows begin."""
     keys, worse, tied, totals = [], [], [], []
     for index, tally in enumerate(ranks.tallies):
@@ -85,8 +79,10 @@ def _rank_table(ranks: Ranks) -> tuple[Array, Rank]:
     z = special.ndtri(
         np.select([share <= 0, share >= 1], [0.5 / (n + 1), 1 - 0.5 / (n + 1)], share)
     )
-    low, high = special.ndtri(_share_limits(m, k, n))
-    table = Rank(z, 100 * share, np.minimum(low, z), np.maximum(high, z))
+    table = [z, 100 * share]
+    if limits:
+        low, high = special.ndtri(_share_limits(m, k, n))
+        table += [np.minimum(low, z), np.maximum(high, z)]
     return np.concatenate(keys)[1:], table
 
 

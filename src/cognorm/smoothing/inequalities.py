@@ -1,7 +1,5 @@
 """Bringing the knowledge that `rows @ coefficients ≥ 0` into a Gaussian posterior."""
 
-from dataclasses import replace
-
 import daqp
 import numpy as np
 
@@ -17,8 +15,8 @@ def standard_scores(posterior: Posterior, rows: Array) -> Array:
     return _standardised(posterior, rows) @ posterior.mean
 
 
-def enforced(posterior: Posterior, rows: Array) -> Posterior:
-    """The most probable point that obeys the rows exactly."""
+def enforced(posterior: Posterior, rows: Array) -> Array:
+    """The most probable point that obeys the rows."""
     rows = _standardised(posterior, rows)
     root = np.linalg.cholesky(posterior.covariance)
     size, unbounded = len(root), np.full(len(rows), 1e30)
@@ -26,7 +24,7 @@ def enforced(posterior: Posterior, rows: Array) -> Posterior:
     move, _, outcome, _ = daqp.solve(np.eye(size), np.zeros(size), rows @ root, unbounded, lowest)
     if outcome < 1:
         raise FitError('no curve has the declared age_effect. Set age_effect = "free".')
-    return replace(posterior, mean=posterior.mean + root @ move)
+    return posterior.mean + root @ move
 
 
 def _standardised(posterior: Posterior, rows: Array) -> Array:

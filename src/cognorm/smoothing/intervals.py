@@ -35,15 +35,20 @@ class IntervalLikelihood:
         self.chance = np.abs(upper - lower)
         self.value = float(weights @ np.log(self.chance + wild))
 
+    def wildness(self) -> Array:
+        """The probability that each observation is a wild one."""
+        return self.wild / (self.chance + self.wild)
+
     def derivatives(self) -> tuple[Array, Array]:
         """The gradient, and the Gauss-Newton information, which is never indefinite."""
         w = self.edges.w
-        trust = np.sqrt(self.weights * self.chance / (self.chance + self.wild))
+        trust = np.sqrt(self.weights * (1 - self.wildness()))
         low, high = density(w) / np.maximum(self.chance, 1e-30)
-        # The Cholesky factor of the 2 × 2 curvature in the edges.
-        first = np.sqrt(np.maximum(high * (high + w[1]), 1e-60))
+        # The Cholesky factor of the 2 × 2 curvature in the edges. The clip undoes rounding error.
+        first = np.sqrt(np.maximum(high * (high + w[1]), 1e-6 * high * high) + 1e-200)
         cross = -low * high / first
-        second = np.sqrt(np.maximum(low * (low - w[0]) - cross * cross, 1e-60))
+        least = 1e-6 * np.minimum(low * low, 1) + 1e-200
+        second = np.sqrt(np.clip(low * (low - w[0]) - cross * cross, least, 1))
         root = np.empty((self.edges.size, 2, w.shape[1]))
         self.edges.jacobian(cross * trust, first * trust, root[:, 0])
         self.edges.jacobian(second * trust, None, root[:, 1])

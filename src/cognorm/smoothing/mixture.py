@@ -9,9 +9,6 @@ from cognorm.arrays import Array
 from cognorm.smoothing.newton import Posterior
 from cognorm.smoothing.shrinkage import Belief, scale_nodes
 
-_LARGEST = 3.0
-"""The prior SD of the amount of a direction, which is all but flat."""
-
 
 def mixed(
     posterior: Posterior, members: Array, directions: Array, log_prior: Array, noise_belief: Belief
@@ -33,9 +30,10 @@ def mixed(
     noise_precision = (factors[:, None] * sd) ** -2.0
     noise = np.linalg.inv(strength + noise_precision[:, None, :] * np.eye(sd.size))
     base = noise @ pull
+    largest = 3 * max(np.abs(posterior.mean[members]).max(), 1)  # all but a flat prior
     # For each factor (k) and direction (d), with the noise integrated out:
     carried = directions - directions @ strength @ noise
-    amount_precision = (carried * (directions @ strength)).sum(axis=2) + _LARGEST**-2
+    amount_precision = (carried * (directions @ strength)).sum(axis=2).clip(0) + largest**-2
     evidence = carried @ pull
     t = evidence / np.sqrt(amount_precision)
     log_noise = (

@@ -22,60 +22,76 @@ class Likelihood(Protocol):
     def derivatives(self) -> tuple[Array, Array]: ...
 
 
+Likelihoods = Sequence[Callable[[Array], Likelihood]]
+"""The log likelihood is the sum over these, each a run of the observations."""
+
+
 @dataclass(frozen=True)
 class Posterior:
+    """A Gaussian approximation. `peak` is the log likelihood where it was made."""
+
     mean: Array
     covariance: Array
     edf: Array
     """How much of each coefficient the data decide, from 0 to 1."""
     prior_mean: Array
     prior_precision: Array
+    peak: float
 
 
 def maximise(
-    parts: Sequence[Callable[[Array], Likelihood]], prior: Prior, start: Array
+    parts: Likelihoods,
+    prior: Prior,
+    start: Array,
+    allowed: Callable[[Posterior], Array] = lambda posterior: posterior.mean,
 ) -> Posterior:
-    """Gauss-Newton steps with a line search. The log likelihood is the sum over `parts`."""
+    """Gauss-Newton steps with a line search, from a `start` that obeys any constraints.
+
+    `allowed` gives a posterior's best point that obeys them. The result is the approximation at
+    the constrained maximum, so its own mean may break them.
+    """
     coefficients, precision = start, prior.initial_precision()
     value, gradient, information = _evaluate(parts, start)
     for iteration in range(_MOST_STEPS):
         distance = coefficients - prior.mean
         if 0 < iteration < _LEARNING_STEPS:
             precision = prior.learn(precision, information, gradient + information @ distance)
-        slope = gradient - precision @ distance
-        step = np.linalg.solve(information + precision, slope)
+        slope, covariance = gradient - precision @ distance, np.linalg.inv(information + precision)
+        edf = np.einsum("ij,ji->i", covariance, information)
+        posterior = Posterior(
+            coefficients + covariance @ slope, covariance, edf, prior.mean, precision, value
+        )
+        step = allowed(posterior) - coefficients
         promise = step @ slope
-        if promise < _CLOSE_ENOUGH and iteration > 1:
-            covariance = np.linalg.inv(information + precision)
-            edf = np.einsum("ij,ji->i", covariance, information)
-            return Posterior(coefficients + step, covariance, edf, prior.mean, precision)
+        if abs(promise) < _CLOSE_ENOUGH and iteration > 1:
+            return posterior
         before = value - distance @ precision @ distance / 2
         for length in 0.4 ** np.arange(20):
             trial = _evaluate(parts, coefficients + length * step)
             moved = distance + length * step
-            if trial[0] - moved @ precision @ moved / 2 >= before + 0.1 * length * promise - 1e-9:
+            if trial[0] - moved @ precision @ moved / 2 >= before + 0.1 * length * promise - 1e-6:
                 break
         else:
             break
         coefficients = coefficients + length * step
         value, gradient, information = trial
-    raise FitError(
+    raise unsettled()
+
+
+def unsettled() -> FitError:
+    return FitError(
         "the fit did not settle. Check the test's range and look for undeclared missing codes, "
         "or name another method for it."
     )
 
 
-def _evaluate(
-    parts: Sequence[Callable[[Array], Likelihood]], coefficients: Array
-) -> tuple[float, Array, Array]:
+def _evaluate(parts: Likelihoods, coefficients: Array) -> tuple[float, Array, Array]:
     value, gradient, information = 0.0, 0 * coefficients, np.zeros((coefficients.size,) * 2)
     with np.errstate(all="ignore"):  # a wild trial step gives NaN, which the search rejects
         for part in parts:
             likelihood = part(coefficients)
             first, second = likelihood.derivatives()
-            value, gradient, information = (
-                value + likelihood.value,
-                gradient + first,
-                information + second,
-            )
-    return value, gradient, information
+            value += likelihood.value
+            gradient += first
+            information += second
+    return value if np.isfinite(information).all() else np.nan, gradient, information

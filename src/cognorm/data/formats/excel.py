@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import textwrap
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -104,7 +105,7 @@ def workbook(path: Path, **options: Any) -> Iterator[Any]:
 
 def write(sheets: Sequence[Sheet], path: Path) -> None:
     for sheet in sheets:
-        if sheet.frame.height >= MOST_ROWS - 3 or sheet.frame.width > MOST_COLUMNS:
+        if sheet.frame.height >= MOST_ROWS - 100 or sheet.frame.width > MOST_COLUMNS:
             raise OutputError("The table is larger than an Excel sheet. Write CSV or Parquet.")
     with workbook(path, constant_memory=True) as book:
         for name, sheet in zip(sheet_names([s.name for s in sheets]), sheets, strict=True):
@@ -126,13 +127,12 @@ def sheet_names(wishes: Sequence[str]) -> list[str]:
 
 def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
     frame, top = sheet.frame, 0
-    for text, style in (
-        (sheet.title, {"bold": True, "font_size": 13}),
-        (sheet.note, {"italic": True}),
-    ):
-        if text:
-            page.write_string(top, 0, text, book.add_format(style))
-            top += 1
+    lines = [(sheet.title, {"bold": True, "font_size": 13})] if sheet.title else []
+    for text, style in lines + [
+        (line, {"italic": True}) for line in textwrap.wrap(sheet.note or "", 100)
+    ]:
+        page.write_string(top, 0, text, book.add_format(style))
+        top += 1
     top += bool(top)
     writers, columns = [], []
     for position, cells in enumerate(frame):

@@ -41,6 +41,9 @@ class Effects:
             if grid := grids.get(name):
                 mains[index] = grid.basis(grid.likeliest_shape(mains[index].table @ own, residuals))
         pilot, residuals = _pilot(sample, mains, target)
+        if "age" in grids and pilot[1] * sample.test.age_sign < 0:  # the data go the wrong way
+            pilot, residuals = _pilot(sample, mains[1:], target)
+            pilot = np.insert(pilot, 1, np.zeros(mains[0].size))
         share = max(float(np.sqrt(sample.weights @ residuals**2 / sample.n)), 0.02)
         products = [
             _product(first, second)

@@ -1,12 +1,14 @@
 """Fitting the joint model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from cognorm.arrays import Array
-from cognorm.methods.joint.ageing import with_direction
+from cognorm.errors import FitError, plural
+from cognorm.methods.joint.ageing import age_effect, held_to
 from cognorm.methods.joint.beliefs import ripple_sds
 from cognorm.methods.joint.curves import shapes_for
 from cognorm.methods.joint.effects import Effects, shape_coefficients
@@ -18,35 +20,66 @@ from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Details
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
-from cognorm.smoothing.newton import Posterior, maximise
+from cognorm.smoothing.newton import Posterior, maximise, unsettled
 from cognorm.smoothing.shrinkage import Belief
 
 _WILD = 5e-4
 """The share of scores taken to be slips, anywhere on the scale. They are no part of the norms."""
+_MOST_WILD = 0.05
+_MOST_LOSS = 20.0
+"""Of log likelihood. A sound averaging step loses a few units at most."""
 _ROWS_AT_A_TIME = 1024
 """Few enough for the Jacobian to stay in the processor's cache."""
 
 
 def fit(sample: Sample) -> Fit:
     model = Model.of(sample)
-    posterior, distribution, details = _estimate(sample, model)
-    uncertainty = fit_uncertainty(sample, model, posterior, distribution)
-    return Fit(distribution.model_copy(update={"uncertainty": uncertainty}), details)
+    posterior, result = _estimate(sample, model)
+    uncertainty = fit_uncertainty(sample, model, posterior, result.distribution)
+    return replace(
+        result, distribution=result.distribution.model_copy(update={"uncertainty": uncertainty})
+    )
 
 
 def fit_without_intervals(sample: Sample) -> Distribution:
-    return _estimate(sample, Model.of(sample))[1]
+    return _estimate(sample, Model.of(sample))[1].distribution
 
 
-def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Distribution, Details]:
-    posterior = maximise(_likelihoods(sample, model), model.prior, model.start(sample))
-    posterior = _with_usual_shapes(posterior, model.effects)
-    posterior, direction = with_direction(posterior, model.effects, sample.test.age_effect)
+def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
+    likelihoods, effects = _likelihoods(sample, model), model.effects
+    allowed = partial(held_to, sample.test.age_sign, effects)
+    try:
+        plain = maximise(likelihoods, model.prior, model.start(sample), allowed)
+    except np.linalg.LinAlgError:
+        raise unsettled() from None
+    # Averaging over shapes leans on the Gaussian approximation, so the likelihood has to confirm it.
+    with np.errstate(all="ignore"):
+        averaged = _with_usual_shapes(plain, effects)
+        for candidate in (averaged, plain):
+            posterior = replace(candidate, mean=allowed(candidate))
+            final = [likelihood(posterior.mean) for likelihood in likelihoods]
+            if sum(part.value for part in final) > plain.peak - _MOST_LOSS:
+                break
+        else:
+            raise unsettled()
+    wild = sum(part.weights @ part.wildness() for part in final)
+    if wild > 2 + _MOST_WILD * sample.n:
+        raise FitError(
+            f"about {wild:.0f} controls' scores fit no distribution that suits the rest. Look for "
+            "undeclared missing codes, mixed units or a missing covariate, or name another method."
+        )
+    details: Details = {"edf": round(float(posterior.edf.sum()), 1)}
+    if age := effects.curve("age"):
+        found = (
+            sample.test.age_effect if sample.test.age_sign else age_effect(posterior, effects, age)
+        )
+        details = {"age_effect": str(found)} | details
+    notes = [f"{plural(round(wild), 'score')} lay too far from the rest to sway the fit."] * int(
+        wild >= 1
+    )
     # A regression's n - p, and a prediction's 1 + leverage: each adds about p / n to the variance.
     widening = model.split(posterior.edf).centre.sum() / sample.n
-    details: Details = {"age_effect": direction} if model.effects.curve("age") else {}
-    details["edf"] = round(float(posterior.edf.sum()), 1)
-    return posterior, model.distribution(posterior.mean, widening), details
+    return posterior, Fit(model.distribution(posterior.mean, widening), details, tuple(notes))
 
 
 def _with_usual_shapes(posterior: Posterior, effects: Effects) -> Posterior:

@@ -59,14 +59,18 @@ class Edges:
         table = rows.axis.at_knots(coefficients.warp)
         warp = table[:, rows.piece] + rows.along * np.diff(table)[:, rows.piece]
         self.warp = warp.take(rows.which, axis=2)
-        power, scale = np.exp(coefficients.power[0]), np.exp(-log_spread)
+        log_power = np.tanh(coefficients.power[0])  # bounded: h can do whatever lies beyond
+        power, scale = np.exp(log_power), np.exp(-log_spread)
         u = (self.warp[0] - centre) * scale
         angle = power * np.arcsinh(u)
         grown = np.exp(np.clip(angle - skew, -30, 30))
         norm, lean = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
         w, by_angle = (grown - 1 / grown) * norm + lean / power, (grown + 1 / grown) * norm
         by_u = power * by_angle / np.sqrt(1 + u * u)
-        by_skew, by_power = 1 / power - by_angle - w * lean, by_angle * angle - w
+        by_skew, by_power = (
+            1 / power - by_angle - w * lean,
+            (by_angle * angle - w) * (1 - log_power**2),
+        )
         by_heap = np.zeros((2, 1))
         if coefficients.heap.size:
             w, through, by_heap = _with_heap(w, heap)

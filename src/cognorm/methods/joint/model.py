@@ -50,6 +50,8 @@ class Model:
         coefficients = self.prior.mean.copy()
         parts = self.split(coefficients)
         parts.centre[:], parts.spread[:] = self.effects.pilot, 0
+        if sample.test.age_sign and (age := self.effects.curve("age")):
+            parts.centre[self.effects.columns(age)[1:]] = 0  # without ripples, it is monotone
         warped = np.interp(sample.score, self.axis.knots, self.axis.at_knots(parts.warp)[0])
         low, high = np.quantile(warped, [0.02, 0.98])
         warped = np.clip(warped, low, high) if low < high else warped
@@ -74,7 +76,9 @@ class Model:
                 scores=self.axis.knots.tolist(), values=self.axis.at_knots(parts.warp)[0].tolist()
             ),
             shape=Tails(
-                skew=skew, power=np.exp(parts.power[0]), heap=heap if parts.heap.size else None
+                skew=skew,
+                power=np.exp(np.tanh(parts.power[0])),
+                heap=heap if parts.heap.size else None,
             ),
             step=self.axis.step,
         )

@@ -65,6 +65,8 @@ _CHOICES: dict[str, Callable[[object], str]] = {
         "worsens": "Performance was modelled as worsening with age",
         "improves": "Performance was modelled as improving with age",
         "free": "The age effect was unconstrained",
+        "both": "Performance both rose and fell with age",
+        "none": "Age had no clear trend",
     }.get,  # type: ignore[dict-item]
     "sd_shape": lambda shape: f"The SD curve was {'unconstrained' if shape == 'free' else shape}",
     "window": lambda width: f"The window was {width} wide",
