@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 import cognorm
-from benchmarks.scenarios import REPLICATES, SIZES, Scenario
+from benchmarks.scenarios import REPLICATES, SCENARIOS, SIZES, Scenario
+from benchmarks.varied_scenarios import FRESH_SEEDS, varied_scenarios
 
 Scorer = Callable[[Scenario, pd.DataFrame, pd.DataFrame], pd.DataFrame]
 """Given a scenario, its controls and its probes: `score_z`, and perhaps limits, of each probe."""
@@ -86,3 +87,36 @@ def calibration_gap(data: pd.DataFrame, top: float, method: str, shuffles: int =
             third = pd.qcut(data[covariate], 3, labels=False, duplicates="drop")
             gaps += list((100 * (z <= -1.645).groupby(third).mean() - 5).abs())
     return float(np.mean(gaps))
+
+
+def coverage_tables() -> list[pd.DataFrame]:
+    sets = {
+        "The eight above, 20 replicates": (SCENARIOS, 20),
+        "44 fresh draws, 4 replicates": (varied_scenarios(FRESH_SEEDS), 4),
+    }
+    rows = []
+    for name, (scenarios, replicates) in sets.items():
+        joint, linear = (measure(scenarios, by_method(m), replicates) for m in ("joint", "linear"))
+        for n in SIZES:
+            errors = [np.exp(np.log(results.error[n]).mean()) for results in (linear, joint)]
+            covered = 100 * joint.coverage[n]
+            rows.append((name, n, *errors, covered.mean(), covered.min(), covered.max()))
+    columns = [
+        "scenarios",
+        "n",
+        "linear's error",
+        "joint's error",
+        "% covered",
+        "lowest",
+        "highest",
+    ]
+    return [pd.DataFrame(rows, columns=columns)]
+
+
+def calibration_tables(folder: Path) -> list[pd.DataFrame]:
+    rows = [
+        {"sample": name, "n": len(data)}
+        | {m: calibration_gap(data, top, m) for m in ("linear", "scam", "joint")}
+        for name, (data, top) in real_samples(folder).items()
+    ]
+    return [pd.DataFrame(rows)]

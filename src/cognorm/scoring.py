@@ -9,7 +9,7 @@ from scipy import special
 
 from cognorm.clinical import scales
 from cognorm.clinical.scales import FLAG_AT
-from cognorm.data.read import Data, read_table
+from cognorm.data.read import Data, is_pandas, read_table
 from cognorm.data.readings import Readings, read_patients, with_columns
 from cognorm.data.table import Table
 from cognorm.data.visits import long_form, waves_in
@@ -39,9 +39,14 @@ class Patients:
     readings: Readings
 
     @classmethod
-    def read(cls, data: Data, study: Study, columns: Mapping[str, str] | None = None) -> "Patients":
+    def read(
+        cls, data: Data, study: Study, columns: Mapping[str, str] | None = None, ids: bool = True
+    ) -> "Patients":
+        """Without `ids`, a pandas frame's id column, which is slow to copy, is left unread."""
         study = with_columns(study, columns)
-        table = read_table(data, study)
+        table = read_table(
+            data, study if ids or not is_pandas(data) else study.model_copy(update={"id": None})
+        )
         long = long_form(table, study)
         readings = read_patients(long, study)
         for name in readings.scores:

@@ -1,5 +1,6 @@
 """For cohorts: change over time, other sites, and planning."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer

@@ -23,6 +23,7 @@ SEX_WORDS = {
 }
 _SEX_OF = {word: sex for sex, words in SEX_WORDS.items() for word in words}
 
+_FEW_LEVELS = 3
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _COMMA = re.compile(r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
@@ -161,8 +162,11 @@ def _translate(series: pl.Series, meaning: Callable[..., float]) -> Array:
         series = series.cast(pl.String)
     cells = series.drop_nulls().unique()
     meanings = pl.Series([meaning(cell) for cell in cells], dtype=pl.Float64)
-    if cells.is_empty():
-        return np.full(len(series), BLANK)
+    if len(cells) <= _FEW_LEVELS:  # comparing is quicker than hashing
+        values = np.full(len(series), BLANK)
+        for cell, value in zip(cells, meanings, strict=True):
+            values = np.where(series.eq_missing(cell).to_numpy(), value, values)
+        return values
     return series.replace_strict(cells, meanings, default=None).to_numpy(writable=True)
 
 

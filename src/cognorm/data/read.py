@@ -93,9 +93,10 @@ def _from_pandas(frame: Any, wanted: Collection[str]) -> Table:
     """Copies only the columns in use, and needs no pyarrow."""
     names = [str(name) for name in frame.columns]
     needed = {*wanted, *REDCAP_COLUMNS}
+    redcap = any(fold(name) in REDCAP_COLUMNS for name in names)  # its record id comes first
     columns = {
         name: _from_pandas_column(name, frame.iloc[:, position])
-        if not wanted or position == 0 or fold(name) in needed
+        if not wanted or (position == 0 and redcap) or fold(name) in needed
         else pl.repeat(None, len(frame), eager=True).alias(name)
         for position, name in enumerate(names)
     }
@@ -114,5 +115,5 @@ def _from_pandas_column(name: str, cells: Any) -> pl.Series:
     if cells.dtype.kind == "M":
         return pl.Series(name, cells.to_numpy(dtype="datetime64[us]"))
     codes, distinct = cells.array.factorize()
-    texts = pl.Series(name, [None, *map(str, distinct.tolist())], dtype=pl.String)
+    texts = pl.Series(name, [None, *map(str, np.asarray(distinct, object))], dtype=pl.String)
     return texts.gather(codes + 1)

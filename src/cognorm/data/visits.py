@@ -45,7 +45,7 @@ def waves_in(table: Table, study: Study) -> tuple[str, ...]:
 
 def _redcap_filled(table: Table, study: Study) -> Table:
     """REDCap spreads a person over rows: give each row the demographics from the others."""
-    record = table.find(study.id or "") or table.frame.columns[0]
+    record = table.frame.columns[0]
     event, instance, instrument = (table.find(name) for name in REDCAP_COLUMNS)
     tests = {find_column(table, study, name) for name in study.tests}
     keys = [key for key in (record, event, instance) if key]

@@ -17,8 +17,8 @@ BLANK = np.nan
 CODED = -np.inf
 UNREADABLE = np.inf
 
-_CHUNK = 1 << 15
-"""Rows at a time: few enough for the intermediate arrays to stay in the processor's cache."""
+_CHUNK = 1 << 16
+"""Rows at a time: few enough to stay in the processor's cache, enough for threads to overlap."""
 
 
 class Scores(NamedTuple):

@@ -60,7 +60,7 @@ class Norms(Record):
         """
         from cognorm.scoring import Patients, score_columns
 
-        people = Patients.read(patients, self.study, columns)
+        people = Patients.read(patients, self.study, columns, ids=False)
         return people.with_results(score_columns(self, people.readings, extras))
 
     def profile(
@@ -77,7 +77,7 @@ class Norms(Record):
         from cognorm.clinical.profile import scores_and_profile
         from cognorm.scoring import Patients
 
-        people = Patients.read(patients, self.study, columns)
+        people = Patients.read(patients, self.study, columns, ids=False)
         return people.with_results(scores_and_profile(self, people.readings, cut, pairs))
 
     def change(

@@ -1,7 +1,7 @@
 """The shape of the rank methods: the controls' own distribution, as counts on a grid."""
 
 from functools import lru_cache
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, FiniteFloat, model_validator

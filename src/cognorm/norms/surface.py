@@ -55,8 +55,9 @@ class Curve(Record):
     def __call__(self, people: People) -> Array:
         pieces = len(self.values) - 1
         place = np.clip((people[self.of] - self.low) * (pieces / (self.high - self.low)), 0, pieces)
-        piece = np.floor(place)
-        rises = np.diff(self.values, append=self.values[-1])
+        if pieces == 1:
+            return self.values[0] + place * (self.values[1] - self.values[0])
+        piece, rises = np.floor(place), np.diff([*self.values, self.values[-1]])
         return pick(piece, self.values) + (place - piece) * pick(piece, rises)
 
 

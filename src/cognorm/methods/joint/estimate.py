@@ -28,7 +28,7 @@ _WILD = 5e-4
 _MOST_WILD = 0.05
 _MOST_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
-_ROWS_AT_A_TIME = 1024
+_ROWS_AT_A_TIME = 4096
 """Few enough for the Jacobian to stay in the processor's cache."""
 
 
@@ -52,7 +52,7 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
         plain = maximise(likelihoods, model.prior, model.start(sample), allowed)
     except np.linalg.LinAlgError:
         raise unsettled() from None
-    # Averaging over shapes leans on the Gaussian approximation, so the likelihood has to confirm it.
+    # Averaging over shapes leans on the Gaussian approximation, so the likelihood must confirm it.
     with np.errstate(all="ignore"):
         averaged = _with_usual_shapes(plain, effects)
         for candidate in (averaged, plain):

@@ -1,0 +1,52 @@
+"""Runs the benchmarks, and writes their tables into docs/benchmarks.md.
+
+Usage: python -m benchmarks [SECTION ...]
+"""
+
+import re
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks import accuracy, follow_up, peers, speed, versus_r
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "benchmarks.md"
+REAL = ROOT.parent / "shared" / "data" / "real"
+
+_NO_DATA = None if REAL.is_dir() else f"the real data sets are not in {REAL}"
+SECTIONS = {
+    "peers": (versus_r.tables, None if shutil.which(peers.RSCRIPT) else "Rscript was not found"),
+    "coverage": (accuracy.coverage_tables, None),
+    "calibration": (partial(accuracy.calibration_tables, REAL), _NO_DATA),
+    "dementia": (partial(follow_up.dementia_tables, REAL), _NO_DATA),
+    "adaptation": (partial(follow_up.adaptation_tables, REAL), _NO_DATA),
+    "speed": (speed.tables, None),
+}
+
+
+def markdown(table: pd.DataFrame) -> str:
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            decimals = 3 - sum(abs(value) >= limit for limit in (1, 10, 100))
+            return f"{value:,.{decimals}f}"
+        return f"{value:,}" if isinstance(value, int) else str(value)
+
+    rule = ["--:" if pd.api.types.is_numeric_dtype(kind) else "---" for kind in table.dtypes]
+    rows = [table.columns, rule, *table.itertuples(index=False)]
+    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)
+
+
+for name in sys.argv[1:] or SECTIONS:
+    tables, obstacle = SECTIONS[name]
+    if obstacle:
+        print(f"Skipped {name}: {obstacle}.", file=sys.stderr)
+        continue
+    text = "\n\n".join(map(markdown, tables()))
+    print(text, end="\n\n", flush=True)
+    place = re.compile(f"(?<=<!-- {name} -->).*?(?=<!-- end -->)", re.DOTALL)
+    before, after = place.split(PAGE.read_text(encoding="utf-8"))
+    PAGE.write_text(f"{before}\n{text}\n{after}", encoding="utf-8")
