@@ -65,14 +65,13 @@ def cohort(n: int, seed: int = 1) -> pl.DataFrame:
 
 
 def two_visits(first: pl.DataFrame) -> pl.DataFrame:
-    """A year or two later, with each score either the same or another person's."""
-    rng = np.random.default_rng(0)
-    tests = first.columns[4:]
-    mixed = [
-        pl.when(pl.Series(rng.random(len(first)) < 0.5)).then(c).otherwise(pl.col(c).shift(1))
-        for c in tests
-    ]
-    later = first.with_columns(*mixed, pl.col("NACCAGE") + rng.integers(1, 3, len(first)))
+    """A year or two later, with each score part the person's own and part another's."""
+    scores = [pl.col(name) for name in first.columns[4:]]
+    valid = [s.replace([88, 96, 996], None) for s in scores]
+    later = first.with_columns(
+        *((s * 0.7 + s.shuffle(seed=0) * 0.3).round().cast(pl.Int64) for s in valid),
+        pl.col("NACCAGE") + np.random.default_rng(0).integers(1, 3, len(first)),
+    )
     return pl.concat([first, later])
 
 

@@ -2,11 +2,32 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    WrapSerializer,
+    model_validator,
+)
 
 from cognorm.errors import CognormError, suggestion
+
+Value = TypeVar("Value")
+Ordered = Annotated[
+    dict[str, Value],
+    BeforeValidator(lambda given: dict(given) if _is_pairs(given) else given),
+    WrapSerializer(lambda value, as_json: list(as_json(value).items()), when_used="json"),
+]
+"""A mapping whose order means something. JSON tools may sort keys, so it is saved as pairs."""
+
+
+def _is_pairs(given: Any) -> bool:
+    return isinstance(given, list) and all(
+        isinstance(pair, list) and len(pair) == 2 and isinstance(pair[0], str) for pair in given
+    )
 
 
 class Record(BaseModel):

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from cognorm.norms.norms import Norms
 
 EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "profile")
-_ROWS_AT_A_TIME = 100_000
+_ROWS_AT_A_TIME = 1 << 17
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from cognorm.errors import StudyError, suggestion
-from cognorm.schema import Record, explain, read_text
+from cognorm.schema import Ordered, Record, explain, read_text
 
 Method = Literal["naive", "stratified", "stratified-rank", "linear", "linear-rank", "scam", "joint"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -76,7 +76,7 @@ class Covariate(Measure):
     range: Interval = (-math.inf, math.inf)
     clamp: Interval | None = None
     bands: Annotated[tuple[FiniteFloat, ...], AfterValidator(_rising)] | None = None
-    levels: Annotated[dict[str, Codes], Field(min_length=1)] | None = None
+    levels: Annotated[Ordered[Codes], Field(min_length=1)] | None = None
     margins: dict[str, Positive] | tuple[Positive, ...] | None = None
     born: str | None = None
 

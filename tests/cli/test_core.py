@@ -61,11 +61,11 @@ def test_the_workbook_has_the_three_tables(cli, files, tmp_path):
     cli("table", "norms.json", "-o", "tables.xlsx")
     book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
     assert book.sheetnames == ["About", "score lookup", "score z", "score percentile"]
-    _, _, _, header, first, *rest = book["score lookup"].values
+    header, first, *rest = (cells for cells in book["score lookup"].values if cells[1])
     row = dict(zip(header, first, strict=True))
     assert 1 + len(rest) == 36 * 13 * 2
     assert row["z ≤ -1.5"] == (row["Expected"] - 1.5 * row["SD"]) // 1
-    assert [cells[0] for cells in book["score z"].values][4:] == list(range(101))
+    assert [cells[0] for cells in book["score z"].values if cells[1]][1:] == list(range(101))
 
 
 def test_help_imports_no_heavy_library(cli):

@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import cognorm
+from cognorm.norms.norms import checksum
 
 TEST = {"better": "higher", "range": [-1000, 1000], "domain": "all"}
 
@@ -67,5 +68,8 @@ def test_the_battery_survives_saving_and_damage_is_refused(controls, tmp_path):
     content = json.loads(path.read_text())
     content["battery"]["correlations"][0][1] = 3
     path.write_text(json.dumps(content))
+    with pytest.raises(cognorm.NormFileError, match="figures changed"):
+        cognorm.load(path)
+    path.write_text(json.dumps(content | {"checksum": checksum(content)}))
     with pytest.raises(cognorm.NormFileError, match="symmetric"):
         cognorm.load(path)

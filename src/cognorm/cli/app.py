@@ -10,7 +10,12 @@ import cognorm
 from cognorm.cli import author, clinic, cohort, core
 from cognorm.errors import CognormError
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 for group in (core, author, clinic, cohort):
     app.add_typer(group.commands)
 

@@ -64,7 +64,7 @@ def profile(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Score a table of patients, and read each one's battery as a whole."""
+    """Score patients, and read each battery as a whole."""
     from cognorm.clinical.profile import scores_and_profile
 
     source = options.source(data, sheet, encoding)
@@ -80,7 +80,7 @@ def calculator(
     norms: options.NormsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
 ) -> None:
-    """Write a calculator that needs no installation: a web page or a workbook."""
+    """Write a calculator: a web page or a workbook."""
     from cognorm.publish.calculator import EXTENSIONS, write_calculator
 
     check_output(output, EXTENSIONS, [norms])
@@ -105,7 +105,7 @@ def copy(
         typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
     ] = None,
 ) -> None:
-    """Copy out a ready study file, or the figures of built-in norms, to edit."""
+    """Copy out a ready study file or built-in norms, to edit."""
     from cognorm.published.catalogue import find
 
     text = find(kind, name).read_text(encoding="utf-8")

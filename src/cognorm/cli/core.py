@@ -18,7 +18,7 @@ commands = typer.Typer()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("cognorm-demo"),
 ) -> None:
-    """Write a synthetic example study, fit it and score its patients."""
+    """Write a synthetic example, fit it and score it."""
     from cognorm.example.demo import run_demo
 
     print(run_demo(folder))
@@ -87,7 +87,7 @@ def score(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Add each test's z, percentile and status to a table of patients."""
+    """Add z, percentile and status to a table of patients."""
     from cognorm.scoring import score_columns
 
     source = options.source(data, sheet, encoding)

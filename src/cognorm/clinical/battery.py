@@ -12,7 +12,7 @@ from cognorm.norms.batch import score_test
 from cognorm.norms.fitted import FittedTest
 from cognorm.norms.scorer import assess
 from cognorm.norms.strata import FEWEST_CONTROLS
-from cognorm.schema import Record
+from cognorm.schema import Ordered, Record
 from cognorm.study import Positive, Study
 
 CUTS = np.linspace(-3, 0, 13)
@@ -48,7 +48,7 @@ class Battery(Record):
     `pairs` is the effective number of controls behind each, and 0 where too few took both tests.
     """
 
-    members: dict[str, Member]
+    members: Ordered[Member]
     correlations: Matrix
     pairs: Matrix
 

@@ -64,18 +64,17 @@ def _parse(text: pl.Series, codes: set[str], decimal_comma: bool) -> Array:
     if not rows.size:
         return values
     odd = text.gather(rows)
-    spellings = [fold(cell) for cell in odd.unique()]
+    spellings = [_tidy(cell) for cell in odd.unique()]
     sure = [cell for cell in spellings if not _EITHER.fullmatch(cell)]
     commas = any(_COMMA.fullmatch(cell) for cell in (spellings if decimal_comma else sure))
     grouped = any(_GROUPED.fullmatch(cell) for cell in sure)
 
     def number(cell: str) -> float:
-        cell = fold(cell).replace("−", "-")
+        cell = _tidy(cell)
         if key_of(cell) in codes:
             return CODED
         if cell in BLANKS:
             return BLANK
-        cell = re.sub(r"^'|(?<=\d) (?=\d{3}\b)", "", cell)
         if commas and _COMMA.fullmatch(cell):
             cell = cell.replace(".", "").replace(",", ".")
         elif grouped and _GROUPED.fullmatch(cell):
@@ -86,6 +85,11 @@ def _parse(text: pl.Series, codes: set[str], decimal_comma: bool) -> Array:
     if commas:  # beside decimal commas, 1.234 may well be a thousand and more
         values[text.str.contains(_DOTTED).fill_null(False).to_numpy()] = UNREADABLE
     return values
+
+
+def _tidy(cell: str) -> str:
+    """Without a spreadsheet's leading apostrophe, or spaces between thousands."""
+    return re.sub(r"^'|(?<=\d) (?=\d{3}\b)", "", fold(cell).replace("−", "-"))
 
 
 def read_levels(

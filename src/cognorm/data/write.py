@@ -112,9 +112,18 @@ def write_frames(
             with draft.open("wb") as stream:
                 delimited.write(parts, stream, "," if suffix == ".csv" else "\t")
         elif suffix == ".parquet":
-            pl.concat(parts).write_parquet(draft)
+            _write_parquet(parts, draft)
         elif suffix == ".xlsx":
             frame = pl.concat(parts)
             excel.write([excel.Sheet("Data", frame, decimals=None, frozen_columns=1)], draft)
         else:
             statistical.write(pl.concat(parts), notes or {}, draft)
+
+
+def _write_parquet(parts: Iterable[pl.DataFrame], path: Path) -> None:
+    """By way of a scratch file for each part, so that they are never all in memory."""
+    scratch = []
+    for index, part in enumerate(parts):
+        scratch.append(path.with_name(f"part{index}.arrow"))
+        part.write_ipc(scratch[-1], compression="lz4")
+    pl.scan_ipc(scratch, glob=False).sink_parquet(path, row_group_size=50_000)

@@ -73,7 +73,9 @@ def fit_adaptation(
     # The usual n - 1, for however many coefficients the data in fact decided.
     edf = posterior.edf
     stretch = float(np.exp(posterior.mean[-1] + edf[-1] * edf[:-1].sum() / (2 * sample.n)))
-    variances = np.diag(posterior.covariance)
+    # Shrinkage can be wrong, so the shift and stretch get the wider variance of a plain estimate.
+    variances = np.diag(posterior.covariance).copy()
+    variances[[0, -1]] /= edf[[0, -1]].clip(0.3)
     variance = Surface(constant=variances[0] / stretch**2)
     for factor, own in zip(design.factors, variances[1:-1], strict=True):
         variance += Surface.product(factor, factor, coefficient=own / stretch**2)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from cognorm.errors import NormFileError, StudyError
-from cognorm.norms.norms import FORMAT_VERSION, Norms
+from cognorm.norms.norms import FORMAT_VERSION, Norms, checksum
 from cognorm.norms.scorer import assess
 from cognorm.output import PathArg
 from cognorm.schema import explain, read_text
@@ -36,6 +36,8 @@ def load(source: PathArg) -> Norms:
             if newer
             else f"{path} is damaged: it has no format version. {_REMEDY}"
         )
+    if content.pop("checksum", None) != checksum(content):
+        raise NormFileError(f"{path} is damaged: its figures changed after it was saved. {_REMEDY}")
     try:
         norms = Norms.model_validate(content)
     except (ValidationError, StudyError) as error:

@@ -4,7 +4,7 @@ from pydantic import FiniteFloat, NonNegativeInt
 
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.retest import Retest
-from cognorm.schema import Record
+from cognorm.schema import Ordered, Record
 
 Span = tuple[FiniteFloat, FiniteFloat]
 Details = dict[str, bool | int | FiniteFloat | str]
@@ -43,7 +43,7 @@ class CovariateSummary(Record):
 
     mean: FiniteFloat | None = None
     sd: FiniteFloat | None = None
-    counts: dict[str, NonNegativeInt] = {}
+    counts: Ordered[NonNegativeInt] = {}
 
 
 class SampleSummary(Record):
@@ -52,7 +52,7 @@ class SampleSummary(Record):
     rows: NonNegativeInt
     n: NonNegativeInt
     effective_n: FiniteFloat
-    excluded: dict[str, NonNegativeInt] = {}
+    excluded: Ordered[NonNegativeInt] = {}
     covariates: dict[str, CovariateSummary] = {}
     notes: tuple[str, ...] = ()
 

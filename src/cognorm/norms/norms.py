@@ -1,5 +1,7 @@
 """`Norms`: everything needed to score a patient, and nothing about any one control."""
 
+import hashlib
+import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -21,6 +23,16 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
+def checksum(content: Mapping[str, Any]) -> str:
+    """Of a norm file's fitted parts, whatever the spacing, key order and spelling of numbers."""
+    fitted = json.loads(
+        json.dumps([content.get("tests"), content.get("battery")]),
+        parse_int=float,
+        parse_float=lambda text: float(text) + 0.0,
+    )
+    return hashlib.sha256(json.dumps(fitted, sort_keys=True).encode()).hexdigest()
+
+
 class Norms(Record):
     """Fitted, published or adapted norms. Immutable, and safe to send to other processes.
 
@@ -38,7 +50,7 @@ class Norms(Record):
 
     @model_validator(mode="after")
     def _a_fit_for_each_test(self) -> Self:
-        if list(self.tests) != list(self.study.tests):
+        if self.tests.keys() != self.study.tests.keys():
             raise ValueError("the fitted tests are not the study's tests")
         return self
 
@@ -138,7 +150,9 @@ class Norms(Record):
 
     def to_bytes(self) -> bytes:
         """The content of the norm file."""
-        return self.model_dump_json(exclude_none=True).encode() + b"\n"
+        content = json.loads(self.model_dump_json(exclude_none=True))
+        content["checksum"] = checksum(content)
+        return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
     def __str__(self) -> str:
         from cognorm.norms.summary import summarise

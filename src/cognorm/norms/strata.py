@@ -10,7 +10,7 @@ from pydantic import FiniteFloat, NonNegativeInt, model_validator
 
 from cognorm.arrays import People
 from cognorm.norms.surface import pick
-from cognorm.schema import Record
+from cognorm.schema import Ordered, Record
 from cognorm.study import Study
 
 FEWEST_CONTROLS = 10
@@ -24,7 +24,7 @@ class Strata(Record):
     that has no norms.
     """
 
-    edges: dict[str, tuple[FiniteFloat, ...]]
+    edges: Ordered[tuple[FiniteFloat, ...]]
     counts: tuple[NonNegativeInt, ...]
 
     @model_validator(mode="after")
