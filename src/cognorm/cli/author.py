@@ -59,7 +59,7 @@ def compare(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Cross-validate the methods: how many healthy people does each flag?"""
+    """Cross-validate the methods against each other."""
     from cognorm.publish.comparison import EXTENSIONS
 
     if output:
@@ -94,7 +94,7 @@ def report(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Write a report for reviewers: sample, figures, calibration, cut-offs and methods."""
+    """Write a report for reviewers."""
     cognorm.report(
         options.source(data, sheet, encoding),
         study,
@@ -154,7 +154,7 @@ def paper(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Write a paper's tables: bands, cut-offs, scales, formulas and equivalent scores."""
+    """Write the tables of a normative paper."""
     from cognorm.publish.paper.tables import EXTENSIONS
 
     check_output(output, EXTENSIONS, [data, study])
@@ -188,7 +188,7 @@ def grid(
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
-    """Show one raw score's z across age, education and sex, by method or by norms."""
+    """Show one raw score's z across age, education and sex."""
     from cognorm.publish.grid import EXTENSIONS, grid_document, save_grid
 
     if output:

@@ -51,6 +51,9 @@ def lay_out(body: Table, header: Row) -> Table:
 
 
 def _without_empty_rows(table: Table) -> Table:
+    if table.frame.width == 1:  # here an empty row is a person with a blank score, until the end
+        last = table.frame.to_series().is_not_null().arg_true().max()
+        return table.take(np.arange(last + 1 if isinstance(last, int) else 0))
     empty = np.arange(len(table))
     for cells in table.frame:
         if empty.size:
