@@ -1,6 +1,6 @@
 # Writes scam_reference.csv: Kornak's two stages as R's scam and mgcv fit them to the synthetic
 # example. From this folder:
-#   cognorm demo /tmp/example && Rscript scam_reference.R /tmp/example/controls.csv
+#   cognorm demo && Rscript scam_reference.R cognorm-demo/controls.csv
 suppressMessages({library(scam); library(mgcv)})
 all <- read.csv(commandArgs(TRUE)[1])
 

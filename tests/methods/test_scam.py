@@ -8,7 +8,7 @@ import pytest
 from cohorts import cohort, patient, people, study
 
 import cognorm
-from cognorm.methods.scam import sd_windows
+from cognorm.methods.scam.spread import sd_windows
 
 FROZEN = pd.read_csv(Path(__file__).with_name("scam_reference.csv"))
 PLAIN = {"sd_shape": "increasing", "weight_windows": False}

@@ -85,6 +85,6 @@ def _choices(fitted: FittedTest) -> str:
     model = fitted.retest and fitted.retest.model
     details = fitted.details | ({"later_visits": model.visits} if model else {})
     return ", ".join(
-        f"{key}={value:.3f}" if isinstance(value, float) else f"{key}={value}"
+        f"{key}={round(value, 3) + 0:g}" if isinstance(value, float) else f"{key}={value}"
         for key, value in details.items()
     )

@@ -17,6 +17,7 @@ from cognorm.errors import DataError, OutputError, listing, suggestion
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+_HEADING = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True}
 
 
 def read(source: Source, wanted: Collection[str]) -> Table:
@@ -126,45 +127,31 @@ def sheet_names(wishes: Sequence[str]) -> list[str]:
 
 
 def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
-    frame, top = sheet.frame, 0
-    lines = [(sheet.title, {"bold": True, "font_size": 13})] if sheet.title else []
-    for text, style in lines + [
-        (line, {"italic": True}) for line in textwrap.wrap(sheet.note or "", 100)
-    ]:
-        page.write_string(top, 0, text, book.add_format(style))
-        top += 1
-    top += bool(top)
-    writers, columns = [], []
-    for position, cells in enumerate(frame):
-        numeric = cells.dtype.is_numeric()
-        decimals = (
-            sheet.decimals.get(cells.name, 2)
-            if isinstance(sheet.decimals, dict)
-            else sheet.decimals
-        )
-        shown = (
-            {"num_format": f"{0:.{decimals}f}"}
-            if cells.dtype.is_float() and decimals is not None
-            else {}
-        )
-        if numeric:
-            writer, cells = page.write_number, cells.cast(pl.Float64)
-            cells = cells.set(~cells.is_finite().fill_null(True), None)
-        elif cells.dtype in (pl.Date, pl.Datetime):
-            writer = page.write_datetime
-        else:
-            writer, cells = page.write_string, cells.cast(pl.String)
-            if (cells.str.len_chars() > MOST_CHARACTERS).any():
-                raise OutputError(f'"{cells.name}" has text too long for Excel. Write CSV instead.')
+    above = [(sheet.title, {"bold": True, "font_size": 13})] if sheet.title else []
+    above += [(line, {"italic": True}) for line in textwrap.wrap(sheet.note or "", 100)]
+    for row, (text, style) in enumerate(above):
+        page.write_string(row, 0, text, book.add_format(style))
+    top = len(above) + bool(above)
+    frame = pl.DataFrame([_storable(cells) for cells in sheet.frame])
+    headings = [
+        [part for line in name.split("\n") for part in textwrap.wrap(line, 24)]
+        for name in frame.columns
+    ]
+    page.set_row(top, 15 * max(1, *map(len, headings)))
+    writers = []
+    for position, (cells, heading) in enumerate(zip(frame, headings, strict=True)):
+        numeric, style = cells.dtype.is_numeric(), _column_style(sheet, cells)
         longest = 8 if numeric else max(map(len, map(str, cells.head(200))), default=0)
-        width = min(max(longest, min(len(cells.name), 24)) + 2, 60)
-        page.set_column(position, position, width, book.add_format(shown))
-        heading = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True}
-        heading["align"] = "right" if numeric else "left"
-        page.write_string(top, position, cells.name, book.add_format(heading))
-        writers.append(writer)
-        columns.append(cells)
-    for row, values in enumerate(pl.DataFrame(columns).iter_rows(), top + 1):
+        page.set_column(
+            position,
+            position,
+            min(max([longest, *map(len, heading)]) + 3, 60),
+            book.add_format(style),
+        )
+        page.write_string(top, position, cells.name, book.add_format(style | _HEADING))
+        other = page.write_string if cells.dtype == pl.String else page.write_datetime
+        writers.append(page.write_number if numeric else other)
+    for row, values in enumerate(frame.iter_rows(), top + 1):
         for position, value in enumerate(values):
             if value is not None:
                 writers[position](row, position, value)
@@ -173,3 +160,26 @@ def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
     page.fit_to_pages(1, 0)
     if frame.width > 8:
         page.set_landscape()
+
+
+def _storable(cells: pl.Series) -> pl.Series:
+    """Finite numbers, dates or text. Excel keeps 15 digits, so a longer id becomes text."""
+    if cells.dtype.is_float():
+        return cells.set(~cells.is_finite().fill_null(True), None)
+    is_number = cells.dtype.is_numeric() and (cells.cast(pl.Float64).abs() < 1e15).all()
+    if is_number or cells.dtype in (pl.Date, pl.Datetime):
+        return cells
+    text = cells.cast(pl.String)
+    if (text.str.len_chars() > MOST_CHARACTERS).any():
+        raise OutputError(f'"{cells.name}" has text too long for Excel. Write CSV instead.')
+    return text
+
+
+def _column_style(sheet: Sheet, cells: pl.Series) -> dict[str, Any]:
+    if not cells.dtype.is_numeric():
+        return {"align": "left", "indent": int(cells.name != sheet.frame.columns[0])}
+    places = (
+        sheet.decimals.get(cells.name, 2) if isinstance(sheet.decimals, dict) else sheet.decimals
+    )
+    rounded = cells.dtype.is_float() and places is not None
+    return {"align": "right"} | ({"num_format": f"{0:.{places}f}"} if rounded else {})

@@ -62,7 +62,7 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
                 break
         else:
             raise unsettled()
-    wild = float(sum(part.weights @ part.wildness() for part in final))
+    wild = float(sum(part.weights @ (part.wildness() > 0.9) for part in final))
     if wild > 2 + _MOST_WILD * sample.n:
         raise FitError(
             f"about {wild:.0f} controls' scores fit no distribution that suits the rest. Look for "

@@ -9,7 +9,7 @@ from cognorm.arrays import Array, quantiles
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.groups import person_in_words, title, unit_of, with_unit
 from cognorm.evidence.subject import Subject, rounded
-from cognorm.methods.scam import sd_windows
+from cognorm.methods.scam.spread import sd_windows
 from cognorm.norms.scorer import place
 from cognorm.publish.figures.canvas import (
     BLUE,

@@ -1,0 +1,5 @@
+"""`scam`: the two stages of Kornak et al. (2019)."""
+
+from cognorm.methods.scam.stages import fit
+
+__all__ = ["fit"]

@@ -1,0 +1,78 @@
+"""The first stage: a shape-constrained additive model of the mean."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cognorm.arrays import Array, People
+from cognorm.errors import FitError
+from cognorm.methods.regression import Design, Regression
+from cognorm.methods.sample import Sample
+from cognorm.methods.scam.curves import curve_basis, solve
+from cognorm.methods.trend import direction
+from cognorm.norms.surface import Surface
+from cognorm.smoothing.basis import Basis, span_of
+from cognorm.smoothing.monotone import (
+    Smooth,
+)
+
+
+@dataclass(frozen=True)
+class MeanModel:
+    lines: Design
+    curves: list[Basis]
+    smooth: Smooth
+    matrix: Array
+    weights: Array
+    residuals: Array
+
+    def columns(self, people: People) -> Array:
+        lines = [np.ones(people["age"].size), *(f(people) for f in self.lines.factors)]
+        return np.concatenate([lines, *(curve.matrix(people) for curve in self.curves)])
+
+    def surface(self) -> Surface:
+        sizes = [self.lines.matrix.shape[1], *(curve.size for curve in self.curves)]
+        straight, *curved = np.split(self.smooth.coefficients, np.cumsum(sizes)[:-1])
+        parts = (curve.surface(own) for curve, own in zip(self.curves, curved, strict=True))
+        return sum(parts, self.lines.surface(straight))
+
+
+def mean_shapes(sample: Sample, linear: Regression) -> dict[str, int]:
+    """The direction of each smooth term: +1, -1, or 0 for unconstrained."""
+    monotone_education = sample.test.scam.education == "monotone"
+    if sample.test.age_effect:
+        shapes = {"age": sample.test.age_sign}
+    else:
+        others = linear.design.matrix.T[[True, *(f.of != "age" for f in linear.design.factors)]]
+        shapes = {"age": direction(sample.people["age"], sample.score, sample.weights, others)}
+    if monotone_education:
+        if "education" not in sample.people or sample.level_count("education"):
+            raise FitError(
+                'education = "monotone" needs a numeric education that varies. Remove it.'
+            )
+        shapes["education"] = 1 if linear.slope("education") >= 0 else -1
+    return shapes
+
+
+def fit_mean(sample: Sample, shapes: dict[str, int]) -> MeanModel:
+    rest = {name: values for name, values in sample.people.items() if name not in shapes}
+    lines = Design.of(replace(sample, people=rest))
+    curves = [
+        curve_basis(name, sample.people[name], span_of(sample.people[name]), shape)
+        for name, shape in shapes.items()
+    ]
+    matrix = np.concatenate([lines.matrix.T, *(curve.matrix(sample.people) for curve in curves)])
+    free, monotone = 0 if shapes["age"] else curves[0].size, sum(map(abs, shapes.values()))
+
+    def fitted(weights: Array) -> MeanModel:
+        smooth = solve(matrix, sample.score, weights, sample.n, free, monotone)
+        residuals = sample.score - smooth.coefficients @ matrix
+        return MeanModel(lines, curves, smooth, matrix, weights, residuals)
+
+    model = fitted(sample.weights)
+    if sample.test.scam.first_stage_sd == "linear":
+        ages, size = sample.people["age"], np.abs(model.residuals)
+        sd = np.polyval(np.polyfit(ages, size, 1, w=np.sqrt(sample.weights)), ages)
+        weights = sample.weights / np.maximum(sd, size.mean() / 5) ** 2
+        model = fitted(weights * sample.n / weights.sum())
+    return model
