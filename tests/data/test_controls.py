@@ -141,7 +141,9 @@ def test_side_by_side_visits_are_long_form_by_another_layout():
         cohort(200).eval("age = age + 2").assign(score=cohort(200, 1).score)[:150],
     )
     long = pd.concat([first, second]).rename_axis("id").reset_index()
-    wide = first.join(second[["age", "score"]], lsuffix="_1", rsuffix="_2")
+    wide = first.merge(
+        second[["age", "score"]], "left", left_index=True, right_index=True, suffixes=("_1", "_2")
+    )
     from_long = cognorm.fit(long, study(top={"id": "id"}), "linear")
     covariates = {"age": {"column": "age_{wave}"}, "education": {}, "sex": {}}
     from_wide = cognorm.fit(
