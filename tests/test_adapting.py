@@ -103,3 +103,39 @@ def test_command_line_with_built_in_norms(cli, tmp_path):
     )
     adapted = cognorm.load(tmp_path / "local.json")
     assert list(adapted.tests) == ["ANIMALS"] and abs(adapted.score(local).ANIMALS_z.mean()) < 0.1
+
+
+@pytest.mark.parametrize("method", ["stratified-rank", "linear-rank"])
+def test_adapted_ranks_carry_on_beyond_the_original_controls(method):
+    adapted = cognorm.fit(cohort(500), study(), method).adapt(site(300, 1, -1.5))
+    assert 0.025 < (adapted.score(site(5000, 2, -1.5)).score_z <= -1.645).mean() < 0.08
+    low = adapted.score(patient(score=[25, 15, 5]))
+    assert (np.diff(low.score_z) < -0.5).all() and (low.score_status == "beyond_controls").all()
+
+
+def test_normal_norms_take_on_the_skew_of_local_times():
+    def times(n, seed):
+        return cohort(n, seed).assign(
+            score=lambda d: (40 * np.exp((expected(d) - d.score) / 20)).round()
+        )
+
+    settings = study(better="lower", range=[0, 600])
+    adapted = cognorm.fit(cohort(), settings, "naive").adapt(times(500, 1))
+    z = adapted.score(times(5000, 2)).score_z
+    assert 0.035 < (z <= -1.645).mean() < 0.065 and 0.035 < (z >= 1.645).mean() < 0.065
+    twice = adapted.adapt(times(500, 3))
+    median = twice.table(at={"age": [65], "education": [14], "sex": ["F"]})["expected"][0]
+    assert twice.score(patient(score=median)).score_z[0] == pytest.approx(0, abs=1e-6)
+
+
+def test_two_slips_do_not_change_the_shape():
+    local = site(50, 1)
+    local.loc[:1, "score"] = 3
+    assert not ORIGINAL.adapt(local).tests["score"].details["reshaped"]
+
+
+def test_people_unlike_the_local_controls_are_not_called_ok():
+    original = cognorm.fit(cohort().assign(site=list("ABC") * 200), study(("sex", "site")))
+    adapted = original.adapt(site(200, 1).assign(site="A", sex="M"))
+    scored = adapted.score(patient(site=list("AAB"), sex=list("MFM")))
+    assert list(scored.score_status) == ["ok", "sparse", "outside_norms"]

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.arrays import mean_and_sd
-from cognorm.data.cells import find_levels, read_levels
+from cognorm.arrays import mean_and_sd, publishable_mean_and_sd
 from cognorm.data.controls import Controls, read_controls
+from cognorm.data.levels import find_levels, read_levels
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import find_column, tests_in, with_columns
 from cognorm.data.samples import sample_for
@@ -17,12 +17,16 @@ from cognorm.data.visits import long_form
 from cognorm.errors import FitError, notices
 from cognorm.fitting import describe
 from cognorm.methods.adaptation import fit_adaptation
+from cognorm.methods.sample import Sample
 from cognorm.norms.batch import BLANK, UNREADABLE, score_test
 from cognorm.norms.fitted import FittedTest, Parent
 from cognorm.norms.norms import Norms
+from cognorm.norms.retest import Retest
 from cognorm.norms.scorer import place
 from cognorm.norms.uncertainty import Z_95
 from cognorm.study import Study
+
+_DEMOGRAPHIC = ("sex", "education")
 
 
 def adapt(
@@ -93,7 +97,7 @@ def _at_new_site(
     the place of a known level. The adaptation then finds how it differs from that one."""
     for name, covariate in study.covariates.items():
         column = find_column(table, study, name)
-        if not (covariate.levels and column) or name in ("sex", "education"):
+        if not (covariate.levels and column) or name in _DEMOGRAPHIC:
             continue
         found = find_levels(table, column, covariate.missing, sex=False)
         known = read_levels(table, column, covariate.levels, covariate.missing, sex=False)
@@ -125,29 +129,49 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
     sample, support, left_out, _, used = sample_for(covered, name)
     left_out |= {"blank": int(np.isnan(raw).sum()), "outside the norms": int(uncovered.sum())}
     z, people = z[used], {key: values[used] for key, values in placed.items()}
-    adaptation = fit_adaptation(sample, fitted.distribution, z, people)
+    adaptation = fit_adaptation(sample, fitted, people)
     distribution = fitted.distribution.model_copy(update={"adaptation": adaptation})
     mean, sd = mean_and_sd(z, sample.weights)
-    flagged = float(np.average(z <= -Z_95, weights=sample.weights))
+    flagged, flagged_now = (
+        float(np.average(own <= -Z_95, weights=sample.weights))
+        for own in (z, distribution.standing(sample.score, people, sample.test.turned_range).z)
+    )
     verdict = (
         f"Under the original norms, the local controls' z had a mean of {mean:+.2f} and an SD of "
-        f"{sd:.2f} (0 and 1 if they fitted), and {flagged:.0%} fell below the 5th percentile."
+        f"{sd:.2f} (0 and 1 if they fitted), and {flagged:.0%} fell below the 5th percentile. "
+        f"Now {flagged_now:.0%} do."
     )
+    # How one site or language differs says nothing of another.
+    levels = {
+        key: known if key in _DEMOGRAPHIC else support.levels[key]
+        for key, known in fitted.support.levels.items()
+    }
     if (seen := fitted.support.scores) and support.scores:
         seen = (min(seen[0], support.scores[0]), max(seen[1], support.scores[1]))
     details = {
         "shift": float(np.mean(adaptation.shift(people))),
         "stretch": adaptation.stretch,
-        "mean_z_before": mean,
-        "sd_z_before": sd,
-        "flagged_before": flagged,
+        "reshaped": adaptation.shape is not None,
+        "mean_z_before": round(mean, 2),
+        "sd_z_before": round(sd, 2),
+        "flagged_before": round(flagged, 3),
     }
     changes = {
         "n": z.size,
         "distribution": distribution,
-        "support": fitted.support.model_copy(update={"scores": seen}),
+        "support": fitted.support.model_copy(update={"scores": seen, "levels": levels}),
+        "retest": _local_retest(fitted.retest, sample),
         "left_out": {reason: count for reason, count in left_out.items() if count},
         "details": details,
         "notes": (verdict,),
     }
     return fitted.model_copy(update=changes)
+
+
+def _local_retest(retest: Retest | None, sample: Sample) -> Retest | None:
+    """Raw scores regress to the local mean. The gain from practice is inherited."""
+    if not (retest and (figures := retest.figures)):
+        return retest
+    mean, _ = publishable_mean_and_sd(sample.score * sample.test.sign, sample.weights)
+    means = {"first_mean": mean, "second_mean": mean + figures.second_mean - figures.first_mean}
+    return retest.model_copy(update={"figures": figures.model_copy(update=means)})

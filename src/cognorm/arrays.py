@@ -26,3 +26,17 @@ def mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
 
 def quantiles(values: Array, shares: ArrayLike, weights: Array) -> Array:
     return np.quantile(values, np.asarray(shares), weights=weights, method="inverted_cdf")
+
+
+def blurred(value: float, sd: float, n: int) -> float:
+    """A mean or SD of n values, rounded far within its sampling error.
+
+    Exact means of two groups that differ by one person would give that person's value away.
+    """
+    grid = 2.0 ** np.ceil(np.log2(sd / n)) if sd > 0 else 0.0
+    return float(np.round(value / grid) * grid) if grid else value
+
+
+def publishable_mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
+    mean, sd = mean_and_sd(values, weights)
+    return blurred(mean, sd, values.size), blurred(sd, sd / 2, values.size)

@@ -106,8 +106,13 @@ def test_classic_indices_give_the_worked_values(index, expected, error):
 def test_a_classic_index_from_the_controls_own_figures():
     controls = visits(300, 0)
     first, second = controls.score.to_numpy().reshape(2, -1)
-    error = first.std(ddof=1) * np.sqrt(2 * (1 - np.corrcoef(first, second)[0, 1]))
-    changed = cognorm.fit(controls, TIMED).change(controls, index="jacobson-truax")
+    norms = cognorm.fit(controls, TIMED)
+    stored_sd = norms.tests["score"].retest.figures.first_sd
+    assert stored_sd == pytest.approx(
+        first.std(ddof=1), rel=0.5 / first.size
+    )  # rounded for privacy
+    error = stored_sd * np.sqrt(2 * (1 - np.corrcoef(first, second)[0, 1]))
+    changed = norms.change(controls, index="jacobson-truax")
     np.testing.assert_allclose(changed.score_change_z[300:], (first - second) / error, atol=1e-9)
 
 

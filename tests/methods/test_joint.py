@@ -175,3 +175,15 @@ def test_pass_or_fail():
     data = who.assign(score=(np.random.default_rng(0).random(3000) < chance).astype(int))
     failed = cognorm.fit(data, study(range=[0, 1])).score(patient(age=[57, 77], score=0))
     assert list(failed.score_percentile) == pytest.approx(50 * stats.norm.sf([1.5, 0.5]), rel=0.25)
+
+
+def test_a_small_minority_that_scores_lower_is_not_taken_for_impaired():
+    results = []
+    for seed in range(30):
+        data = cohort(500, seed).assign(language=["es"] * 5 + ["en"] * 495)
+        data.loc[:4, "score"] -= 8
+        norms = cognorm.fit(data, study(("age", "education", "sex", "language")))
+        results.append(norms.score(patient(language="es", score=62 - 8)))
+    scored = pd.concat(results)
+    assert abs(scored.score_z.mean()) < 0.35 and (scored.score_status == "sparse").all()
+    assert ((scored.score_z_low < 0) & (scored.score_z_high > 0)).mean() > 0.85

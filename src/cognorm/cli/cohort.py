@@ -7,6 +7,7 @@ import typer
 
 import cognorm
 from cognorm.cli import options
+from cognorm.errors import CognormError
 from cognorm.output import check_output, replacing
 
 commands = typer.Typer()
@@ -34,6 +35,8 @@ def change(
     """Compare each later visit with the person's first."""
     from cognorm.clinical.change import change_columns
 
+    if person and not plot:
+        raise CognormError("--person says whom to draw. Add --plot, as in --plot person.png.")
     source = options.source(data, sheet, encoding)
     loaded, visits = options.norms_and_patients(norms, source, column, output)
     if plot:

@@ -51,6 +51,7 @@ def change_scores(norms: "Norms", visits: Patients, index: str | None = None) ->
         is_first = first == np.arange(first.size)
         flags = {word: applies & scored & ~is_first for word, applies in change.flags.items()}
         flags["first_visit"] = is_first
+        flags["invalid_covariate"] = scored & (years < 0)  # a later visit at an earlier age or date
         if retest.needs_interval(cast(Index | None, index)):
             flags["missing_covariate"] = scored & ~is_first & np.isnan(years)
         changes[name] = Scores.of(change[:2], scores.status | status_code(flags, first.size))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from cognorm.arrays import Array
-from cognorm.data.cells import find_levels, read_numbers
+from cognorm.data.cells import read_numbers
 from cognorm.data.codes import suspect
+from cognorm.data.levels import find_levels
 from cognorm.data.readings import Readings, expectation, find_column
 from cognorm.data.table import Table
 from cognorm.errors import DataError
@@ -40,6 +41,11 @@ def with_levels(table: Table, study: Study) -> Study:
                 "Say what they mean under [covariates.sex], as in "
                 'levels = { male = [1, "M"], female = [2, "F"] } and missing = [9].'
             )
+        if name == "sex" and "M" in map(str.upper, levels):  # not taken for male, as beside H
+            raise DataError(
+                f'{table.name}, column "{column}" has {" and ".join(levels)}, and M may be either '
+                'sex. Say which under [covariates.sex]: levels = { male = ["H"], female = ["M"] }.'
+            )
         covariates[name] = covariate.model_copy(update={"levels": levels})
     return study.model_copy(update={"covariates": covariates})
 
@@ -66,3 +72,15 @@ def refuse_bad_cells(table: Table, study: Study, readings: Readings, used: Array
             )
     if problems:
         raise DataError("\n".join(problems))
+
+
+def refuse_shared_ids(table: Table, study: Study, sex: Array, first: Array, used: Array) -> None:
+    """Where sex often changes between "visits", the ids do not tell people apart."""
+    later = used & (first != np.arange(first.size)) & np.isfinite(sex) & np.isfinite(sex[first])
+    changed = np.flatnonzero(later & (sex != sex[first]))
+    if study.id and changed.size > max(2, 0.1 * later.sum()):
+        cells = table.cells(table.require("the id", study.id), changed, most=3)
+        raise DataError(
+            f"{cells}. Each shares its id with a row of another sex. Give each person an id of "
+            "their own or, if every row is another person, remove id from the study."
+        )

@@ -8,7 +8,8 @@ import polars as pl
 
 from cognorm.arrays import Array
 from cognorm.data.cells import BLANKS, read_numbers
-from cognorm.data.table import Table
+from cognorm.data.recognise import role_of
+from cognorm.data.table import Table, fold
 from cognorm.errors import StudyError
 from cognorm.study import Codes
 
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     |(?P<word>[^\W\d][\w.{}]*)|(?P<sign><=|>=|<>|!=|==|[-+*/%=<>(),])|(?P<other>\S))""",
     re.VERBOSE,
 )
+_WITHHELD = "'…'"
 _MOST_TOKENS = 2_000
 _EXAMPLE = "Write it like: group = 'control' AND age < 92"
 
@@ -29,11 +31,28 @@ def names_in(condition: str) -> list[str]:
     return [text for kind, text in _tokens(condition) if kind == "column"]
 
 
+def without_ids(condition: str, id_column: str | None) -> str:
+    """The condition as it may be published: id NOT IN (17, 23) would name participants."""
+    about_id = False
+
+    def shown(match: re.Match[str]) -> str:
+        nonlocal about_id
+        kind, text = match.lastgroup, match[str(match.lastgroup)]
+        if kind in ("word", "quoted") and text.upper() not in _KEYWORDS | _FUNCTIONS:
+            about_id = fold(text) == fold(id_column or "") or role_of(text) == "id"
+        hidden = about_id and kind in ("text", "number")
+        return match[0].replace(text, _WITHHELD) if hidden else match[0]
+
+    return _TOKEN.sub(shown, condition)
+
+
 def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> Array:
     """1 where the condition holds, 0 where it fails, and NaN where a blank leaves it open.
 
     `missing` gives columns' missing codes, which count as blank here.
     """
+    if _WITHHELD in condition:
+        raise StudyError(f"Norms do not record the ids in {condition}. Use the original study.")
     tokens, columns, sql = _tokens(condition), {}, []
     for position, (kind, text) in enumerate(tokens):
         if kind == "column":
@@ -103,4 +122,8 @@ def _comparable(
         return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)
     labels = table.notes_on(column).value_labels
     text = text.replace({f"{k:g}" if not isinstance(k, str) else k: v for k, v in labels.items()})
+    # A cell that differs only in case is the text that it is compared with.
+    wanted = [t[1:-1].replace("''", "'") for k, t in following if k == "text"]
+    spellings = {fold(word): word for word in reversed(wanted)}
+    text = text.replace({c: spellings.get(fold(c), c) for c in text.drop_nulls().unique()})
     return text.set(text.str.to_lowercase().is_in(BLANKS).fill_null(False), None)

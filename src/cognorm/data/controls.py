@@ -6,8 +6,8 @@ import numpy as np
 
 from cognorm.arrays import Array
 from cognorm.data.bands import default_bands
-from cognorm.data.checks import refuse_bad_cells, with_levels
-from cognorm.data.condition import rows_meeting
+from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_levels
+from cognorm.data.condition import rows_meeting, without_ids
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, find_column, read_measures
 from cognorm.data.table import Table
@@ -80,7 +80,9 @@ def read_controls(data: Data, study: Study) -> Controls:
     selection = _Selection(len(table))
     if study.keep:
         holds = _meeting(table, study, study.keep) == 1
-        selection.require(holds, f"fails keep: {study.keep}", always_list=True)
+        selection.require(
+            holds, f"fails keep: {without_ids(study.keep, study.id)}", always_list=True
+        )
     _select_weighted(selection, table, study, weights)
     first = timeline.first_among(selection.kept)
     if study.robust:
@@ -96,6 +98,8 @@ def read_controls(data: Data, study: Study) -> Controls:
     )
     readings = read_measures(table, study)
     refuse_bad_cells(table, study, readings, visits)
+    if "sex" in readings.people:
+        refuse_shared_ids(table, study, readings.people["sex"], first, visits)
     for name, values in readings.people.items():
         selection.require(~np.isnan(values), f"{name} is blank")
         selection.require(values != CODED, f"{name} is a missing code")
@@ -118,7 +122,7 @@ def read_controls(data: Data, study: Study) -> Controls:
             place=timeline.place[rows] - timeline.place[first[rows]],
         )
     return Controls(
-        study.model_copy(update={"covariates": covariates}),
+        _publishable(study).model_copy(update={"covariates": covariates}),
         people,
         chosen.scores,
         raked(weights[kept], people, study),
@@ -127,6 +131,13 @@ def read_controls(data: Data, study: Study) -> Controls:
         notes,
         later,
     )
+
+
+def _publishable(study: Study) -> Study:
+    keep, robust = study.keep and without_ids(study.keep, study.id), study.robust
+    if robust:
+        robust = robust.model_copy(update={"always": without_ids(robust.always, study.id)})
+    return study.model_copy(update={"keep": keep, "robust": robust})
 
 
 def _meeting(table: Table, study: Study, condition: str) -> Array:
@@ -150,7 +161,8 @@ def _select_robust(
     assert study.robust
     meets, person = _meeting(table, study, study.robust.always), timeline.person
     failed = np.bincount(person, meets == 0)[person] > 0
-    selection.require(~failed, f"fails at some visit: {study.robust.always}", always_list=True)
+    shown = without_ids(study.robust.always, study.id)
+    selection.require(~failed, f"fails at some visit: {shown}", always_list=True)
     if study.robust.follow_up and np.isnan(timeline.years).all():
         raise DataError('A minimum follow-up needs a time: add an age covariate, or "date".')
     since = np.nan_to_num(timeline.years - timeline.years[first])

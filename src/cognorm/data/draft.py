@@ -6,17 +6,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cognorm.data.cells import SEX_WORDS, find_levels, key_of, read_numbers
+from cognorm.data.cells import SEX_WORDS, key_of, read_numbers
 from cognorm.data.codes import likely_codes
+from cognorm.data.levels import find_levels
 from cognorm.data.recognise import KnownTest, known_test, role_of
 from cognorm.data.table import Table
 from cognorm.errors import DataError, listing
 from cognorm.norms.batch import UNREADABLE
 from cognorm.study import DEFAULT_RANGES, Code
 
-_MISSING_LABEL = re.compile(
-    r"missing|refus|unknown|don.?t know|not (done|administered|available|applicable|assessed)", re.I
-)
 _MOST_OFFERED = 60
 
 
@@ -76,6 +74,14 @@ def _keep(table: Table, group: str | None) -> list[str]:
 
 
 def _covariate(table: Table, role: str, column: str | None) -> list[str]:
+    if column is None and role == "age":  # left open, as norms that ignore age mislead
+        return [
+            "# TO DO: no column looks like age. Name it, or delete this section if there is none.",
+            '# From dates: born = "..." in place of column, and date = "..." under the title.',
+            '# Visits side by side: column = "Age_{wave}", and waves = [1, 2] under the title.',
+            "[covariates.age]",
+            'column = "?"',
+        ]
     if column is None:
         return [
             f"# No column looks like {role}. If one is:",
@@ -144,17 +150,14 @@ def _missing(
 
 
 def _declared_codes(table: Table, column: str) -> list[Code]:
-    """What the file itself calls missing, by its metadata or by a value's label."""
-    notes = table.notes_on(column)
-    codes = [
-        *notes.missing,
-        *(c for c, text in notes.value_labels.items() if _MISSING_LABEL.search(text)),
-    ]
-    return [_code(key) for key in dict.fromkeys(map(key_of, codes))]
+    keys = map(key_of, table.notes_on(column).missing_codes)
+    return [_code(key) for key in dict.fromkeys(keys)]
 
 
 def _is_score(table: Table, column: str) -> bool:
     if table.frame[column].dtype.is_temporal() or table.frame[column].dtype.is_nested():
+        return False
+    if re.match(r"(?i:age)(?![a-z])", column):  # at another visit, say
         return False
     values = read_numbers(table, column)
     numbers = values[np.isfinite(values)]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cognorm.data.cells import read_numbers
+from cognorm.data.cells import BLANKS, read_numbers
 from cognorm.data.table import Table, fold
 from cognorm.errors import notices
 
@@ -79,9 +79,16 @@ def _is_footer(table: Table, row: int) -> bool:
         return False
     name, first = cells[0]
     if isinstance(first, str) and _SUMMARY.fullmatch(fold(first)):
-        # "Max" and "SD" may be a person's name or initials, unless other ids are numbers.
+        # "Max" and "SD" may be a person's name or initials, as in a row that also has a sex.
         ambiguous = fold(first) in ("max", "min", "sd")
-        if not ambiguous or _set_apart(table, row) or _holds_numbers(table, name):
+        has_words = any(
+            cell.isalpha() and fold(cell) not in BLANKS
+            for _, cell in cells[1:]
+            if isinstance(cell, str)
+        )
+        if not ambiguous or (
+            not has_words and (_set_apart(table, row) or _holds_numbers(table, name))
+        ):
             return True
     if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
         return len(first.split()) > 3 or first.startswith("#")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.arrays import Array
-from cognorm.data.cells import read_levels, read_numbers, read_years
+from cognorm.data.cells import date_expectation, read_numbers, read_years
+from cognorm.data.levels import read_levels
 from cognorm.data.table import Table
 from cognorm.errors import DataError, listing, notices
 from cognorm.norms.batch import UNREADABLE
@@ -53,6 +54,8 @@ def read_covariate(table: Table, study: Study, name: str) -> tuple[Array, str]:
         then, now = (read_years(table, column, study.date_format) for column in (born, seen))
         unreadable = (then == UNREADABLE) | (now == UNREADABLE)
         age = np.subtract(now, then, out=np.full(len(table), UNREADABLE), where=~unreadable)
+        if "%y" in (study.date_format or ""):  # two digits put 1950 in 2050
+            age = np.where(age < 0, age + 100, age)
         return age.round(9), born
     column = find_column(table, study, name) or table.require(
         f'the covariate {name} (to name another, use --column "{name}=..."; columns= in Python)',
@@ -95,11 +98,31 @@ def read_patients(table: Table, study: Study) -> Readings:
     """As `read_measures`, telling the user of absent tests and unreadable cells."""
     readings = read_measures(table, study)
     tests_in(table, study)
+    _refuse_education_categories(table, study, readings)
     for name, values in (readings.people | readings.scores).items():
         if (rows := np.flatnonzero(values == UNREADABLE)).size:
             cells = table.cells(readings.columns[name], rows, most=3)
             notices.warning(f"{cells}. Such rows get no z. {expectation(study, name)}")
     return readings
+
+
+def _refuse_education_categories(table: Table, study: Study, readings: Readings) -> None:
+    """1 = primary to 4 = university would pass for very few years of education."""
+    covariate = study.covariates.get("education")
+    if not covariate or covariate.levels:
+        return
+    column, values = readings.columns["education"], readings.people["education"]
+    notes, values = table.notes_on(column), values[np.isfinite(values)]
+    codes = [
+        c for c in notes.value_labels if not isinstance(c, str) and c not in notes.missing_codes
+    ]
+    in_years = max(covariate.bands or [np.inf]) > max(codes, default=np.inf)
+    if in_years and len(codes) > 2 and max(codes) < 10 and np.isin(values, codes).all():
+        raise DataError(
+            f'{table.name}, column "{column}" holds categories '
+            f"({listing(notes.value_labels[code] for code in codes)}), and these norms need "
+            "education in years. Recode it as years."
+        )
 
 
 def expectation(study: Study, name: str) -> str:
@@ -112,7 +135,11 @@ def expectation(study: Study, name: str) -> str:
             else f"{level} ({listing(codes)})"
             for level, codes in levels.items()
         )
-        return f"The known levels of {name} are {listing(known, 40)}."
+        return f"The known levels of {name} are {listing(known, 40)}; recode any other."
+    if name in study.covariates and study.covariates[name].born:
+        return (
+            f"Age comes from dates of birth and of the visit. {date_expectation(study.date_format)}"
+        )
     low, high = study.measure(name).range
     limits = f" from {low:g} to {high:g}" if np.isfinite([low, high]).any() else ""
     return f"A value of {name} is a number{limits}, without units or thousands separators."

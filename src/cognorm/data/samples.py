@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, quantiles
+from cognorm.arrays import Array, effective_count
 from cognorm.data.codes import suspect_codes
 from cognorm.data.controls import Controls
+from cognorm.data.resolution import resolution
 from cognorm.errors import FitError, listing
 from cognorm.methods.sample import Sample
 from cognorm.norms.batch import CODED
@@ -66,23 +67,6 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         scores=(score.min(), score.max()),
         suspect_codes=tuple(suspect_codes(score, test.range)),
     )
-    sample = Sample(
-        study, test, score * test.sign, varying, weights, test.step or resolution(score)
-    )
+    step = test.step or resolution(score, test.range)
+    sample = Sample(study, test, score * test.sign, varying, weights, step)
     return TestSample(sample, support, {k: n for k, n in left_out.items() if n}, tuple(notes), used)
-
-
-def resolution(score: Array) -> float:
-    """The gap between neighbouring scores: 1 for whole numbers, tiny for unrounded ones.
-
-    A gap counts by how many controls sit on both sides of it, so one stray 27.5 changes nothing.
-    """
-    values, counts = np.unique(score, return_counts=True)
-    gap = float(quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1])))
-    if values.size < 5 and gap <= 5 and not np.any(values % 1):
-        return 1.0  # too few values to show a coarser scale
-    # In a small sample even the closest scores may lie several steps apart.
-    steps = (values - values[counts.argmax()]) / (gap / np.arange(1, 11)[:, None])
-    fits = (np.abs(steps - steps.round()) < 1e-4) @ counts >= 0.9 * score.size
-    step, finest = gap / (fits.argmax() + 1), np.ptp(quantiles(values, [0.16, 0.84], counts)) / 2000
-    return float(f"{max(step, finest):.9g}")

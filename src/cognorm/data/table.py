@@ -1,5 +1,6 @@
 """A table as it was read, with what its file knew about the columns."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,11 +14,30 @@ from cognorm.errors import DataError, listing, suggestion
 
 MOST_CELLS = 500_000_000
 MOST_COLUMNS = 16_384
+NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?$"
+"""Text that a number can stand for: no leading zero, and no more digits than a float keeps."""
+_MISSING_LABEL = re.compile(
+    r"(missing|refus|unknown|don.?t know|not (done|administered|available|applicable|assessed))"
+)
 
 
 def fold(name: str) -> str:
     """A name without the differences of case and spacing that people do not mean."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def without_code(label: str) -> str:
+    """A value label such as "1 = Female", without its number."""
+    return re.sub(r"^\s*-?\d+\s*[=.:)-]\s*(?=[^\W\d])", "", label)
+
+
+def with_durations_as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """As hours:minutes:seconds. Whether 1:30 meant minutes or hours is not for us to guess."""
+    return frame.with_columns(
+        pl.Series(c.name, [None if d is None else str(d) for d in c], dtype=pl.String)
+        for c in frame
+        if c.dtype == pl.Duration
+    )
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -52,6 +72,14 @@ class ColumnNotes:
     value_labels: dict[float | str, str] = field(default_factory=dict)
     missing: tuple[float | str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
+    spss_format: str | None = None
+    spss_measure: str | None = None
+
+    @property
+    def missing_codes(self) -> tuple[float | str, ...]:
+        """What the file calls missing, by declaring it or by a label such as "Refused"."""
+        labels = {code: fold(without_code(label)) for code, label in self.value_labels.items()}
+        return (*self.missing, *(c for c, label in labels.items() if _MISSING_LABEL.match(label)))
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,17 @@ import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
-from cognorm.data.cells import BLANKS, read_numbers, read_years
+from cognorm.data.cells import BLANKS, date_expectation, read_numbers, read_years
 from cognorm.data.condition import names_in
 from cognorm.data.read import REDCAP_COLUMNS
 from cognorm.data.readings import find_column, read_covariate
 from cognorm.data.table import Table
+from cognorm.errors import notices
 from cognorm.study import WAVE, Study
 
 _PERSON, _WAVE = "@person", "@wave"
+_NO_ID = BLANKS | {"unknown", "none", "anonymous"}
+_FIRST_VISITS = ["baseline", "bl", "screening", "sc", "initial", "pre", "pretest", "pre-test"]
 
 
 def long_form(table: Table, study: Study) -> Table:
@@ -99,7 +102,11 @@ class Timeline:
         """Visits go by `visit`; else by date or age, then file order."""
         person, size = _people(table, study), len(table)
         if study.date:
-            years = read_years(table, table.require("the date", study.date), study.date_format)
+            column = table.require("the date", study.date)
+            years = read_years(table, column, study.date_format)
+            if (unread := np.flatnonzero(np.isposinf(years))).size:
+                cells, remedy = table.cells(column, unread, 3), date_expectation(study.date_format)
+                notices.warning(f"{cells}. Such visits have no known time. {remedy}")
         elif "age" in study.covariates and not study.covariates["age"].levels:
             years, _ = read_covariate(table, study, "age")
             low, high = study.covariates["age"].range
@@ -109,7 +116,7 @@ class Timeline:
         years = np.where(np.isfinite(years), years, np.nan)
         if person.max(initial=-1) + 1 == size:
             return cls(person, np.zeros(size, int), years)
-        order = np.lexsort((years, _visit_order(table, study), person))
+        order = np.lexsort((years, _visit_order(table, study, person), person))
         place = np.empty(size, int)
         place[order] = np.arange(size) - np.searchsorted(person[order], person[order])
         return cls(person, place, years)
@@ -146,22 +153,33 @@ def _people(table: Table, study: Study) -> Array:
     else:
         return np.arange(len(table))
     text = ids.cast(pl.String).str.strip_chars()
-    blank = text.str.to_lowercase().is_in(BLANKS).fill_null(True).to_numpy()
+    blank = text.str.to_lowercase().is_in(_NO_ID).fill_null(True).to_numpy()
     ranks = text.rank("dense").fill_null(0).to_numpy().astype(int)
     return np.unique(np.where(blank, -1 - np.arange(len(table)), ranks), return_inverse=True)[1]
 
 
-def _visit_order(table: Table, study: Study) -> Array:
+def _visit_order(table: Table, study: Study, person: Array) -> Array:
+    """What the visit column says of order: 0 throughout for a person of whom it cannot tell."""
     if _WAVE in table.frame:
         return table.frame[_WAVE].to_numpy()
     if not study.visit:
         return np.zeros(len(table))
     column = table.require("the visit", study.visit)
-    numbers = read_numbers(table, column)
-    if not np.isposinf(numbers).any():
-        return np.where(np.isfinite(numbers), numbers, np.nan)
-    text = table.frame[column].cast(pl.String)
-    if text.str.contains(r"\d[-/.]\d+[-/.]\d").any():
-        return read_years(table, column, study.date_format)
-    # Names such as V1, V2 and V10 go by their number. Others, such as "baseline", come first.
-    return text.str.extract(r"(\d+)").cast(pl.Float64).fill_null(-1).to_numpy()
+    order, text = read_numbers(table, column), table.frame[column].cast(pl.String)
+    if np.isposinf(order).any():
+        dated = text.str.contains(r"\d[-/.]\d+[-/.]\d").any()
+        order = read_years(table, column, study.date_format) if dated else _named(text, person)
+    return np.where(np.bincount(person, ~np.isfinite(order))[person] > 0, 0, order)
+
+
+def _named(names: pl.Series, person: Array) -> Array:
+    """A baseline, then V1, V2, V10. "6 months" and "1 year" are unalike, so they get no place."""
+    plain = names.str.to_lowercase().str.strip_chars().str.replace(r"_arm_\d+$", "")
+    name = pl.col("name")
+    first = name.is_in(_FIRST_VISITS)
+    pattern = pl.when(~first).then(name.str.replace_all(r"\d+|s\b|\W", ""))
+    alike = pl.col("pattern").drop_nulls().n_unique().over("person") == 1
+    numbered = name.str.replace(r"^\D+$", "0")  # such as "follow-up"
+    number = numbered.str.extract(r"^[^\d-]*(\d+(?:\.\d+)?)\D*$").cast(pl.Float64)
+    frame = pl.DataFrame({"name": plain, "person": person}).with_columns(pattern=pattern)
+    return frame.select(pl.when(first).then(-1.0).when(alike).then(number)).to_series().to_numpy()

@@ -10,12 +10,13 @@ import polars as pl
 from cognorm.arrays import Array
 from cognorm.data.formats import delimited, excel, statistical
 from cognorm.data.read import Data, is_pandas
-from cognorm.data.table import ColumnNotes, Table
-from cognorm.errors import DataError, listing
+from cognorm.data.table import NUMERAL, ColumnNotes, Table, with_durations_as_text
+from cognorm.errors import DataError, listing, notices
 from cognorm.output import PathArg, check_output, replacing
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet")
 _TEXT_DECIMALS = 6
+_WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 
 class Words(NamedTuple):
@@ -69,21 +70,41 @@ def typed(table: Table) -> pl.DataFrame:
     """The frame, with text columns as numbers wherever that loses nothing, not even a zero."""
     if not table.untyped:
         return table.frame
-    whole, real = r"^(0|-?[1-9]\d{0,14})$", r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?$"
 
     def best(cells: pl.Series) -> pl.Series:
-        for pattern, dtype in ((whole, pl.Int64), (real, pl.Float64)):
-            if cells.head(20).str.contains(pattern).all() and cells.str.contains(pattern).all():
-                return cells.cast(dtype)
+        for pattern, dtype in ((_WHOLE, pl.Int64), (NUMERAL, pl.Float64)):
+            if all(points(some).str.contains(pattern).all() for some in (cells.head(20), cells)):
+                return (
+                    cells
+                    if dtype == pl.Float64 and _is_numbering(cells)
+                    else points(cells).cast(dtype)
+                )
         return cells
+
+    def points(cells: pl.Series) -> pl.Series:
+        commas = table.decimal_comma and not cells.str.contains(".", literal=True).any()
+        return cells.str.replace(",", ".", literal=True) if commas else cells
 
     return pl.DataFrame([best(cells) for cells in table.frame])
 
 
+def _is_numbering(cells: pl.Series) -> bool:
+    """Whether it goes 1.9, 1.10, as ids may. Measurements with a last 0 have fixed decimals."""
+    return bool(cells.str.contains(r"\.\d+0$").any() and cells.str.contains(r"\.\d$").any())
+
+
 def write_results(table: Table, parts: Iterable[Columns], path: PathArg | None) -> None:
     """Write `table` with new columns that arrive for one run of rows after another."""
-    as_text = path is None or Path(path).suffix.lower() in (".csv", ".tsv")
+    suffix = Path(path).suffix.lower() if path else ".csv"
+    as_text = suffix in (".csv", ".tsv")
     own = table.frame if as_text else typed(table)
+    own = own if suffix == ".parquet" else with_durations_as_text(own)
+    coded = [name for name, notes in table.notes.items() if notes.missing or notes.missing_ranges]
+    if coded and suffix != ".sav":
+        notices.warning(
+            f"The missing codes of {listing(coded, 4)} are plain values in {suffix}. "
+            "Only .sav output keeps them marked as missing."
+        )
 
     def frames() -> Iterable[pl.DataFrame]:
         start = 0

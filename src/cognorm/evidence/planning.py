@@ -49,8 +49,9 @@ class Plan:
             [
                 [["ages", "controls", "margin"], *rows],
                 f"Margin: 95% of the z-scores at the cut-off lay this close to the truth, over "
-                f"{_CHECK} simulated studies fitted by the {self.method} method. The simulation "
-                "takes the given norms to be true of the new population.",
+                f"{_CHECK} simulated studies fitted by the {self.method} method. So few "
+                "leave it uncertain by about a tenth, and a band may miss the target. "
+                "The simulation takes the given norms to be true of the new population.",
             ],
         )
 

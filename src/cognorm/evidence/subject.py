@@ -10,7 +10,7 @@ import numpy as np
 from cognorm.arrays import Array, People, quantiles
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
-from cognorm.data.samples import resolution
+from cognorm.data.resolution import resolution
 from cognorm.errors import FitError, StudyError, notices, suggestion
 from cognorm.fitting import fit_test
 from cognorm.norms.batch import UNREADABLE, Scores, score_test
@@ -127,7 +127,7 @@ class Subject:
 
     @cached_property
     def step(self) -> float:
-        return self.test.step or resolution(self.score)
+        return self.test.step or resolution(self.score, self.test.range)
 
 
 def rounded(value: float, among: Array) -> float:

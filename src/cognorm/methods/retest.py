@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, mean_and_sd
+from cognorm.arrays import Array, effective_count, publishable_mean_and_sd
 from cognorm.methods import joint
 from cognorm.methods.sample import Sample
 from cognorm.norms.retest import FIRST_Z, PRACTICE, YEARS, Retest, RetestFigures, RetestModel, Visit
@@ -24,13 +24,15 @@ def fit_retest(
 ) -> Retest | None:
     """Each array has a row for each later visit. None if too few people came back."""
     timed = np.isfinite(years).any()
-    usable = np.isfinite(first.z + later.z) & (np.isfinite(years) | ~timed)
+    usable = np.isfinite(first.z + later.z) & ((years >= 0) | ~timed)
     visits = np.bincount(person[usable])
     if np.count_nonzero(visits) < FEWEST_PEOPLE:
         return None
     first, later = (Visit(visit.score[usable], visit.z[usable]) for visit in (first, later))
     if np.array_equal(first.score, later.score) or np.ptp(first.z) < 1 or np.ptp(later.z) < 1:
         return None  # repeated rows rather than visits, or no spread to learn from
+    if timed and np.isin(years[usable], (0, 1)).all() and years[usable].mean() < 0.5:
+        years = np.zeros(years.size)  # whole ages and a short retest: a birthday is not a year
     given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MOST_PRACTICE)}
     given |= {YEARS: years[usable]} if timed else {}
     people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
@@ -61,8 +63,9 @@ def fit_retest(
 def _figures(first: Array, second: Array, weights: Array) -> RetestFigures | None:
     if first.size < FEWEST_PEOPLE or not (np.ptp(first) and np.ptp(second)):
         return None
-    (m1, s1), (m2, s2) = mean_and_sd(first, weights), mean_and_sd(second, weights)
-    r = np.cov(first, second, aweights=weights)[0, 1] / (s1 * s2)
+    (m1, s1), (m2, s2) = (publishable_mean_and_sd(scores, weights) for scores in (first, second))
+    covariance = np.cov(first, second, aweights=weights)
+    r = covariance[0, 1] / np.sqrt(np.diag(covariance).prod())
     if abs(r) > 1 - 1e-9:
         return None
     return RetestFigures(

@@ -5,8 +5,13 @@ import numpy as np
 from cognorm.arrays import Array, effective_count
 from cognorm.norms.ranks import Tally, grid_point
 
+_COUNT_GRID = 0.25
+"""An exact weighted count can be one person's weight, which a survey may publish with their id."""
+
 
 def tally(standard: Array, weights: Array, grid: float) -> Tally:
     points, index = np.unique(grid_point(standard, grid), return_inverse=True)
     counts = np.bincount(index, weights) * (effective_count(weights) / weights.sum())
-    return Tally(points=points.astype(int).tolist(), counts=counts.tolist())
+    counts = np.diff(np.round(counts.cumsum() / _COUNT_GRID) * _COUNT_GRID, prepend=0)
+    held = counts > 0
+    return Tally(points=points[held].astype(int).tolist(), counts=counts[held].tolist())

@@ -11,13 +11,13 @@ from pydantic import Field, FiniteFloat
 from scipy import special
 
 from cognorm.arrays import People
+from cognorm.norms.adaptation import Adaptation
 from cognorm.norms.ranks import Ranks
 from cognorm.norms.shape import Tails, Warp, mid_z
 from cognorm.norms.strata import Strata
 from cognorm.norms.surface import STRATUM, Surface, Z
-from cognorm.norms.uncertainty import Z_975, Uncertainty
+from cognorm.norms.uncertainty import Uncertainty
 from cognorm.schema import Record
-from cognorm.study import Positive
 
 
 class Standing(NamedTuple):
@@ -28,28 +28,8 @@ class Standing(NamedTuple):
     z_low: Any = None
     z_high: Any = None
     leverage: Any = None
-
-
-class Adaptation(Record):
-    """A move to another population: each normal deviate w becomes (w - shift) / stretch.
-
-    `variance`, a function of the covariates and the new z, is what estimating the move adds.
-    """
-
-    shift: Surface
-    stretch: Positive = 1.0
-    variance: Surface = Surface()
-
-    def __call__(self, people: People, *deviates: Any) -> list[Any]:
-        shift = self.shift(people)
-        return [(w - shift) / self.stretch for w in deviates]
-
-    def widen(self, standing: Standing, variables: People) -> Standing:
-        z, added = standing.z, Z_975**2 * np.maximum(self.variance(variables), 0)
-        down, up = z - standing.z_low, standing.z_high - z
-        return standing._replace(
-            z_low=z - np.sqrt(down * down + added), z_high=z + np.sqrt(up * up + added)
-        )
+    unranked: Any = None
+    """For ranks: whether the score lies beyond every control's."""
 
 
 class Distribution(Record):
@@ -68,18 +48,24 @@ class Distribution(Record):
     uncertainty: Uncertainty | None = None
     adaptation: Adaptation | None = None
 
+    @property
+    def is_normal(self) -> bool:
+        """Whether z is (score - expected) / SD."""
+        return not self.shape and (not self.adaptation or self.adaptation.keeps_shape)
+
     def standing(self, score: Any, people: People, ends: tuple[float, float]) -> Standing:
         """`ends` are the worst and best possible scores, each of which takes its whole tail."""
         people = self._with_stratum(people)
         if isinstance(self.shape, Ranks):
             (standard,) = self._standardise(people, score)
-            z, percentile, *limits = self.shape.rank(
-                standard, people.get(STRATUM, 0), bool(self.uncertainty)
-            )
-            if self.adaptation:
-                z, *limits = self.adaptation(people, z, *limits)
+            stratum = people.get(STRATUM, 0)
+            z, percentile, *limits = self.shape.rank(standard, stratum, bool(self.uncertainty))
+            unranked = (percentile <= 0) | (percentile >= 100)
+            if self.adaptation:  # much of another population may lie beyond these controls
+                excess = self.shape.excess(standard, stratum)
+                z, *limits = self.adaptation(people, *(w + excess for w in (z, *limits)))
                 percentile = 100 * special.ndtr(z)
-            standing = Standing(z, percentile, *limits)
+            standing = Standing(z, percentile, *limits)._replace(unranked=unranked)
         else:
             edges = self.deviates(score, people, ends)
             z = mid_z(*edges) if self.shape else edges[0]
@@ -91,7 +77,13 @@ class Distribution(Record):
                 low, high = self.uncertainty.limits(standing.z, standing.leverage, variables)
                 standing = standing._replace(z_low=low, z_high=high)
         if self.adaptation and standing.z_low is not None:
-            return self.adaptation.widen(standing, variables)
+            low, high = self.adaptation.widen(
+                standing.z, standing.z_low, standing.z_high, variables
+            )
+            local = self.adaptation.variance({**people, Z: np.zeros(())})
+            return standing._replace(
+                z_low=low, z_high=high, leverage=np.maximum(standing.leverage, local)
+            )
         return standing
 
     def deviates(self, score: Any, people: People, ends: tuple[float, float]) -> list[Any]:
@@ -111,9 +103,10 @@ class Distribution(Record):
         """The score, on a continuous and unbounded scale, with Φ(z) of people below it."""
         people = self._with_stratum(people)
         if self.adaptation:
-            z = self.adaptation.shift(people) + self.adaptation.stretch * z
+            z = self.adaptation.inverse(people, z)
         if isinstance(self.shape, Ranks):
-            z = self.shape.standard_at(special.ndtr(z), people.get(STRATUM, np.zeros(())))
+            stratum = people.get(STRATUM, np.zeros(()))
+            z = self.shape.standard_at(z, stratum, carried_on=bool(self.adaptation))
         elif self.shape:
             z = self.shape.standard_at(z, people)
         value = self.centre(people) + self._spread(people) * z
@@ -126,9 +119,10 @@ class Distribution(Record):
         return self.score_at(0.0, people)
 
     def sd(self, people: People, ends: tuple[float, float]) -> Any:
-        if not isinstance(self.shape, Tails):
-            stretch = self.adaptation.stretch if self.adaptation else 1.0
-            return self._spread(self._with_stratum(people)) * stretch
+        if not (self.adaptation or isinstance(self.shape, Tails)):
+            return self._spread(self._with_stratum(people))
+        if self.is_normal:
+            return self.score_at(1.0, people) - self.score_at(0.0, people)
         nodes = np.linspace(-4, 4, 81)
         weights = special.softmax(-(nodes**2) / 2)
         scores = np.array([np.clip(self.score_at(z, people), *ends) for z in nodes])

@@ -23,6 +23,8 @@ def load(source: PathArg) -> Norms:
         from cognorm.published import load_published
 
         return load_published(source)
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet"):
+        raise NormFileError(f"{path} is a data file, not a norm file. Name the norms first.")
     try:
         content = json.loads(read_text(path, MOST_BYTES, NormFileError))
     except (ValueError, RecursionError):

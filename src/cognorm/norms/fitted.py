@@ -30,6 +30,8 @@ class FittedTest(Record):
     n: NonNegativeInt | None = None
     step: FiniteFloat = 1.0
     """The gap between neighbouring raw scores."""
+    decimals: NonNegativeInt | None = None
+    """What raw scores are rounded to, where the step is one such as 100 / 12."""
     support: Support
     distribution: Distribution
     retest: Retest | None = None

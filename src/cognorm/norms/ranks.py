@@ -44,15 +44,23 @@ class Ranks(Record):
         row = np.searchsorted(keys, stratum * _STRATUM_KEY + point, side="right")
         return [pick(row, column) for column in table]
 
-    def standard_at(self, share: Array, stratum: Array) -> Array:
-        """The standardised score below which that share of the stratum lies."""
-        share, stratum = np.broadcast_arrays(share, stratum)
-        standard = np.full(share.shape, np.nan)
+    def excess(self, standard: Any, stratum: Any) -> Any:
+        """How far a standardised score lies beyond the stratum's controls; negative if below."""
+        ends = ([(t.points or (0,))[end] * self.grid for t in self.tallies] for end in (0, -1))
+        return standard - np.clip(standard, *(pick(stratum, own) for own in ends))
+
+    def standard_at(self, z: Array, stratum: Array, carried_on: bool) -> Array:
+        """The standardised score with Φ(z) of the stratum below it. Beyond the controls it stops,
+        or is `carried_on` as a normal tail would be."""
+        z, stratum = np.broadcast_arrays(z, stratum)
+        standard = np.full(z.shape, np.nan)
         for index, tally in enumerate(self.tallies):
             if tally.points:
                 counts, inside = np.array(tally.counts), stratum == index
                 mid_ranks = (counts.cumsum() - counts / 2) / counts.sum()
-                standard[inside] = np.interp(share[inside], mid_ranks, tally.points) * self.grid
+                own, reach = z[inside], -special.ndtri(0.5 / (counts.sum() + 1))
+                standard[inside] = np.interp(special.ndtr(own), mid_ranks, tally.points) * self.grid
+                standard[inside] += carried_on * (own - own.clip(-reach, reach))
         return standard
 
 

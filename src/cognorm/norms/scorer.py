@@ -13,7 +13,6 @@ import numpy as np
 from cognorm.arrays import People
 from cognorm.norms.distribution import Standing
 from cognorm.norms.fitted import FittedTest
-from cognorm.norms.ranks import Ranks
 from cognorm.norms.status import Flags
 from cognorm.norms.surface import pick
 from cognorm.study import Study
@@ -76,8 +75,8 @@ def assess(study: Study, name: str, fitted: FittedTest, score: Any, people: Peop
     turned, (worst, best) = score * test.sign, test.turned_range
     standing = fitted.distribution.standing(turned, people, (worst, best))
     beyond = [_beyond(score, *support.scores)] if support.scores else []
-    if isinstance(fitted.distribution.shape, Ranks):
-        beyond += [standing.percentile <= 0, standing.percentile >= 100]
+    if standing.unranked is not None:
+        beyond.append(standing.unranked)
     flags |= {
         "invalid_score": _any(
             [_beyond(score, *test.range), *(score == code for code in support.suspect_codes)]

@@ -10,13 +10,15 @@ from scipy import special
 
 from cognorm.arrays import Array, People
 from cognorm.data.bands import round_step
-from cognorm.data.cells import read_levels, read_numbers
+from cognorm.data.cells import read_numbers
+from cognorm.data.levels import read_levels
 from cognorm.data.readings import expectation
 from cognorm.data.table import Table
 from cognorm.errors import CognormError, OutputError, suggestion
 from cognorm.norms.batch import Scores, score_test
 from cognorm.norms.norms import Norms
 from cognorm.norms.scorer import place
+from cognorm.norms.summary import sample_line
 from cognorm.scoring import expected_score
 
 KINDS = ("lookup", "scores")
@@ -67,7 +69,11 @@ def people_grid(norms: Norms, at: At, by_band: bool = False) -> dict[str, Array]
             axes[name] = _axis(norms, name, by_band=True)
     _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
     mesh = np.meshgrid(*axes.values(), indexing="ij")
-    return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
+    people = {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
+    flags = (place(norms.study, fitted, people).flags for fitted in norms.tests.values())
+    if at and all(np.all(own["outside_norms"] | own["invalid_covariate"]) for own in flags):
+        raise CognormError(f"The norms cover nobody at those values. {sample_line(norms)}")
+    return people
 
 
 def lookup_table(norms: Norms, name: str, people: People) -> pl.DataFrame:
@@ -109,7 +115,7 @@ def cut_off(norms: Norms, name: str, people: People, z: float, of: str = "z") ->
     reaches, fails = np.full(_count(people), -1), np.full(_count(people), count)
 
     def raw(index: Array) -> Array:
-        return np.round(start + step * (index if sign > 0 else count - 1 - index), 9)
+        return _as_recorded(norms, name, start + step * (index if sign > 0 else count - 1 - index))
 
     while np.any(open_ := fails - reaches > 1):
         middle = (reaches + fails) // 2
@@ -129,7 +135,7 @@ def listed_scores(norms: Norms, name: str) -> Array:
         step = round_step((end - start) / 100)
     inner = np.arange(math.ceil(start / step), math.floor(end / step) + 1) * step
     listed = inner if count > _MOST_LISTED_SCORES else start + step * np.arange(count)
-    return np.unique(np.round(np.concatenate([[start], listed, [end]]), 9))
+    return np.unique(_as_recorded(norms, name, np.concatenate([[start], listed, [end]])))
 
 
 def describe_people(norms: Norms, people: People) -> list[pl.Series]:
@@ -155,12 +161,19 @@ def _score_axis(norms: Norms, name: str) -> tuple[float, float, int]:
         ]
         seen = (float(np.min(tails)), float(np.max(tails)))
         anchor, reach = 0.0, (seen[1] - seen[0]) / 2
-    if float(f"{step:.3g}") != step:  # unrounded scores have no step of their own
+    if fitted.decimals is not None:
+        anchor = 0.0
+    elif float(f"{step:.3g}") != step:  # unrounded scores have no step of their own
         anchor, step = 0.0, round_step(step)
     low = low if math.isfinite(low) else seen[0] - reach
     high = high if math.isfinite(high) else seen[1] + reach
     start = anchor + step * math.ceil((low - anchor) / step - 1e-6)
     return start, step, math.floor((high - start) / step + 1e-6) + 1
+
+
+def _as_recorded(norms: Norms, name: str, raw: Array) -> Array:
+    decimals = norms.tests[name].decimals
+    return np.round(raw, 9) if decimals is None else np.round(raw + 1e-9, decimals)
 
 
 def _axis(norms: Norms, name: str, by_band: bool) -> Array:

@@ -51,7 +51,7 @@ def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
     }
     frame = lookup.lookup_table(norms, name, lookup.people_grid(norms, at))
     formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"
-    classic = fitted.distribution.shape is None
+    classic = fitted.distribution.is_normal
     note = (
         (f"z = {formula}. " if classic else "Read z from the z sheet: scores are not normal. ")
         + f"A score at or {'below' if test.sign > 0 else 'above'} a cut-off reaches it. "

@@ -51,6 +51,11 @@ def norms_of(example_study, tmp_path_factory):
             methods = zip(tests.items(), cycle(reversed(cognorm.METHODS)))
             mixed = {name: test | {"method": method} for (name, test), method in methods}
             return cognorm.fit(controls, settings | {"tests": mixed})
+        if kind == "adapted twice":  # ranks beyond their controls, and a change of shape
+            local = cohort.synthetic_patients(600).filter(pl.col("EDUC") < 99)
+            twice = get("stratified-rank").adapt(local).adapt(local[:80])
+            assert any(t.distribution.adaptation.earlier.shape for t in twice.tests.values())
+            return twice
         if kind == "adapted":
             return get("joint").adapt(cohort.synthetic_patients(80).filter(pl.col("EDUC") < 99))
         if kind == "paper":

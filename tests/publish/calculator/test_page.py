@@ -69,7 +69,9 @@ def shown(page, name, key):
     return page.locator(f"[data-test={name}] [data-show={key}]").text_content()
 
 
-@pytest.mark.parametrize("kind", [*cognorm.METHODS, "adapted", "paper", "uds3-stratified"])
+@pytest.mark.parametrize(
+    "kind", [*cognorm.METHODS, "adapted", "adapted twice", "paper", "uds3-stratified"]
+)
 def test_page_agrees_with_python(kind, norms_of, typed_patients, check_rows, opened):
     norms = norms_of(kind)
     patients = typed_patients(norms, 80)

@@ -46,7 +46,9 @@ def recalculated(libreoffice, files):
     return [list(csv.reader(path.read_text("utf-8").splitlines())) for path in paths]
 
 
-@pytest.mark.parametrize(("kind", "count"), [("mixed", 12), ("adapted", 5), ("paper", 10)])
+@pytest.mark.parametrize(
+    ("kind", "count"), [("mixed", 12), ("adapted", 5), ("adapted twice", 5), ("paper", 10)]
+)
 def test_recalculated_workbook_agrees_with_python(
     kind, count, norms_of, typed_patients, check_rows, libreoffice, tmp_path
 ):

@@ -1,19 +1,21 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
+import re
 import textwrap
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
 from cognorm.data import grid
-from cognorm.data.table import Source, Table, fold
-from cognorm.errors import DataError, OutputError, listing, suggestion
+from cognorm.data.table import NUMERAL, Source, Table, fold, with_durations_as_text
+from cognorm.errors import DataError, OutputError, listing, notices, suggestion
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
@@ -36,15 +38,34 @@ def read(source: Source, wanted: Collection[str]) -> Table:
         sheet = _sheet_with_data({k: v.rows() for k, v in heads.items() if v.width}, wanted, path)
         head = heads[sheet].rows()
         index = grid.header_index(head, wanted)
-        frame = book.load_sheet(
-            sheet, header_row=None, skip_rows=index + 1, schema_sample_rows=None
-        ).to_polars()
+        frame = _body(book, sheet, index + 1)
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise DataError(
             f"{path.name} is not a readable workbook. If it has a password, remove that; "
             "otherwise open it in a spreadsheet and save it again."
         ) from None
     return grid.lay_out(Table(frame, path.name, np.arange(frame.height) + index + 2), head[index])
+
+
+def _body(book: Any, sheet: str, skipped: int) -> pl.DataFrame:
+    """Typed columns, except where a type would lose something that was typed, such as "N/A"."""
+    import fastexcel
+
+    def load(**options: Any) -> pl.DataFrame:
+        part = book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
+        return cast(pl.DataFrame, part.to_polars())
+
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it remarks on every empty column
+    try:
+        frame = load(schema_sample_rows=None)
+    except fastexcel.UnsupportedColumnTypeCombinationError:
+        return load(dtypes="string")
+    if any(cells.has_nulls() and cells.dtype != pl.String for cells in frame):
+        text = load(dtypes="string")
+        fuller = (c for c in text if c.null_count() < frame[c.name].null_count())
+        frame = frame.with_columns(fuller)
+    times = [c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < 1900).all()]
+    return with_durations_as_text(frame.with_columns(c.cast(pl.String) for c in times))
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -63,21 +84,29 @@ def _sheet_names(names: list[str], source: Source) -> list[str]:
 
 
 def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path: Path) -> str:
-    def promise(head: list[Any]) -> tuple[int, bool]:
-        header = head[grid.header_index(head, wanted)]
-        numbers = sum(cell[0].isdigit() for row in head for cell in row if cell)
-        return grid.matches(header, wanted), numbers > len(head)
+    headers = {name: head[grid.header_index(head, wanted)] for name, head in heads.items() if head}
 
-    promises = {name: promise(head) for name, head in heads.items() if head}
-    best = [name for name in promises if promises[name] == max(promises.values())]
-    if not best:
+    def promise(name: str) -> tuple[int, bool]:
+        numbers = sum(cell[0].isdigit() for row in heads[name] for cell in row if cell)
+        return grid.matches(headers[name], wanted), numbers > len(heads[name])
+
+    if not headers:
         raise DataError(f"{path.name} is empty. It needs column names, and a row a person.")
-    if len(best) > 1:
+    best = max(map(promise, headers))
+
+    def rival(name: str) -> bool:
+        """Whether the sheet would do as well, if one of its columns were named otherwise."""
+        found, width = promise(name)[0], sum(map(bool, headers[name]))
+        return promise(name) == best or (found == best[0] - 1 >= 3 and width > found)
+
+    if len(rivals := list(filter(rival, headers))) > 1:
         raise DataError(
-            f"{path.name} has several sheets that could be the data: {listing(best)}. "
+            f"{path.name} has several sheets that could be the data: {listing(rivals)}. "
             "Choose one with --sheet, or in Python with cognorm.Source(path, sheet=...)."
         )
-    return best[0]
+    if sum(promise(name)[1] for name in headers) > 1:
+        notices.warning(f'{path.name}: read the sheet "{rivals[0]}". --sheet chooses another.')
+    return rivals[0]
 
 
 @dataclass(frozen=True)
@@ -149,8 +178,7 @@ def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
             book.add_format(style),
         )
         page.write_string(top, position, cells.name, book.add_format(style | _HEADING))
-        other = page.write_string if cells.dtype == pl.String else page.write_datetime
-        writers.append(page.write_number if numeric else other)
+        writers.append(_cell_writer(page, cells))
     for row, values in enumerate(frame.iter_rows(), top + 1):
         for position, value in enumerate(values):
             if value is not None:
@@ -162,12 +190,31 @@ def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
         page.set_landscape()
 
 
+def _cell_writer(page: Any, cells: pl.Series) -> Any:
+    if cells.dtype.is_numeric():
+        return page.write_number
+    if cells.dtype != pl.String:
+        return page.write_boolean if cells.dtype == pl.Boolean else page.write_datetime
+    numerals, words = cells.str.contains(NUMERAL), ~cells.str.contains(r"\d")
+    if not (words.any() and (numerals | words).all() and not cells.str.contains(r"\.\d+0$").any()):
+        return page.write_string
+
+    def number_or_word(row: int, column: int, text: str) -> None:
+        """For numbers with words such as "N/A" among them."""
+        if re.match(NUMERAL, text):
+            page.write_number(row, column, float(text))
+        else:
+            page.write_string(row, column, text)
+
+    return number_or_word
+
+
 def _storable(cells: pl.Series) -> pl.Series:
-    """Finite numbers, dates or text. Excel keeps 15 digits, so a longer id becomes text."""
+    """Finite numbers, dates, truth or text. Excel keeps 15 digits, so a longer id becomes text."""
     if cells.dtype.is_float():
         return cells.set(~cells.is_finite().fill_null(True), None)
     is_number = cells.dtype.is_numeric() and (cells.cast(pl.Float64).abs() < 1e15).all()
-    if is_number or cells.dtype in (pl.Date, pl.Datetime):
+    if is_number or cells.dtype in (pl.Date, pl.Datetime, pl.Boolean):
         return cells
     text = cells.cast(pl.String)
     if (text.str.len_chars() > MOST_CHARACTERS).any():

@@ -44,16 +44,22 @@ def read(source: Source) -> Table:
     frame = frame.with_columns(
         frame[name].cast(pl.Float32) for name in singles if frame[name].dtype.is_float()
     )
-    return Table(frame, path.name, notes={name: _notes(meta, name) for name in frame.columns})
+    return Table(
+        frame,
+        path.name,
+        notes={name: _notes(meta, name, reader == "read_sav") for name in frame.columns},
+    )
 
 
-def _notes(meta: Any, column: str) -> ColumnNotes:
+def _notes(meta: Any, column: str, spss: bool) -> ColumnNotes:
     ranges = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(column, ())]
     return ColumnNotes(
         label=meta.column_names_to_labels.get(column),
         value_labels=meta.variable_value_labels.get(column, {}),
         missing=tuple(low for low, high in ranges if low == high),
         missing_ranges=tuple((low, high) for low, high in ranges if low != high),
+        spss_format=meta.original_variable_types.get(column) if spss else None,
+        spss_measure=meta.variable_measure.get(column) if spss else None,
     )
 
 
@@ -81,6 +87,15 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
                 name: [*n.missing, *({"lo": low, "hi": high} for low, high in n.missing_ranges)]
                 for name, n in known.items()
                 if n.missing or n.missing_ranges
+            }
+            options["variable_format"] = {
+                name: n.spss_format
+                for name, n in known.items()
+                if n.spss_format
+                and frame[name].dtype != pl.String  # text's width follows its cells
+            }
+            options["variable_measure"] = {
+                name: n.spss_measure for name, n in known.items() if n.spss_measure
             }
             pyreadstat.write_sav(frame, str(path), missing_ranges=missing, **options)
         else:

@@ -16,6 +16,8 @@ from cognorm.smoothing.basis import Basis
 from cognorm.smoothing.shrinkage import Belief
 
 _FLAT = Belief(0.0, 30.0)
+_SEX_EFFECT, _LEVEL_EFFECT = 0.12, 0.9
+"""The sexes differ little. Languages or sites may differ a lot, even if one has few controls."""
 _HEAP_FEWEST, _HEAP_LEAST_SHARE = 3, 0.004
 
 
@@ -33,7 +35,8 @@ def centre(effects: Effects) -> Part:
             main = Belief(0.0, max(1.0, abs(effects.slope(basis.of))))
             beliefs += [main, Belief(0.0, ripple_sds(effects, basis), 0.9)]
         else:  # levels differ by a shared, unknown amount, which pools the small ones
-            beliefs.append(Belief(0.0, np.full(basis.size, 0.12), 0.7))
+            size = _SEX_EFFECT if basis.of == "sex" else _LEVEL_EFFECT
+            beliefs.append(Belief(0.0, np.full(basis.size, size), 0.7))
     for basis in effects.products:
         assert basis.partner
         both = effects.slope(basis.of) * effects.slope(basis.partner.of)

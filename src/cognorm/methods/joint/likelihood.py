@@ -13,6 +13,7 @@ from scipy import special
 from cognorm.arrays import Array
 from cognorm.methods.joint.axis import Axis
 from cognorm.smoothing.intervals import OPEN, density
+from cognorm.smoothing.sinh_arcsinh import bend
 
 _FAR = 12.0
 
@@ -59,18 +60,9 @@ class Edges:
         table = rows.axis.at_knots(coefficients.warp)
         warp = table[:, rows.piece] + rows.along * np.diff(table)[:, rows.piece]
         self.warp = warp.take(rows.which, axis=2)
-        log_power = np.tanh(coefficients.power[0])  # bounded: h can do whatever lies beyond
-        power, scale = np.exp(log_power), np.exp(-log_spread)
+        scale = np.exp(-log_spread)
         u = (self.warp[0] - centre) * scale
-        angle = power * np.arcsinh(u)
-        grown = np.exp(np.clip(angle - skew, -30, 30))
-        norm, lean = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
-        w, by_angle = (grown - 1 / grown) * norm + lean / power, (grown + 1 / grown) * norm
-        by_u = power * by_angle / np.sqrt(1 + u * u)
-        by_skew, by_power = (
-            1 / power - by_angle - w * lean,
-            (by_angle * angle - w) * (1 - log_power**2),
-        )
+        w, by_u, by_skew, by_power = bend(u, skew, coefficients.power[0])
         by_heap = np.zeros((2, 1))
         if coefficients.heap.size:
             w, through, by_heap = _with_heap(w, heap)

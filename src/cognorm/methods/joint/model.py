@@ -15,6 +15,7 @@ from cognorm.norms.shape import Tails, Warp
 from cognorm.norms.surface import Surface
 from cognorm.smoothing.basis import combine
 from cognorm.smoothing.shrinkage import Prior
+from cognorm.smoothing.sinh_arcsinh import power_of
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Model:
             ),
             shape=Tails(
                 skew=skew,
-                power=np.exp(np.tanh(parts.power[0])),
+                power=power_of(parts.power[0]),
                 heap=heap if parts.heap.size else None,
             ),
             step=self.axis.step,

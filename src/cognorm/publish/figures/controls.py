@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cognorm.arrays import Array
 from cognorm.data.bands import round_step
-from cognorm.data.samples import resolution
+from cognorm.data.resolution import resolution
 from cognorm.evidence.groups import title, with_unit
 from cognorm.evidence.subject import Subject
 from cognorm.norms.strata import FEWEST_CONTROLS

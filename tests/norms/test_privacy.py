@@ -1,0 +1,46 @@
+"""Nothing in a norm file singles out a control."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import cohort, study
+
+import cognorm
+
+
+def test_subtracting_means_does_not_reveal_the_one_who_dropped_out():
+    errors = []
+    for seed in range(20):
+        first = cohort(60, seed).assign(id=range(60))
+        later = first.assign(age=first.age + 1, score=first.score + first.id % 7)[:-1]
+        fitted = cognorm.fit(pd.concat([first, later]), study(top={"id": "id"}), "naive")
+        figures = fitted.tests["score"].retest.figures
+        guess = first.score.sum() - figures.n * figures.first_mean
+        errors.append(guess - first.score.iloc[-1])
+    assert np.std(errors) > 2.5
+
+
+def test_adapted_norms_hold_no_exact_mean_age():
+    local = cohort(51, 1)
+    saved = cognorm.fit(cohort(), study()).adapt(local).to_bytes().decode()
+    assert local.age.mean() % 0.125 and f"{local.age.mean():.9f}"[:7] not in saved
+
+
+def test_weighted_counts_are_nobodys_weight():
+    data = cohort(300).assign(w=np.random.default_rng(0).uniform(1, 30, 300))
+    norms = cognorm.fit(data, study(top={"weight": "w"}), "linear-rank")
+    (tally,) = norms.tests["score"].distribution.shape.tallies
+    assert not np.any(np.array(tally.counts) % 0.25)
+    assert sum(tally.counts) == pytest.approx(data.w.sum() ** 2 / (data.w**2).sum(), abs=0.125)
+
+
+@pytest.mark.parametrize("top", [{"id": "MRN"}, {}])
+def test_ids_in_a_condition_are_withheld(top):
+    column = top.get("id", "patient_id")
+    data = cohort(100).assign(**{column: [f"X{700 + i}" for i in range(100)]})
+    keep = f"{column} NOT IN ('X717', 'X718') AND age < 92"
+    norms = cognorm.fit(data, study(top=top | {"keep": keep}))
+    assert norms.sample.n == 98 and b"X71" not in norms.to_bytes() and "age < 92" in str(norms)
+    assert norms.score(data).score_z.notna().all()
+    with pytest.raises(cognorm.StudyError, match="Use the original study"):
+        cognorm.fit(data, norms.study)
