@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from cognorm.arrays import mean_and_sd, publishable_mean_and_sd
-from cognorm.data.controls import Controls, read_controls
+from cognorm.data.controls import Controls, publishable, read_controls
 from cognorm.data.levels import find_levels, read_levels
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import find_column, tests_in, with_columns
+from cognorm.data.readings import find_column, refuse_education_categories, tests_in, with_columns
 from cognorm.data.samples import sample_for
 from cognorm.data.table import Table
 from cognorm.data.visits import long_form
@@ -50,6 +50,7 @@ def adapt(
         with_columns(norms.study, columns), title or f"{norms.title}, adapted", keep, weight
     )
     table = read_table(data, study)
+    refuse_education_categories(table, study)
     study, tests = _at_new_site(long_form(table, study), study, norms.tests)
     present = tests_in(long_form(table, study), study)
     absent = {
@@ -67,7 +68,7 @@ def adapt(
                 "or remove that column to adapt the other tests."
             ) from None
     return Norms(
-        study=study,
+        study=publishable(study),
         citation=norms.citation,
         parents=(*norms.parents, parent),
         sample=describe(controls),

@@ -28,6 +28,11 @@ def quantiles(values: Array, shares: ArrayLike, weights: Array) -> Array:
     return np.quantile(values, np.asarray(shares), weights=weights, method="inverted_cdf")
 
 
+def decimals_for(size: float) -> int:
+    """Enough for two significant digits of `size`, and at least one."""
+    return max(1, 1 - int(np.floor(np.log10(size or 1))))
+
+
 def blurred(value: float, sd: float, n: int) -> float:
     """A mean or SD of n values, rounded far within its sampling error.
 

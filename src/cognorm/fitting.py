@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from cognorm.arrays import effective_count, publishable_mean_and_sd
+from cognorm.arrays import decimals_for, effective_count, mean_and_sd
 from cognorm.clinical.battery import fit_battery
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
-from cognorm.data.resolution import rounding
 from cognorm.data.samples import sample_for
 from cognorm.errors import FitError
 from cognorm.methods import FITTERS
@@ -61,7 +60,7 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
         method=chosen,
         n=sample.score.size,
         step=sample.step,
-        decimals=rounding(sample.score, sample.step, sample.test.range),
+        decimals=sample.decimals,
         support=support,
         distribution=result.distribution,
         left_out=left_out,
@@ -94,8 +93,9 @@ def describe(controls: Controls) -> SampleSummary:
             counts = np.bincount(values.astype(int), minlength=len(levels)).tolist()
             covariates[name] = CovariateSummary(counts=dict(zip(levels, counts, strict=True)))
         else:
-            mean, sd = publishable_mean_and_sd(values, controls.weights)
-            covariates[name] = CovariateSummary(mean=mean, sd=sd)
+            mean, sd = mean_and_sd(values, controls.weights)
+            places = decimals_for(sd)  # as a paper would print them
+            covariates[name] = CovariateSummary(mean=round(mean, places), sd=round(sd, places))
     return SampleSummary(
         rows=controls.rows,
         n=len(controls),

@@ -18,7 +18,7 @@ def saved(folder, rows, **labels):
 
 
 def test_a_score_labelled_as_refused_is_a_code(tmp_path):
-    labels = {99: "99 = Refused", 100: "No word missing"}
+    labels = {99: "99 = Refused", 100: "Missing no word"}
     scored = NORMS.score(saved(tmp_path, patient(sex=1, score=[99, 100]), score=labels))
     assert scored["score_status"][0] == "special_code" and scored["score_z"][1] > 0
 
@@ -41,8 +41,16 @@ def test_m_beside_h_is_never_taken_for_male():
         cognorm.fit(spanish, study())
     sex = {"levels": {"male": ["H"], "female": ["M"]}}
     norms = cognorm.fit(spanish, study({"age": {}, "education": {}, "sex": sex}), "linear")
-    assert list(norms.score(patient(sex=["H", "male", "M"])).score_z) == [MAN, MAN, WOMAN]
-    assert norms.score(patient(sex=["M", "F"])).score_z.isna().all()
+    z = norms.score(patient(sex=["H", "male", "M", "mujer"])).score_z
+    assert list(z) == [MAN, MAN, WOMAN, WOMAN]
+    assert list(norms.score(patient(sex=["M", "F"])).score_z.isna()) == [True, False]
+
+
+def test_dutch_m_and_v_once_declared():
+    sex = {"levels": {"male": ["M"], "female": ["V"]}}
+    dutch = CODED.assign(sex=CODED.sex.map({1: "M", 2: "V"}))
+    norms = cognorm.fit(dutch, study({"age": {}, "education": {}, "sex": sex}), "linear")
+    assert list(norms.score(patient(sex=["M", "F", "man"])).score_z) == [MAN, WOMAN, MAN]
 
 
 def test_categories_of_education_are_not_years(tmp_path):
@@ -50,6 +58,8 @@ def test_categories_of_education_are_not_years(tmp_path):
     file = saved(tmp_path, patient(sex=1, education=[1, 3]), education=labels)
     with pytest.raises(cognorm.DataError, match="need education in years"):
         NORMS.score(file)
+    with pytest.raises(cognorm.DataError, match="need education in years"):
+        NORMS.adapt(file)
     coarse = cognorm.fit(CODED.assign(education=CODED.education % 3 + 1), study(), "linear")
     assert coarse.score(file)["score_z"].null_count() == 0
 

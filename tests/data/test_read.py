@@ -36,6 +36,7 @@ FORMS = {
     "empty rows": CLEAN.replace("\n0040", "\n\n,,,,,\n0040").encode() + b"\n\n",
     "trailing commas": CLEAN.replace("h\n", "h,\n").encode(),
     "row of means": (CLEAN + "Mean," + MEANS + "SD,1,2,,3,\n").encode(),
+    "summary with words": (CLEAN + "Mean,70,12,All,20,\nSD,8,3,All,4,\n").encode(),
     "unlabelled means": (CLEAN + "," + MEANS).encode(),
     "footnote": (CLEAN + "\nScores were taken in the morning\n").encode(),
     "mixed sex": CLEAN.replace(",F,", ",female,", 9).replace(",M,", ", m ,", 9).encode(),

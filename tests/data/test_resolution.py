@@ -28,14 +28,15 @@ def test_chance_does_not_make_whole_numbers_shares_of_items():
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 12])
-@pytest.mark.parametrize("items", [12, 15, 30])
-def test_percentages_give_the_norms_and_tables_of_their_counts(items, decimals):
-    right = np.random.default_rng(0).binomial(items, 0.8, 200)
+@pytest.mark.parametrize("items", [7, 9, 12, 15, 30])
+@pytest.mark.parametrize("ease", [0.8, 0.95])
+def test_percentages_give_the_norms_and_tables_of_their_counts(items, decimals, ease):
+    right = np.random.default_rng(0).binomial(items, ease, 200)
     percent = np.round(100 * np.arange(items + 1) / items, decimals)
     counted, shares = people(200).assign(score=right), people(200).assign(score=percent[right])
     norms = cognorm.fit(shares, study())
     z = cognorm.fit(counted, study(range=[0, items])).score(counted).score_z
-    np.testing.assert_allclose(norms.score(shares).score_z, z, atol=0.1)
+    np.testing.assert_allclose(norms.score(shares).score_z, z, atol=1e-3)
     at = {"age": [65], "education": [14], "sex": ["F"]}
     np.testing.assert_allclose(norms.table("scores", at)["score"], percent, atol=1e-5)
     flagged = percent[norms.score(patient(score=percent)).score_z <= -1.5]

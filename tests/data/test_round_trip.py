@@ -70,3 +70,14 @@ def test_a_sheet_is_not_passed_over_for_one_misnamed_column(tmp_path):
     workbook(tmp_path / "in.xlsx", Patients=[misnamed, row], Controls=[HEADER, row])
     with pytest.raises(cognorm.DataError, match="Patients, Controls"):
         cognorm.load(tmp_path / "norms.json").score(tmp_path / "in.xlsx")
+
+
+@pytest.mark.parametrize("word", ["N/A", "unknown"])
+def test_a_workbooks_dates_are_read_with_a_word_among_them(word, tmp_path):
+    seen = dt.datetime(2020, 7, 1)
+    rows = [[seen.replace(year=2020 - r.age), seen, r.score] for r in cohort(40).itertuples()]
+    dated = study({"age": {"born": "born"}}, {"date": "seen", "date_format": "%d/%m/%Y"})
+    workbook(tmp_path / "a.xlsx", data=[["born", "seen", "score"], *rows])
+    workbook(tmp_path / "b.xlsx", data=[["born", "seen", "score"], *rows, [word, seen, 50]])
+    scored = cognorm.fit(tmp_path / "a.xlsx", dated, "linear").score(tmp_path / "b.xlsx")
+    assert scored["score_z"].is_null().to_list() == [False] * 40 + [True]

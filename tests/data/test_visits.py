@@ -24,20 +24,37 @@ def firsts(rows):
 @pytest.mark.parametrize(
     "names",
     [
-        ["V1", "final"],
-        ["6 months", "1 year"],
+        ["basale", "V1"],
+        ["V3", "FU1"],
         ["month_6_arm_1", "year_1_arm_1"],
         ["Nov 2019", "Apr 2020"],
         [None, "V2"],
     ],
 )
-def test_names_that_tell_no_order_go_by_age(names):
+def test_age_outranks_a_visits_name(names):
     assert firsts(patient(id=1, visit=names, age=[65, 66])[::-1]) == [False, True]
 
 
-@pytest.mark.parametrize("names", [["V2", "V10"], ["Baseline", "follow-up"], ["BL", "m06"]])
-def test_names_that_do_need_no_age(names):
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["V2", "V10"],
+        ["Baseline visit", "follow-up 1"],
+        ["BL", "m06"],
+        ["ses-01", "ses-02"],
+        ["1st", "2nd"],
+        ["6 months", "1 year"],
+        ["V2", "final"],
+        ["Day -7", "Day 1"],
+    ],
+)
+def test_names_order_visits_at_the_same_age(names):
     assert firsts(patient(id=1, visit=names)[::-1]) == [False, True]
+
+
+def test_an_unknown_name_leaves_the_files_order():
+    assert firsts(patient(id=1, visit=["Aufnahme", "V1"])) == [True, False]
+    assert firsts(patient(id=1, visit=["V1", "extra"])) == [True, False]
 
 
 def test_a_later_visit_at_an_earlier_age_gets_no_change():

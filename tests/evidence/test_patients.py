@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from cohorts import cohort, study
 from evidence.simulated import STUDY, fanning, people
 from scipy import stats
 
@@ -77,3 +78,9 @@ def test_real_patients_do_worse(shared, file, group, control, age, score, most, 
     assert found.height == 7
     assert (found["auc_low"] > 0.5).all()
     assert found["scored"].is_between(0.95 * count, count).all()
+
+
+def test_patients_may_not_be_controls_too():
+    data = cohort(200).assign(group=["patient", "control"] * 100)
+    with pytest.raises(cognorm.DataError, match="100 patients would count as controls too"):
+        cognorm.compare(data, study(), patients_where="group = 'patient'")

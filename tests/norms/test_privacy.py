@@ -6,6 +6,7 @@ import pytest
 from cohorts import cohort, study
 
 import cognorm
+from cognorm.evidence.subject import read_subjects
 
 
 def test_subtracting_means_does_not_reveal_the_one_who_dropped_out():
@@ -38,9 +39,17 @@ def test_weighted_counts_are_nobodys_weight():
 def test_ids_in_a_condition_are_withheld(top):
     column = top.get("id", "patient_id")
     data = cohort(100).assign(**{column: [f"X{700 + i}" for i in range(100)]})
-    keep = f"{column} NOT IN ('X717', 'X718') AND age < 92"
+    keep = f"{column} NOT IN ('X717') AND 'X718' <> {column} AND age < 92"
     norms = cognorm.fit(data, study(top=top | {"keep": keep}))
     assert norms.sample.n == 98 and b"X71" not in norms.to_bytes() and "age < 92" in str(norms)
+    assert b"X71" not in norms.adapt(data, keep=keep).to_bytes()
     assert norms.score(data).score_z.notna().all()
     with pytest.raises(cognorm.StudyError, match="Use the original study"):
         cognorm.fit(data, norms.study)
+
+
+def test_the_only_control_of_a_site_is_in_no_figure_or_table():
+    data = cohort(201).assign(site=[*"AB" * 100, "Z"])
+    data.loc[200, "score"] = 3
+    (subject,) = read_subjects(data, study(("age", "site")))
+    assert subject.score.size == subject.fitted.n == 200 and 3 not in subject.score

@@ -59,7 +59,8 @@ def test_terms_are_read_as_a_paper_writes_them(term, value, load, people):
 )
 def test_a_regression_on_a_transformed_score(name, function, better, load, people):
     equation = f'transform = "{name}"\nintercept = 1\ncoefficients.age = 0.01\nsd = 0.3'
-    norms = load(HEAD, TEST.replace("higher", better), "[tests.x.regression]", equation)
+    test = TEST.replace("higher", better).replace("[0,", "[1,")
+    norms = load(HEAD, test, "[tests.x.regression]", equation)
     residual = function(people["x"].to_numpy()) - 1 - 0.01 * people["age"].to_numpy()
     expected = residual / 0.3 * (1 if better == "higher" else -1)
     np.testing.assert_allclose(norms.score(people)["x_z"], expected, atol=1e-3)
@@ -187,3 +188,27 @@ def test_slips_are_refused_by_name(figures, message, load):
 def test_an_unknown_name_suggests_a_built_in_one():
     with pytest.raises(cognorm.NormFileError, match='Did you mean "uds3"'):
         cognorm.load("uds")
+
+
+def test_a_logarithm_needs_scores_above_zero(load):
+    test = '[tests.x]\nbetter = "lower"\nrange = [0, 30]\n'
+    test += "[tests.x.regression]\nintercept = 1\nsd = 0.5"
+    with pytest.raises(cognorm.NormFileError, match="no value at 0"):
+        load(HEAD, test, 'transform = "ln"')
+    norms = load(HEAD, test, 'transform = "ln(x+1)"')
+    row = norms.table("scores")[0]
+    assert (row["score"][0], row["z"][0]) == (0, pytest.approx(2))
+    lognormal_sd = np.exp(1 + 0.5**2 / 2) * np.sqrt(np.expm1(0.5**2))
+    assert norms.table()["sd"][0] == pytest.approx(lognormal_sd, rel=0.02)
+
+
+def test_a_proportion_gets_fractional_cut_offs(load):
+    test = '[tests.x]\nbetter = "higher"\nrange = [0, 1]\n[tests.x.regression]'
+    norms = load(HEAD, test, "intercept = 0.85\nsd = 0.08")
+    assert norms.table()["cut_z-1.5"][0] == pytest.approx(0.73)
+
+
+def test_a_row_outside_covers_is_refused(load):
+    table = '[tests.x.table]\ncolumns = ["age", "mean", "sd"]\nrows = [["<5", 9, 3], ["5+", 20, 3]]'
+    with pytest.raises(cognorm.NormFileError, match="row 1 lies outside what age covers"):
+        load(HEAD, TEST, table)

@@ -109,6 +109,8 @@ def read_years(table: Table, column: str, date_format: str | None) -> Array:
             dates = text.str.to_date(date_format or "%Y-%m-%d", strict=False, exact=False)
         except pl.exceptions.PolarsError:
             raise DataError(f'date_format "{date_format}" is not like "%d/%m/%Y".') from None
+        # A workbook's true dates arrive like this where the column also holds words.
+        dates = text.str.to_date("%Y-%m-%d %H:%M:%S", strict=False).fill_null(dates)
         unread = (dates.is_null() | (dates.dt.year() < 1800).fill_null(True)) & ~blank
         if unread.any() and (unread | blank).all():
             cells = table.cells(column, np.flatnonzero(unread.to_numpy()))

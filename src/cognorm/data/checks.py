@@ -44,7 +44,7 @@ def with_levels(table: Table, study: Study) -> Study:
         if name == "sex" and "M" in map(str.upper, levels):  # not taken for male, as beside H
             raise DataError(
                 f'{table.name}, column "{column}" has {" and ".join(levels)}, and M may be either '
-                'sex. Say which under [covariates.sex]: levels = { male = ["H"], female = ["M"] }.'
+                "sex. Say which under [covariates.sex]: levels = { male = [...], female = [...] }."
             )
         covariates[name] = covariate.model_copy(update={"levels": levels})
     return study.model_copy(update={"covariates": covariates})

@@ -11,6 +11,7 @@ from cognorm.data.cells import BLANKS, read_numbers
 from cognorm.data.recognise import role_of
 from cognorm.data.table import Table, fold
 from cognorm.errors import StudyError
+from cognorm.norms.batch import CODED
 from cognorm.study import Codes
 
 _KEYWORDS = frozenset(
@@ -33,17 +34,19 @@ def names_in(condition: str) -> list[str]:
 
 def without_ids(condition: str, id_column: str | None) -> str:
     """The condition as it may be published: id NOT IN (17, 23) would name participants."""
-    about_id = False
-
-    def shown(match: re.Match[str]) -> str:
-        nonlocal about_id
-        kind, text = match.lastgroup, match[str(match.lastgroup)]
-        if kind in ("word", "quoted") and text.upper() not in _KEYWORDS | _FUNCTIONS:
-            about_id = fold(text) == fold(id_column or "") or role_of(text) == "id"
-        hidden = about_id and kind in ("text", "number")
-        return match[0].replace(text, _WITHHELD) if hidden else match[0]
-
-    return _TOKEN.sub(shown, condition)
+    clauses: list[list[re.Match[str]]] = [[]]
+    for match in _TOKEN.finditer(condition):
+        clauses[-1].append(match)
+        if (match["word"] or "").upper() in ("AND", "OR"):
+            clauses.append([])
+    shown, about_id = [], False
+    for clause in clauses:
+        if columns := names_in("".join(match[0] for match in clause)):  # none in BETWEEN's end
+            about_id = any(fold(c) == fold(id_column or "") or role_of(c) == "id" for c in columns)
+        for match in clause:
+            literal = about_id and (match["text"] or match["number"])
+            shown.append(match[0].replace(literal, _WITHHELD) if literal else match[0])
+    return "".join(shown)
 
 
 def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> Array:
@@ -126,4 +129,5 @@ def _comparable(
     wanted = [t[1:-1].replace("''", "'") for k, t in following if k == "text"]
     spellings = {fold(word): word for word in reversed(wanted)}
     text = text.replace({c: spellings.get(fold(c), c) for c in text.drop_nulls().unique()})
-    return text.set(text.str.to_lowercase().is_in(BLANKS).fill_null(False), None)
+    blank = text.str.to_lowercase().is_in(BLANKS).fill_null(False)
+    return text.set(blank | pl.Series(numbers == CODED), None)

@@ -18,6 +18,8 @@ from cognorm.norms.batch import CODED
 from cognorm.norms.strata import FEWEST_CONTROLS
 from cognorm.study import Study
 
+LATER_VISIT = "later visit (each person's earliest is used)"
+
 
 @dataclass(frozen=True)
 class LaterVisits:
@@ -79,7 +81,7 @@ def read_controls(data: Data, study: Study) -> Controls:
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
     selection = _Selection(len(table))
     if study.keep:
-        holds = _meeting(table, study, study.keep) == 1
+        holds = meeting(table, study, study.keep) == 1
         selection.require(
             holds, f"fails keep: {without_ids(study.keep, study.id)}", always_list=True
         )
@@ -88,9 +90,7 @@ def read_controls(data: Data, study: Study) -> Controls:
     if study.robust:
         _select_robust(selection, table, study, timeline, first)
     visits = selection.kept.copy()
-    selection.require(
-        first == np.arange(len(table)), "later visit (each person's earliest is used)"
-    )
+    selection.require(first == np.arange(len(table)), LATER_VISIT)
     _require_enough(selection, table)
 
     study = with_levels(
@@ -122,7 +122,7 @@ def read_controls(data: Data, study: Study) -> Controls:
             place=timeline.place[rows] - timeline.place[first[rows]],
         )
     return Controls(
-        _publishable(study).model_copy(update={"covariates": covariates}),
+        publishable(study).model_copy(update={"covariates": covariates}),
         people,
         chosen.scores,
         raked(weights[kept], people, study),
@@ -133,14 +133,14 @@ def read_controls(data: Data, study: Study) -> Controls:
     )
 
 
-def _publishable(study: Study) -> Study:
+def publishable(study: Study) -> Study:
     keep, robust = study.keep and without_ids(study.keep, study.id), study.robust
     if robust:
         robust = robust.model_copy(update={"always": without_ids(robust.always, study.id)})
     return study.model_copy(update={"keep": keep, "robust": robust})
 
 
-def _meeting(table: Table, study: Study, condition: str) -> Array:
+def meeting(table: Table, study: Study, condition: str) -> Array:
     measures = (*study.covariates, *study.tests)
     missing = {find_column(table, study, m) or "": study.measure(m).missing for m in measures}
     return rows_meeting(table, condition, missing)
@@ -159,7 +159,7 @@ def _select_robust(
 ) -> None:
     """A visit at which the condition cannot be told neither fails it nor counts as follow-up."""
     assert study.robust
-    meets, person = _meeting(table, study, study.robust.always), timeline.person
+    meets, person = meeting(table, study, study.robust.always), timeline.person
     failed = np.bincount(person, meets == 0)[person] > 0
     shown = without_ids(study.robust.always, study.id)
     selection.require(~failed, f"fails at some visit: {shown}", always_list=True)

@@ -35,6 +35,10 @@ def header_index(head: Sequence[Row], wanted: Collection[str]) -> int:
     return max(range(len(head)), key=lambda i: (matches(head[i], wanted), wide[i], -i))
 
 
+def has_summary(rows: Sequence[Row]) -> bool:
+    return any(_SUMMARY.fullmatch(fold(cell)) for row in rows for cell in row if cell)
+
+
 def lay_out(body: Table, header: Row) -> Table:
     """Name the columns of the rows under a header, and drop what is not data."""
     counts: Counter[str] = Counter()
@@ -86,8 +90,10 @@ def _is_footer(table: Table, row: int) -> bool:
             for _, cell in cells[1:]
             if isinstance(cell, str)
         )
-        if not ambiguous or (
-            not has_words and (_set_apart(table, row) or _holds_numbers(table, name))
+        if (
+            not ambiguous
+            or _set_apart(table, row)
+            or (_holds_numbers(table, name) and not has_words)
         ):
             return True
     if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
@@ -99,8 +105,7 @@ def _set_apart(table: Table, row: int) -> bool:
     """Whether an empty row or a summary comes shortly before."""
     start = max(row - 4, 0)
     above = table.frame[start:row].select(pl.all().cast(pl.String)).rows()
-    labelled = any(_SUMMARY.fullmatch(fold(cell)) for cells in above for cell in cells if cell)
-    return labelled or table.row_numbers()[row] - table.row_numbers()[row - 1] > 1
+    return has_summary(above) or table.row_numbers()[row] - table.row_numbers()[row - 1] > 1
 
 
 def _holds_numbers(table: Table, column: str) -> bool:

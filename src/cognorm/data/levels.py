@@ -18,30 +18,33 @@ def read_levels(
 ) -> Array:
     """The index of each cell's level. A cell may hold a level's code or its name."""
     notes, series = table.notes_on(column), table.frame[column]
-    declared = {key_of(code) for codes in levels.values() for code in codes}
+    declared = {key_of(code): name for name, codes in levels.items() for code in codes}
     seen = _words(series) if sex else set()
-    spanish = sex and "m" in declared and _m_is_mujer(declared)
-    # Where only one side is Spanish, M may mean either sex.
-    doubtful = "f" in seen if spanish else _m_is_mujer(seen) and not declared & {"h", "v"}
-    sex &= not spanish
-    by_name = {key_of(name, sex): float(index) for index, name in enumerate(levels)}
+    m_is_female = sex and key_of(declared.get("m"), sex) == "female"
+    explained = "m" in declared and seen & {"h", "v"} <= declared.keys()
+    m_is_doubtful = "f" in seen if m_is_female else _m_may_be_mujer(seen) and not explained
+
+    def spelling(cell: object) -> str:
+        return key_of(cell, sex and not (m_is_female and key_of(cell) == "m"))
+
+    by_name = {spelling(name): float(index) for index, name in enumerate(levels)}
     meanings = by_name | {key_of(code): CODED for code in (*missing, *notes.missing_codes)}
     for index, codes in enumerate(levels.values()):
-        meanings |= {key_of(code, sex): index for code in codes}
+        meanings |= {spelling(code): index for code in codes}
     # A file's own value labels know better than the controls' coding what its codes mean.
     unchecked = []
     for code, label in notes.value_labels.items():
-        name, known = key_of(without_code(label), sex), meanings.get(key_of(code, sex), CODED)
+        name, known = spelling(without_code(label)), meanings.get(spelling(code), CODED)
         if name in by_name and meanings.get(key_of(code)) != CODED:
-            meanings[key_of(code, sex)] = by_name[name]
+            meanings[spelling(code)] = by_name[name]
         elif sex and known != CODED and set(levels) <= set(SEX_WORDS):
             unchecked.append(f'{key_of(code)} ("{label}") as {list(levels)[int(known)]}')
     if unchecked:
         notices.warning(f'{table.name}, column "{column}": read {listing(unchecked)}.')
 
     def level(cell: object) -> float:
-        key = key_of(cell, sex)
-        if doubtful and key_of(cell) == "m":
+        key = spelling(cell)
+        if m_is_doubtful and key_of(cell) == "m":
             return UNREADABLE
         if key in meanings:
             return meanings[key]
@@ -55,7 +58,7 @@ def read_levels(
 def find_levels(table: Table, column: str, missing: Codes, sex: bool) -> dict[str, Codes]:
     """The levels that a column shows, named by their value labels if it has them."""
     notes, series = table.notes_on(column), table.frame[column]
-    sex = sex and not _m_is_mujer(_words(series))
+    sex = sex and not _m_may_be_mujer(_words(series))
     skipped = BLANKS | {key_of(code) for code in (*missing, *notes.missing_codes)}
     labels = {key_of(code): without_code(label) for code, label in notes.value_labels.items()}
     found: dict[str, tuple[str, list[Code]]] = {}
@@ -72,8 +75,8 @@ def find_levels(table: Table, column: str, missing: Codes, sex: bool) -> dict[st
     return {found[name][0]: tuple(found[name][1]) for name in sorted(found, key=_natural)}
 
 
-def _m_is_mujer(keys: Collection[str]) -> bool:
-    """Beside H (hombre) or V (varón), and with no F, M is a woman."""
+def _m_may_be_mujer(keys: Collection[str]) -> bool:
+    """Beside H (hombre) or V (varón), and with no F, M is a woman; but Dutch has M and V too."""
     return ("h" in keys or "v" in keys) and "f" not in keys
 
 

@@ -98,7 +98,7 @@ def read_patients(table: Table, study: Study) -> Readings:
     """As `read_measures`, telling the user of absent tests and unreadable cells."""
     readings = read_measures(table, study)
     tests_in(table, study)
-    _refuse_education_categories(table, study, readings)
+    refuse_education_categories(table, study)
     for name, values in (readings.people | readings.scores).items():
         if (rows := np.flatnonzero(values == UNREADABLE)).size:
             cells = table.cells(readings.columns[name], rows, most=3)
@@ -106,13 +106,14 @@ def read_patients(table: Table, study: Study) -> Readings:
     return readings
 
 
-def _refuse_education_categories(table: Table, study: Study, readings: Readings) -> None:
+def refuse_education_categories(table: Table, study: Study) -> None:
     """1 = primary to 4 = university would pass for very few years of education."""
     covariate = study.covariates.get("education")
-    if not covariate or covariate.levels:
+    column = covariate and find_column(table, study, "education")
+    if not (covariate and column and table.notes_on(column).value_labels) or covariate.levels:
         return
-    column, values = readings.columns["education"], readings.people["education"]
-    notes, values = table.notes_on(column), values[np.isfinite(values)]
+    notes, values = table.notes_on(column), read_numbers(table, column, covariate.missing)
+    values = values[np.isfinite(values)]
     codes = [
         c for c in notes.value_labels if not isinstance(c, str) and c not in notes.missing_codes
     ]

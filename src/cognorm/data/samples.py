@@ -7,7 +7,7 @@ import numpy as np
 from cognorm.arrays import Array, effective_count
 from cognorm.data.codes import suspect_codes
 from cognorm.data.controls import Controls
-from cognorm.data.resolution import resolution
+from cognorm.data.resolution import resolution, rounding
 from cognorm.errors import FitError, listing
 from cognorm.methods.sample import Sample
 from cognorm.norms.batch import CODED
@@ -26,23 +26,33 @@ class TestSample(NamedTuple):
     used: Array
 
 
+def usable(controls: Controls, name: str) -> tuple[Array, dict[str, int], list[str]]:
+    """Who has a score and no rare level; and counts and notes on the others."""
+    score = controls.scores[name]
+    used, notes = np.isfinite(score), []
+    left_out = {"blank": int(np.isnan(score).sum()), "missing code": int((score == CODED).sum())}
+    for key, covariate in controls.study.covariates.items():
+        if levels := covariate.levels:
+            counts = _level_counts(controls, key, used)
+            if (rare := (counts > 0) & (counts < FEWEST_PER_LEVEL)).any():
+                used &= ~rare[controls.people[key].astype(int)]
+                left_out[f"rare level of {key}"] = int(counts[rare].sum())
+                names = listing(np.array(list(levels))[rare])
+                notes.append(
+                    f"No norms for {key} {names}: a level needs {FEWEST_PER_LEVEL} controls."
+                )
+    return used, left_out, notes
+
+
+def _level_counts(controls: Controls, covariate: str, used: Array) -> Array:
+    count = len(controls.study.covariates[covariate].levels or ())
+    return np.bincount(controls.people[covariate][used].astype(int), minlength=count)
+
+
 def sample_for(controls: Controls, name: str) -> TestSample:
     study, score = controls.study, controls.scores[name]
-    test, used, notes = study.tests[name], np.isfinite(score), []
-    left_out = {"blank": int(np.isnan(score).sum()), "missing code": int((score == CODED).sum())}
+    test, (used, left_out, notes) = study.tests[name], usable(controls, name)
     categorical = {key: c.levels for key, c in study.covariates.items() if c.levels}
-
-    def level_counts(key: str) -> Array:
-        return np.bincount(controls.people[key][used].astype(int), minlength=len(categorical[key]))
-
-    for key, levels in categorical.items():
-        counts = level_counts(key)
-        rare = (counts > 0) & (counts < FEWEST_PER_LEVEL)
-        if rare.any():
-            used &= ~rare[controls.people[key].astype(int)]
-            left_out[f"rare level of {key}"] = int(counts[rare].sum())
-            names = listing(np.array(list(levels))[rare])
-            notes.append(f"No norms for {key} {names}: a level needs {FEWEST_PER_LEVEL} controls.")
     score, weights = score[used], controls.weights[used]
     if score.size < FEWEST_CONTROLS:
         raise FitError(
@@ -63,10 +73,11 @@ def sample_for(controls: Controls, name: str) -> TestSample:
     weights *= effective_count(weights) / weights.sum()
     support = Support(
         ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
-        levels={key: (level_counts(key) > 0).tolist() for key in categorical},
+        levels={key: (_level_counts(controls, key, used) > 0).tolist() for key in categorical},
         scores=(score.min(), score.max()),
         suspect_codes=tuple(suspect_codes(score, test.range)),
     )
     step = test.step or resolution(score, test.range)
-    sample = Sample(study, test, score * test.sign, varying, weights, step)
+    decimals = rounding(score, step, test.range)
+    sample = Sample(study, test, score * test.sign, varying, weights, step, decimals)
     return TestSample(sample, support, {k: n for k, n in left_out.items() if n}, tuple(notes), used)

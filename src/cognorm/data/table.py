@@ -14,10 +14,11 @@ from cognorm.errors import DataError, listing, suggestion
 
 MOST_CELLS = 500_000_000
 MOST_COLUMNS = 16_384
-NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d+)?$"
+NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 """Text that a number can stand for: no leading zero, and no more digits than a float keeps."""
 _MISSING_LABEL = re.compile(
-    r"(missing|refus|unknown|don.?t know|not (done|administered|available|applicable|assessed))"
+    r"(missing( data| value)?|refus\w+( to answer)?|unknown|do(n.?| no)t know"
+    r"|not (done|administered|available|applicable|assessed))( ?[/,:(].*| or .*)?"
 )
 
 
@@ -79,7 +80,10 @@ class ColumnNotes:
     def missing_codes(self) -> tuple[float | str, ...]:
         """What the file calls missing, by declaring it or by a label such as "Refused"."""
         labels = {code: fold(without_code(label)) for code, label in self.value_labels.items()}
-        return (*self.missing, *(c for c, label in labels.items() if _MISSING_LABEL.match(label)))
+        return (
+            *self.missing,
+            *(c for c, label in labels.items() if _MISSING_LABEL.fullmatch(label)),
+        )
 
 
 @dataclass(frozen=True)

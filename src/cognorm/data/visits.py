@@ -1,22 +1,26 @@
 """Repeated visits: bringing them into long form, and telling who came when."""
 
+import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
-from cognorm.data.cells import BLANKS, date_expectation, read_numbers, read_years
+from cognorm.data.cells import BLANKS, date_expectation, read_numbers, read_years, translate
 from cognorm.data.condition import names_in
 from cognorm.data.read import REDCAP_COLUMNS
 from cognorm.data.readings import find_column, read_covariate
-from cognorm.data.table import Table
+from cognorm.data.table import Table, fold
 from cognorm.errors import notices
 from cognorm.study import WAVE, Study
 
 _PERSON, _WAVE = "@person", "@wave"
 _NO_ID = BLANKS | {"unknown", "none", "anonymous"}
-_FIRST_VISITS = ["baseline", "bl", "screening", "sc", "initial", "pre", "pretest", "pre-test"]
+_FIRST_VISIT = r"baseline|bl|screening|sc|initial|intake|enroll?ment|first|pre(test)?"
+_LAST_VISIT = r"final|last|end|exit|follow(up)?|post(test)?|retest"
+_DAYS = {"w|wks?|weeks?": 7, "m|mos?|months?": 365 / 12, "y|yrs?|years?": 365}
 
 
 def long_form(table: Table, study: Study) -> Table:
@@ -99,7 +103,7 @@ class Timeline:
 
     @classmethod
     def of(cls, table: Table, study: Study) -> "Timeline":
-        """Visits go by `visit`; else by date or age, then file order."""
+        """Visits go by `visit`, by date or age, and lastly by file order."""
         person, size = _people(table, study), len(table)
         if study.date:
             column = table.require("the date", study.date)
@@ -116,7 +120,7 @@ class Timeline:
         years = np.where(np.isfinite(years), years, np.nan)
         if person.max(initial=-1) + 1 == size:
             return cls(person, np.zeros(size, int), years)
-        order = np.lexsort((years, _visit_order(table, study, person), person))
+        order = np.lexsort((*_visit_order(table, study, person, years), person))
         place = np.empty(size, int)
         place[order] = np.arange(size) - np.searchsorted(person[order], person[order])
         return cls(person, place, years)
@@ -158,28 +162,33 @@ def _people(table: Table, study: Study) -> Array:
     return np.unique(np.where(blank, -1 - np.arange(len(table)), ranks), return_inverse=True)[1]
 
 
-def _visit_order(table: Table, study: Study, person: Array) -> Array:
-    """What the visit column says of order: 0 throughout for a person of whom it cannot tell."""
+def _visit_order(table: Table, study: Study, person: Array, years: Array) -> list[Array]:
+    """What to sort a person's visits by, the weakest key first."""
+
+    def if_complete(key: Array) -> Array:
+        return np.where(np.bincount(person, np.isnan(key))[person] > 0, 0, key)
+
     if _WAVE in table.frame:
-        return table.frame[_WAVE].to_numpy()
+        return [table.frame[_WAVE].to_numpy()]
     if not study.visit:
-        return np.zeros(len(table))
+        return [years]
     column = table.require("the visit", study.visit)
-    order, text = read_numbers(table, column), table.frame[column].cast(pl.String)
-    if np.isposinf(order).any():
-        dated = text.str.contains(r"\d[-/.]\d+[-/.]\d").any()
-        order = read_years(table, column, study.date_format) if dated else _named(text, person)
-    return np.where(np.bincount(person, ~np.isfinite(order))[person] > 0, 0, order)
+    numbers, text = read_numbers(table, column), table.frame[column].cast(pl.String)
+    if np.isposinf(numbers).any():
+        if not text.str.contains(r"\d[-/.]\d+[-/.]\d").any():
+            # A name is only a hint, so it decides where time cannot.
+            return [years, if_complete(translate(text, _place_of_name)), if_complete(years)]
+        numbers = read_years(table, column, study.date_format)
+    return [years, if_complete(np.where(np.isfinite(numbers), numbers, np.nan))]
 
 
-def _named(names: pl.Series, person: Array) -> Array:
-    """A baseline, then V1, V2, V10. "6 months" and "1 year" are unalike, so they get no place."""
-    plain = names.str.to_lowercase().str.strip_chars().str.replace(r"_arm_\d+$", "")
-    name = pl.col("name")
-    first = name.is_in(_FIRST_VISITS)
-    pattern = pl.when(~first).then(name.str.replace_all(r"\d+|s\b|\W", ""))
-    alike = pl.col("pattern").drop_nulls().n_unique().over("person") == 1
-    numbered = name.str.replace(r"^\D+$", "0")  # such as "follow-up"
-    number = numbered.str.extract(r"^[^\d-]*(\d+(?:\.\d+)?)\D*$").cast(pl.Float64)
-    frame = pl.DataFrame({"name": plain, "person": person}).with_columns(pattern=pattern)
-    return frame.select(pl.when(first).then(-1.0).when(alike).then(number)).to_series().to_numpy()
+def _place_of_name(name: str) -> float:
+    """A baseline; then V2 before V10, and 6 months before 1 year; then such as "final"."""
+    name = re.sub(r"_arm_\d+$", "", fold(name))
+    words = re.findall(r"[^\W\d_]+", name)
+    if any(re.fullmatch(_FIRST_VISIT, word) for word in words):
+        return -math.inf
+    if not (number := re.search(r"((?<= )-)?\d+(\.\d+)?", name)):
+        return math.inf if any(re.fullmatch(_LAST_VISIT, word) for word in words) else math.nan
+    days = (length for word in words for unit, length in _DAYS.items() if re.fullmatch(unit, word))
+    return float(number[0]) * next(days, 1)

@@ -10,6 +10,7 @@ import polars as pl
 from cognorm.arrays import Array
 from cognorm.data.formats import delimited, excel, statistical
 from cognorm.data.read import Data, is_pandas
+from cognorm.data.recognise import role_of
 from cognorm.data.table import NUMERAL, ColumnNotes, Table, with_durations_as_text
 from cognorm.errors import DataError, listing, notices
 from cognorm.output import PathArg, check_output, replacing
@@ -89,8 +90,10 @@ def typed(table: Table) -> pl.DataFrame:
 
 
 def _is_numbering(cells: pl.Series) -> bool:
-    """Whether it goes 1.9, 1.10, as ids may. Measurements with a last 0 have fixed decimals."""
-    return bool(cells.str.contains(r"\.\d+0$").any() and cells.str.contains(r"\.\d$").any())
+    """Whether 1.10 is not 1.1 here, as in an id."""
+    padded = cells.filter(cells.str.contains(r"\.\d+0$"))
+    twins = padded.str.strip_chars_end("0").is_in(cells.implode())
+    return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
 
 
 def write_results(table: Table, parts: Iterable[Columns], path: PathArg | None) -> None:

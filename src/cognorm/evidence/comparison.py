@@ -42,9 +42,10 @@ def compare(
     processes, so a script must then make the call under `if __name__ == "__main__":`.
     """
     work = partial(examine, methods=known_methods(methods), cut=cut_named(cut), folds=folds)
-    subjects = read_subjects(controls, study, tests=tests)
+    written = Study.load(study)
+    subjects = read_subjects(controls, written, tests=tests)
     study = subjects[0].study
-    sample = read_patient_sample(controls, patients, patients_where, study)
+    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
     found = each_test(partial(work, patients=sample), subjects, "Comparing", parallel)
     if not any(findings.held for findings in found):
         raise FitError("\n".join(f'"{findings.name}": {verdict(findings)}' for findings in found))

@@ -13,6 +13,7 @@ from cognorm.fitting import fit_test
 from cognorm.norms.batch import score_test
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.scorer import place
+from cognorm.norms.shape import unrounded
 
 _LEVELS = (np.arange(50)[:, None] + 0.5) / 50
 
@@ -79,8 +80,9 @@ def shares_around(
     subject: Subject, distribution: Distribution, raw: Array, people: People
 ) -> tuple[Array, Array]:
     """The fitted shares of comparable people who do worse than a score, and who do no better."""
-    smooth = distribution.model_copy(update={"step": 0.0, "uncertainty": None})
-    turned, ends = raw * subject.test.sign, subject.test.turned_range
+    smooth = distribution.model_copy(update={"step": 0.0, "decimals": None, "uncertainty": None})
+    turned = unrounded(raw * subject.test.sign, distribution.step, distribution.decimals)
+    ends = subject.test.turned_range
     below, above = turned - subject.step / 2, turned + subject.step / 2
     worse, no_better = (smooth.standing(t, people, ends).percentile / 100 for t in (below, above))
     return np.where(below < ends[0], 0.0, worse), np.where(above > ends[1], 1.0, no_better)

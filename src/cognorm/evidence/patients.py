@@ -7,10 +7,11 @@ import numpy as np
 
 from cognorm.arrays import Array, effective_count
 from cognorm.data.condition import rows_meeting
+from cognorm.data.controls import meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_patients
 from cognorm.data.visits import Timeline, held_visits, long_form, waves_in
-from cognorm.errors import DataError
+from cognorm.errors import DataError, plural
 from cognorm.evidence.calibration import Cut
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
@@ -61,15 +62,20 @@ class PatientResults:
 
 
 def read_patient_sample(
-    controls: Data, patients: Data | None, where: str | None, study: Study
+    controls: Data, patients: Data | None, where: str | None, study: Study, keep: str | None
 ) -> PatientSample | None:
-    """Each patient's first visit. With `where` alone, they are rows of the controls' table."""
+    """Each patient's first visit. With `where` alone, they are rows of the controls' table.
+
+    `keep` is the study's as the user wrote it.
+    """
     if patients is None and not where:
         return None
-    study = study.model_copy(update={"keep": where})  # so that the condition's columns are read
+    both = " AND ".join(filter(None, (keep, where)))  # so that the conditions' columns are read
+    study = study.model_copy(update={"keep": both or None})
     wide = read_table(controls if patients is None else patients, study)
     table = held_visits(long_form(wide, study), study)
-    if not where and wide.frame.equals(read_table(controls, study).frame):
+    shared = patients is None or wide.frame.equals(read_table(controls, study).frame)
+    if shared and not where:
         raise DataError(
             "The patients' table is the controls' table. Say which rows are patients, as in "
             "--patients-where \"group <> 'control'\" (patients_where= in Python)."
@@ -82,6 +88,13 @@ def read_patient_sample(
         absent = {k: None for k in ("visit", "date") if not table.find(getattr(study, k) or "")}
         first = Timeline.of(table, study.model_copy(update=absent)).first_among(chosen)
         chosen = first == np.arange(len(table))
+    if shared and not study.robust:
+        twice = chosen & (meeting(table, study, keep) == 1 if keep else True)
+        if twice.any():
+            raise DataError(
+                f"{plural(int(twice.sum()), 'patient')} would count as controls too. Pick the "
+                "controls in the study, as in keep = \"group = 'control'\"."
+            )
     table = table.take(np.flatnonzero(chosen))
     return PatientSample(read_patients(table, study), table.row_numbers())
 

@@ -11,6 +11,7 @@ from cognorm.arrays import Array, People, quantiles
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
 from cognorm.data.resolution import resolution
+from cognorm.data.samples import usable
 from cognorm.errors import FitError, StudyError, notices, suggestion
 from cognorm.fitting import fit_test
 from cognorm.norms.batch import UNREADABLE, Scores, score_test
@@ -23,13 +24,13 @@ from cognorm.study import Study, StudyLike
 
 
 class Subject:
-    """`controls` are those who have a score on this test. `method` is the one to publish."""
+    """`controls` are those whom this test's norms rest on. `method` is the one to publish."""
 
     def __init__(self, controls: Controls, name: str, method: str | None = None) -> None:
         self.study, self.name = controls.study, name
         self.test, self.method = self.study.tests[name], self.study.method_for(name, method)
         self.everyone = replace(controls, scores={name: controls.scores[name]}, later=None)
-        self.controls = self.everyone.take(np.isfinite(controls.scores[name]))
+        self.controls = self.everyone.take(usable(controls, name)[0])
         self.people, self.weights = self.controls.people, self.controls.weights
         self.score = self.controls.scores[name]
         self.asked: At = {}

@@ -22,6 +22,8 @@ class Sample:
     people: dict[str, Array]
     weights: Array
     step: float
+    decimals: int | None = None
+    """What scores are rounded to, where the step is one such as 100 / 12."""
 
     @property
     def n(self) -> float:

@@ -7,13 +7,13 @@ and no method has to know a test's direction.
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, NonNegativeInt
 from scipy import special
 
 from cognorm.arrays import People
 from cognorm.norms.adaptation import Adaptation
 from cognorm.norms.ranks import Ranks
-from cognorm.norms.shape import Tails, Warp, mid_z
+from cognorm.norms.shape import Tails, Warp, mid_z, unrounded
 from cognorm.norms.strata import Strata
 from cognorm.norms.surface import STRATUM, Surface, Z
 from cognorm.norms.uncertainty import Uncertainty
@@ -44,6 +44,7 @@ class Distribution(Record):
     warp: Warp | None = None
     shape: Annotated[Tails | Ranks, Field(discriminator="kind")] | None = None
     step: Annotated[FiniteFloat, Field(ge=0)] = 0.0
+    decimals: NonNegativeInt | None = None
     strata: Strata | None = None
     uncertainty: Uncertainty | None = None
     adaptation: Adaptation | None = None
@@ -51,7 +52,9 @@ class Distribution(Record):
     @property
     def is_normal(self) -> bool:
         """Whether z is (score - expected) / SD."""
-        return not self.shape and (not self.adaptation or self.adaptation.keeps_shape)
+        return not (self.shape or self.warp) and (
+            not self.adaptation or self.adaptation.keeps_shape
+        )
 
     def standing(self, score: Any, people: People, ends: tuple[float, float]) -> Standing:
         """`ends` are the worst and best possible scores, each of which takes its whole tail."""
@@ -91,6 +94,7 @@ class Distribution(Record):
         if not isinstance(self.shape, Tails):
             deviates = self._standardise(people, score)
             return self.adaptation(people, *deviates) if self.adaptation else deviates
+        score = unrounded(score, self.step, self.decimals)
         below, above = score - self.step / 2, score + self.step / 2
         deviates = self.shape(people, *self._standardise(people, below, above))
         low, high = self.adaptation(people, *deviates) if self.adaptation else deviates
@@ -119,7 +123,7 @@ class Distribution(Record):
         return self.score_at(0.0, people)
 
     def sd(self, people: People, ends: tuple[float, float]) -> Any:
-        if not (self.adaptation or isinstance(self.shape, Tails)):
+        if not (self.adaptation or self.warp or isinstance(self.shape, Tails)):
             return self._spread(self._with_stratum(people))
         if self.is_normal:
             return self.score_at(1.0, people) - self.score_at(0.0, people)

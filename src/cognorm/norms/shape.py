@@ -83,6 +83,14 @@ def mid_z(below: Any, above: Any) -> Any:
     return side * special.ndtri((below + above) / 2)
 
 
+def unrounded(score: Any, step: float, decimals: int | None) -> Any:
+    """The multiple of `step` that a score was rounded from: 86% of 7 items is 600 / 7."""
+    if decimals is None:
+        return score
+    exact = step * np.floor(score / step + 0.5)
+    return np.where(abs(score - exact) <= 0.5 * 10.0**-decimals + 1e-9, exact, score)
+
+
 def _tamed(w: Any) -> Any:
     """Grows slowly beyond ±8, so that the wildest scores stay finite and in order."""
     near = np.clip(w, -_FAR, _FAR)

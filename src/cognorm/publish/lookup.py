@@ -14,11 +14,10 @@ from cognorm.data.cells import read_numbers
 from cognorm.data.levels import read_levels
 from cognorm.data.readings import expectation
 from cognorm.data.table import Table
-from cognorm.errors import CognormError, OutputError, suggestion
+from cognorm.errors import CognormError, OutputError, listing, suggestion
 from cognorm.norms.batch import Scores, score_test
 from cognorm.norms.norms import Norms
 from cognorm.norms.scorer import place
-from cognorm.norms.summary import sample_line
 from cognorm.scoring import expected_score
 
 KINDS = ("lookup", "scores")
@@ -72,7 +71,12 @@ def people_grid(norms: Norms, at: At, by_band: bool = False) -> dict[str, Array]
     people = {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
     flags = (place(norms.study, fitted, people).flags for fitted in norms.tests.values())
     if at and all(np.all(own["outside_norms"] | own["invalid_covariate"]) for own in flags):
-        raise CognormError(f"The norms cover nobody at those values. {sample_line(norms)}")
+        usual = describe_people(norms, {k: _axis(norms, k, by_band=False) for k in at})
+        covered = (
+            f"{c.name} {listing(c) if c.dtype == pl.String else f'{c[0]} to {c[-1]}'}"
+            for c in usual
+        )
+        raise CognormError(f"The norms cover nobody at those values, only {'; '.join(covered)}.")
     return people
 
 
@@ -138,6 +142,13 @@ def listed_scores(norms: Norms, name: str) -> Array:
     return np.unique(_as_recorded(norms, name, np.concatenate([[start], listed, [end]])))
 
 
+def score_decimals(norms: Norms, name: str) -> int:
+    """Enough to print any listed score or cut-off as it is."""
+    start, step, _ = _score_axis(norms, name)
+    first = _as_recorded(norms, name, start + step * np.arange(4))
+    return next((d for d in range(6) if np.abs(first.round(d) - first).max() < 1e-9), 6)
+
+
 def describe_people(norms: Norms, people: People) -> list[pl.Series]:
     columns = []
     for name, values in people.items():
@@ -172,8 +183,9 @@ def _score_axis(norms: Norms, name: str) -> tuple[float, float, int]:
 
 
 def _as_recorded(norms: Norms, name: str, raw: Array) -> Array:
-    decimals = norms.tests[name].decimals
-    return np.round(raw, 9) if decimals is None else np.round(raw + 1e-9, decimals)
+    """12.5 goes to the better side, so that a cut-off takes in both ways of rounding it."""
+    decimals, sign = norms.tests[name].decimals, norms.study.tests[name].sign
+    return np.round(raw, 9) if decimals is None else np.round(raw + sign * 1e-9, decimals) + 0.0
 
 
 def _axis(norms: Norms, name: str, by_band: bool) -> Array:

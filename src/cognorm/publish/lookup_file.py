@@ -51,6 +51,7 @@ def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
     }
     frame = lookup.lookup_table(norms, name, lookup.people_grid(norms, at))
     formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"
+    places = lookup.score_decimals(norms, name)
     classic = fitted.distribution.is_normal
     note = (
         (f"z = {formula}. " if classic else "Read z from the z sheet: scores are not normal. ")
@@ -62,7 +63,8 @@ def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
         frame.rename(headings | {"expected": "Expected", "sd": "SD"}),
         f"{norms.study.label(name)}: expected score, SD and cut-offs",
         note,
-        decimals=dict.fromkeys(headings.values(), 0 if fitted.step % 1 == 0 else 2),
+        decimals=dict.fromkeys(headings.values(), places)
+        | dict.fromkeys(("Expected", "SD"), max(2, places)),
         frozen_columns=len(norms.study.covariates),
     )
 
@@ -85,6 +87,8 @@ def _score_sheets(norms: Norms, name: str, at: lookup.At) -> list[Sheet]:
             | dict(zip(headings, columns, strict=True))
         )
         title = f"{norms.study.label(name)}: raw score to {figure}"
-        by_column = dict.fromkeys(headings, decimals)
+        by_column = dict.fromkeys(headings, decimals) | {
+            "Raw score": lookup.score_decimals(norms, name)
+        }
         sheets.append(Sheet(f"{name} {figure}", frame, title, note, by_column, frozen_columns=1))
     return sheets

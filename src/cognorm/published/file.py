@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, FiniteFloat, ValidationError, model_validator
 
-from cognorm.arrays import People
+from cognorm.arrays import People, decimals_for
 from cognorm.clinical.battery import Battery, Matrix, Member
 from cognorm.data.codes import suspect_codes
 from cognorm.errors import NormFileError, StudyError, listing, suggestion
@@ -125,11 +125,13 @@ class Published(Record):
         if strata := distribution.strata:
             named = zip(strata.names(study), strata.counts, strict=True)
             gaps = [f"[{name}]" for name, count in named if not count]
-        note = f"No z for {listing(gaps)}: the source has fewer than {FEWEST_CONTROLS} controls."
+        note = (
+            f"No z for {listing(gaps)}: the source has no row, or under {FEWEST_CONTROLS} controls."
+        )
         return FittedTest(
             method="linear" if test.regression else "stratified",
             n=test.figures.n,
-            step=test.step or 1.0,
+            step=test.step or _usual_step(distribution, test, people),
             support=Support(ranges=covers, levels=levels, suspect_codes=codes),
             distribution=distribution,
             retest=Retest(figures=test.retest) if test.retest else None,
@@ -179,6 +181,12 @@ def _check_plausible(distribution: Distribution, test: Test, people: People) -> 
             f"for a typical person the equation expects {expected:.4g}, outside the test's "
             "range. Check the signs, and whether the paper centres its covariates."
         )
+
+
+def _usual_step(distribution: Distribution, test: Test, people: People) -> float:
+    """Whole scores, unless they would be too coarse for a table of cut-offs."""
+    sd = float(np.median(distribution.sd(people, test.turned_range)))
+    return 1.0 if sd >= 1 else 10.0 ** -decimals_for(sd)
 
 
 def _suspect_codes(distribution: Distribution, test: Test, people: People) -> list[float]:

@@ -31,7 +31,7 @@ class Regression(Record):
     intercept: FiniteFloat
     coefficients: Annotated[dict[str, FiniteFloat], Field(max_length=40)] = {}
     sd: Positive
-    transform: Literal["ln", "log10", "sqrt"] | None = None
+    transform: Literal["ln", "log10", "sqrt", "ln(x+1)"] | None = None
     n: Annotated[int, Field(ge=2)] | None = None
     means: tuple[FiniteFloat, ...] = ()
     sds: tuple[Positive, ...] = ()
@@ -82,12 +82,18 @@ class Regression(Record):
 
 
 def _warp(transform: str, test: Test) -> Warp:
-    """The transform in straight pieces, on turned scores. A logarithm stays finite at 0."""
+    """The transform in straight pieces, on turned scores."""
     low, high = np.clip(test.range, *_KNOT_SPAN)
     if test.range[0] < 0 or low == high:
         raise ValueError(f"{transform} needs positive scores, but the range is {list(test.range)}")
     scores = np.geomspace(low, high, 2 + int(np.log(high / low) / np.log(_KNOT_RATIO)))
-    if transform == "sqrt" and test.range[0] < low:
+    if test.range[0] == 0:
+        if transform in ("ln", "log10"):
+            raise ValueError(
+                f"{transform} has no value at 0. Start the range at the lowest real score, "
+                'or check whether the paper used transform = "ln(x+1)".'
+            )
         scores = np.append(0, scores)
-    turned, values = (test.sign * a[:: test.sign] for a in (scores, FUNCTIONS[transform](scores)))
+    function = FUNCTIONS.get(transform, np.log1p)
+    turned, values = (test.sign * a[:: test.sign] for a in (scores, function(scores)))
     return Warp(scores=turned.tolist(), values=values.tolist())

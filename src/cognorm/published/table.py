@@ -100,6 +100,9 @@ class Table(Record):
             levels = list(study.covariates[name].levels or ())
             bands[name] = [_band(str(cell), name, levels) for cell in self._column(name)]
             low, high = (0, len(levels) - 1) if levels else covers[name]
+            for number, (start, end) in enumerate(bands[name], 1):
+                if end <= low or start > high:
+                    raise ValueError(f"row {number} lies outside what {name} covers. Widen covers.")
             inner = {edge for band in bands[name] for edge in band if low < edge <= high}
             edges[name] = (low, *sorted(inner))
         if math.prod(map(len, edges.values())) > MOST_STRATA:

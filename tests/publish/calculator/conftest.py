@@ -19,7 +19,7 @@ covariates.site.levels = { "a*" = ["x"], "a?" = ["y"], "7" = ["z"] }
 [tests.time]
 label = "<img src=x>"
 better = "lower"
-range = [0, inf]
+range = [1, inf]
 caution = "=SUM(1) <i>careful</i>"
 regression.transform = "ln"
 regression.intercept = 4

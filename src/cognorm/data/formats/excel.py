@@ -48,7 +48,7 @@ def read(source: Source, wanted: Collection[str]) -> Table:
 
 
 def _body(book: Any, sheet: str, skipped: int) -> pl.DataFrame:
-    """Typed columns, except where a type would lose something that was typed, such as "N/A"."""
+    """Typed columns; but numbers with words such as "None" among them are text, to keep those."""
     import fastexcel
 
     def load(**options: Any) -> pl.DataFrame:
@@ -60,10 +60,13 @@ def _body(book: Any, sheet: str, skipped: int) -> pl.DataFrame:
         frame = load(schema_sample_rows=None)
     except fastexcel.UnsupportedColumnTypeCombinationError:
         return load(dtypes="string")
-    if any(cells.has_nulls() and cells.dtype != pl.String for cells in frame):
+    if gapped := [cells for cells in frame if cells.has_nulls() and cells.dtype.is_numeric()]:
         text = load(dtypes="string")
-        fuller = (c for c in text if c.null_count() < frame[c.name].null_count())
-        frame = frame.with_columns(fuller)
+        frame = frame.with_columns(
+            cells.cast(pl.String).str.strip_suffix(".0").fill_null(text[cells.name])
+            for cells in gapped
+            if text[cells.name].null_count() < cells.null_count()
+        )
     times = [c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < 1900).all()]
     return with_durations_as_text(frame.with_columns(c.cast(pl.String) for c in times))
 
@@ -97,7 +100,8 @@ def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path:
     def rival(name: str) -> bool:
         """Whether the sheet would do as well, if one of its columns were named otherwise."""
         found, width = promise(name)[0], sum(map(bool, headers[name]))
-        return promise(name) == best or (found == best[0] - 1 >= 3 and width > found)
+        near = found == best[0] - 1 >= 3 and width > found
+        return promise(name) == best or (near and not grid.has_summary(heads[name][1:4]))
 
     if len(rivals := list(filter(rival, headers))) > 1:
         raise DataError(

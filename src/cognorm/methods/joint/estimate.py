@@ -18,6 +18,7 @@ from cognorm.methods.joint.uncertainty import fit_uncertainty
 from cognorm.methods.sample import Fit, Sample
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Details
+from cognorm.norms.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
 from cognorm.smoothing.newton import Posterior, maximise, unsettled
@@ -33,12 +34,12 @@ _ROWS_AT_A_TIME = 4096
 
 
 def fit(sample: Sample) -> Fit:
+    sample = replace(sample, score=unrounded(sample.score, sample.step, sample.decimals))
     model = Model.of(sample)
     posterior, result = _estimate(sample, model)
     uncertainty = fit_uncertainty(sample, model, posterior, result.distribution)
-    return replace(
-        result, distribution=result.distribution.model_copy(update={"uncertainty": uncertainty})
-    )
+    added = {"uncertainty": uncertainty, "decimals": sample.decimals}
+    return replace(result, distribution=result.distribution.model_copy(update=added))
 
 
 def fit_without_intervals(sample: Sample) -> Distribution:

@@ -12,8 +12,8 @@ from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.calibration import CUTS
 from cognorm.evidence.groups import person_in_words, title
 from cognorm.evidence.subject import Subject
-from cognorm.publish.lookup import cut_off, people_grid
-from cognorm.publish.paper.sheets import HIGH, LOW, frame_of, score_decimals, who
+from cognorm.publish.lookup import cut_off, people_grid, score_decimals
+from cognorm.publish.paper.sheets import HIGH, LOW, frame_of, who
 
 _MOST_ROWS = 72
 _SCALED = np.arange(2, 19)
@@ -85,7 +85,7 @@ def _sheet(
         frame_of(who(subject, people), columns),
         f"{title(subject.study, subject.name)}: {heading} ({subject.method})",
         note,
-        dict.fromkeys(columns, score_decimals(subject)),
+        dict.fromkeys(columns, score_decimals(subject.norms, subject.name)),
         len(people),
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.arrays import Array, decimals_for
 from cognorm.data.formats.excel import Sheet
 from cognorm.data.samples import sample_for
 from cognorm.evidence.equivalent_scores import equivalent_scores
@@ -46,7 +46,7 @@ def coefficient_sheet(subject: Subject) -> Sheet:
     )
     if np.ptp(sample.weights):
         note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
-    decimals = dict.fromkeys(columns, max(3, _decimals(errors.min()))) | {"t": 2, P_VALUE: 4}
+    decimals = dict.fromkeys(columns, max(3, decimals_for(errors.min()))) | {"t": 2, P_VALUE: 4}
     heading = f"{title(subject.study, subject.name)}: linear regression and scoring formula"
     return Sheet(f"{subject.name} regression", frame_of(columns), heading, note, decimals)
 
@@ -73,12 +73,14 @@ def equivalent_sheets(subject: Subject) -> list[Sheet]:
     )
     if np.isnan(outer):
         note += f" {NOTHING}: an outer limit needs at least 59 controls."
-    decimals = _decimals(regression.sd / 50) - 1
+    decimals = decimals_for(regression.sd / 50) - 1
     frame = frame_of({name: [value] for name, value in zip(names, values, strict=True)})
     sheets = [Sheet(f"{subject.name} ES", frame, f"{label}: equivalent scores", note, decimals)]
     if terms:
         people, exact = table_people(subject)
-        frame = frame_of(who(subject, people), {"Add to the score": scores.correction(people)})
+        covered = np.isfinite(subject.raw_at(None, people))
+        corrections = np.where(covered, scores.correction(people), np.nan)
+        frame = frame_of(who(subject, people), {"Add to the score": corrections})
         heading = f"{label}: corrections for equivalent scores"
         by_column = {frame.columns[-1]: decimals}
         sheets.append(Sheet(f"{subject.name} ES grid", frame, heading, exact, by_column))
@@ -116,8 +118,3 @@ def _reading(subject: Subject, terms: list[str]) -> str:
             limits = " and ".join(end for end in ends if "inf" not in end)
             text += f" Count {subject.study.label(name)} as {limits}."
     return text
-
-
-def _decimals(smallest: float) -> int:
-    """Enough for two significant digits."""
-    return max(1, 1 - int(np.floor(np.log10(smallest))))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.arrays import Array, mean_and_sd
+from cognorm.arrays import Array, decimals_for, mean_and_sd
 from cognorm.data.controls import Controls
 from cognorm.data.formats.excel import Sheet
 from cognorm.data.samples import FEWEST_PER_LEVEL
@@ -48,8 +48,9 @@ def band_sheet(subject: Subject) -> Sheet:
     note = f"A cell of under {FEWEST_CONTROLS} controls has no mean or SD."
     note += f" Those of under {FEWEST_PER_LEVEL} count in no total's either." if alone.any() else ""
     note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
+    places = max(2, decimals_for(subject.score.std()))
     heading = f"{title(subject.study, subject.name)}: raw scores by band"
-    return Sheet(f"{subject.name} bands", frame_of(rows, columns), heading, note)
+    return Sheet(f"{subject.name} bands", frame_of(rows, columns), heading, note, places)
 
 
 def _cells(

@@ -34,10 +34,6 @@ def who(subject: Subject, people: People) -> dict[str, Any]:
     return {title(subject.study, column.name): column for column in described}
 
 
-def score_decimals(subject: Subject) -> int:
-    return next((d for d in range(4) if round(subject.step, d) == subject.step), 2)
-
-
 def printed(sheet: Sheet) -> Table:
     def text(name: str) -> list[str]:
         cells = sheet.frame[name]

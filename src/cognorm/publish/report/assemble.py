@@ -44,7 +44,7 @@ def report(
     check_output(path, EXTENSIONS, [controls, study, patients])
     study = Study.load(study)
     subjects = read_subjects(controls, study, method, tests)
-    sample = read_patient_sample(controls, patients, patients_where, subjects[0].study)
+    sample = read_patient_sample(controls, patients, patients_where, subjects[0].study, study.keep)
     conventional: list[Subject | None] = [None] * len(subjects)
     if study.robust:
         everyone = study.model_copy(update={"robust": None})

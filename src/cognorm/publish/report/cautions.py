@@ -73,7 +73,10 @@ def _of_scale(subject: Subject) -> Iterator[Caution]:
 
 
 def _of_sample(subject: Subject) -> Iterator[Caution]:
-    size, absent = subject.score.size, len(subject.everyone) - subject.score.size
+    size, absent = (
+        subject.score.size,
+        int((~np.isfinite(subject.everyone.scores[subject.name])).sum()),
+    )
     if size < _SMALL_SAMPLE:
         yield Caution(
             "few controls",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 
 import cognorm
-from cognorm.data.controls import Controls
+from cognorm.data.controls import LATER_VISIT, Controls
 from cognorm.evidence.groups import bands_of, in_words
 from cognorm.norms.fitted import FittedTest
 from cognorm.publish.document import Block, Bullets, Heading, Paragraph
@@ -101,7 +101,7 @@ def _sample(controls: Controls) -> str:
         years = study.robust.follow_up
         followed = f", over at least {years:g} years" if years else ""
         text += f"Only people who met {study.robust.always} at every visit{followed} were used. "
-    if controls.later:
+    if LATER_VISIT in controls.excluded:
         text += "Each person contributed their earliest visit. "
     if study.weight:
         text += f"Controls were weighted by {study.weight}. "
