@@ -82,7 +82,16 @@ def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTes
         for source in (controls, visits.readings)
     )
     first = Visit(first.score[who], first.z[who])
-    retest = fit_retest(first, later, visits.years, visits.place, who, controls.weights[who])
+    worse = later.score - fitted.step * study.tests[name].sign
+    gaps = later.z - score_test(study, name, fitted, worse, visits.readings.people).z
+    z_step = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
+    try:
+        retest = fit_retest(
+            first, later, visits.years, visits.place, who, controls.weights[who], z_step
+        )
+    except FitError:
+        note = "There are no norms for change: no model fitted the later visits."
+        return fitted.model_copy(update={"notes": (*fitted.notes, note)})
     return fitted.model_copy(update={"retest": retest})
 
 

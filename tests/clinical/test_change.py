@@ -129,3 +129,17 @@ def test_command_line(cli, tmp_path):
         list(pd.read_csv(tmp_path / "change.csv").score_change_z.notna())
         == [False] * 5 + [True] * 5
     )
+
+
+def test_a_coarse_and_reliable_scale_does_not_flag_too_many():
+    def spans(n, seed):
+        rng = np.random.default_rng(seed)
+        ability, age = rng.normal(0, 0.95, n), rng.integers(50, 86, n)
+        scores = [(7.4 - 0.02 * age + ability + rng.normal(0, 0.3, n)).round() for _ in range(2)]
+        columns = {"id": np.tile(range(n), 2), "age": np.append(age, age + 1)}
+        return pd.DataFrame(columns | {"score": np.clip(np.ravel(scores), 3, 9)})
+
+    norms = cognorm.fit(spans(3000, 0), study(("age",), {"id": "id"}, range=[3, 9]))
+    changed = norms.change(new := spans(5000, 1)).score_change_z[5000:].to_numpy()
+    drop = -np.diff(new.score.to_numpy().reshape(2, -1), axis=0)[0]
+    assert (changed <= -1.645).mean() < 0.06 and (changed[drop == 2] <= -1.645).mean() > 0.8

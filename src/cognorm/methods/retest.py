@@ -20,9 +20,18 @@ _STUDY = {
 
 
 def fit_retest(
-    first: Visit, later: Visit, years: Array, practice: Array, person: Array, weights: Array
+    first: Visit,
+    later: Visit,
+    years: Array,
+    practice: Array,
+    person: Array,
+    weights: Array,
+    z_step: float,
 ) -> Retest | None:
-    """Each array has a row for each later visit. None if too few people came back."""
+    """Each array has a row for each later visit. None if too few people came back.
+
+    `z_step` is what one raw point is usually worth. Without it, a coarse scale's z are spikes.
+    """
     timed = np.isfinite(years).any()
     usable = np.isfinite(first.z + later.z) & ((years >= 0) | ~timed)
     visits = np.bincount(person[usable])
@@ -46,7 +55,7 @@ def fit_retest(
         np.round(later.z / _GRID) * _GRID,
         {name: values for name, values in people.items() if np.ptp(values)},
         weights * effective_count(weights) / weights.sum() / discount,
-        _GRID,
+        max(round(z_step, 2), _GRID),
     )
     model = RetestModel(
         distribution=joint.fit_without_intervals(sample),
