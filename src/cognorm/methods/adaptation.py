@@ -13,7 +13,7 @@ from cognorm.norms.fitted import FittedTest
 from cognorm.norms.shape import Tails
 from cognorm.norms.surface import Curve, Levels, Line, Surface, Z
 from cognorm.smoothing.intervals import OPEN, IntervalLikelihood
-from cognorm.smoothing.newton import Posterior, maximise
+from cognorm.smoothing.newton import Posterior, maximise, runs
 from cognorm.smoothing.shrinkage import Belief, Prior
 from cognorm.smoothing.sinh_arcsinh import bend, power_of
 
@@ -75,15 +75,20 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
     ]
     beliefs = [_SHIFT, *(_SLOPE._replace(sd=_SLOPE.sd / unit) for unit in units), _LOG_STRETCH]
     wild = _WILD_PER_SD * np.minimum(old[1] - old[0], 1)
-    edges = partial(_MovedEdges, old, design.matrix.T)
-    likelihood = [lambda c: IntervalLikelihood(edges(c), sample.weights, wild)]
+    columns = np.ascontiguousarray(design.matrix.T)
+
+    def likelihood(rows: slice, coefficients: Array) -> IntervalLikelihood:
+        edges = _MovedEdges(old[:, rows], columns[:, rows], coefficients)
+        return IntervalLikelihood(edges, sample.weights[rows], wild[rows])
+
+    parts = [partial(likelihood, rows) for rows in runs(z.size)]
     start = np.zeros(len(beliefs) + 2)
     start[0] = np.median(z)
     start[-3] = np.log(max(1.48 * np.median(np.abs(z - start[0])), 1))
-    same = maximise(likelihood, Prior.of([*beliefs, _SAME_SHAPE]), start)
+    same = maximise(parts, Prior.of([*beliefs, _SAME_SHAPE]), start)
     start[-1] = -0.5  # from normal tails, a long one would be taken for slips
-    other = maximise(likelihood, Prior.of([*beliefs, _OTHER_SHAPE]), start)
-    before, after = (np.log(likelihood[0](p.mean).chance + wild) for p in (same, other))
+    other = maximise(parts, Prior.of([*beliefs, _OTHER_SHAPE]), start)
+    before, after = (np.log(likelihood(slice(None), p.mean).chance + wild) for p in (same, other))
     gains = np.sort(sample.weights * (after - before))
     needed = _GAIN_OVER_ASSUMED if norms.is_normal else _GAIN_OVER_FITTED
     posterior = other if gains[:-2].sum() > needed else same

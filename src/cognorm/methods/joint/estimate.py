@@ -21,7 +21,7 @@ from cognorm.norms.fitted import Details
 from cognorm.norms.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
-from cognorm.smoothing.newton import Posterior, maximise, unsettled
+from cognorm.smoothing.newton import Posterior, maximise, runs, unsettled
 from cognorm.smoothing.shrinkage import Belief
 
 _WILD = 5e-4
@@ -29,8 +29,6 @@ _WILD = 5e-4
 _MOST_WILD = 0.05
 _MOST_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
-_ROWS_AT_A_TIME = 4096
-"""Few enough for the Jacobian to stay in the processor's cache."""
 
 
 def fit(sample: Sample) -> Fit:
@@ -99,12 +97,11 @@ def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], Interva
         return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, wild)
 
     score, people, weights = _distinct_rows(sample)
-    runs = np.array_split(np.arange(score.size), -(-score.size // _ROWS_AT_A_TIME))
     return [
         partial(
             likelihood, model.rows(score[run], {k: v[run] for k, v in people.items()}), weights[run]
         )
-        for run in runs
+        for run in runs(score.size)
     ]
 
 
