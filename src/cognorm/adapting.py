@@ -133,9 +133,10 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
     adaptation = fit_adaptation(sample, fitted, people)
     distribution = fitted.distribution.model_copy(update={"adaptation": adaptation})
     mean, sd = mean_and_sd(z, sample.weights)
+    z_only = distribution.model_copy(update={"uncertainty": None})
     flagged, flagged_now = (
         float(np.average(own <= -Z_95, weights=sample.weights))
-        for own in (z, distribution.standing(sample.score, people, sample.test.turned_range).z)
+        for own in (z, z_only.standing(sample.score, people, sample.test.turned_range).z)
     )
     verdict = (
         f"Under the original norms, the local controls' z had a mean of {mean:+.2f} and an SD of "

@@ -28,6 +28,15 @@ def quantiles(values: Array, shares: ArrayLike, weights: Array) -> Array:
     return np.quantile(values, np.asarray(shares), weights=weights, method="inverted_cdf")
 
 
+def runs(size: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, size, length)]
+
+
+def decimals_of(values: Array) -> int:
+    """The fewest that write every value, up to six."""
+    return next((d for d in range(6) if np.abs(values.round(d) - values).max() < 1e-9), 6)
+
+
 def decimals_for(size: float) -> int:
     """Enough for two significant digits of `size`, and at least one."""
     return max(1, 1 - int(np.floor(np.log10(size or 1))))

@@ -10,6 +10,7 @@ from pathlib import Path
 from cognorm.errors import OutputError, listing
 
 PathArg = str | PathLike[str]
+TABLE_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet")
 
 
 def check_output(path: PathArg, extensions: Collection[str], inputs: Iterable[object] = ()) -> Path:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
+from cognorm.arrays import runs
 from cognorm.clinical import scales
 from cognorm.clinical.scales import FLAG_AT
 from cognorm.data.read import Data, is_pandas, read_table
@@ -63,11 +64,11 @@ class Patients:
 
     def write_rowwise(self, results: Callable[[Readings], Columns], path: PathArg | None) -> None:
         """As `write`, a run of rows at a time, so that memory does not grow with the results."""
-        starts = range(0, len(self.table) or 1, _ROWS_AT_A_TIME)
+        chunks = runs(len(self.table) or 1, _ROWS_AT_A_TIME)
 
         def parts() -> Iterator[Columns]:
-            for start in with_progress(starts, len(starts), "Scoring"):
-                yield results(self.readings.take(slice(start, start + _ROWS_AT_A_TIME)))
+            for rows in with_progress(chunks, len(chunks), "Scoring"):
+                yield results(self.readings.take(rows))
 
         if len(self.long) > len(self.table):
             self.write(results(self.readings), path)

@@ -9,7 +9,7 @@ import typer
 import cognorm
 from cognorm.cli import options
 from cognorm.errors import OutputError
-from cognorm.output import check_output, replacing
+from cognorm.output import TABLE_EXTENSIONS, check_output, replacing
 
 commands = typer.Typer()
 
@@ -113,11 +113,10 @@ def table(
     ] = None,
 ) -> None:
     """Print lookup tables."""
-    from cognorm.data.write import EXTENSIONS
     from cognorm.publish.lookup_file import write_tables
 
     if output:
-        check_output(output, EXTENSIONS, [norms])
+        check_output(output, TABLE_EXTENSIONS, [norms])
     values = {name: text.split(",") for name, text in options.pairs(at).items()}
     write_tables(cognorm.load(norms), output, kind, values)
     options.wrote(output)

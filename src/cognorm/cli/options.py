@@ -8,7 +8,7 @@ import typer
 
 import cognorm
 from cognorm.errors import CognormError
-from cognorm.output import check_output
+from cognorm.output import TABLE_EXTENSIONS, check_output
 
 if TYPE_CHECKING:
     from cognorm.data.table import Source
@@ -71,11 +71,10 @@ def norms_and_patients(
     norms: str, data: "Source", columns: list[str] | None, output: Path | None
 ) -> tuple["Norms", "Patients"]:
     """The inputs of a command that adds columns to a table, once its output is known to be safe."""
-    from cognorm.data.write import EXTENSIONS
     from cognorm.scoring import Patients
 
     if output:
-        check_output(output, EXTENSIONS, [data, norms])
+        check_output(output, TABLE_EXTENSIONS, [data, norms])
     loaded = cognorm.load(norms)
     return loaded, Patients.read(data, loaded.study, pairs(columns))
 

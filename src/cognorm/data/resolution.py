@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from cognorm.arrays import Array, quantiles
+from cognorm.arrays import Array, decimals_of, quantiles
 
-SHARES = ((0, 1), (0, 100))
+_SHARES = ((0, 1), (0, 100))
 """The ranges of proportions and of percentages."""
-_MOST_DECIMALS = 6
 _MOST_ITEMS = 200
 
 
@@ -18,8 +17,8 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
     A gap counts by how many controls sit on both sides of it, so one stray 27.5 changes nothing.
     """
     values, counts = np.unique(score, return_counts=True)
-    unit = 10.0 ** -_decimals(values)
-    if ends in SHARES and (items := _items(values, counts, ends[1], unit)):
+    unit = 10.0 ** -decimals_of(values)
+    if ends in _SHARES and (items := _items(values, counts, ends[1], unit)):
         return ends[1] / items
     gap = float(quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1])))
     if values.size < 5 and unit == 1 and gap <= 5 and score.size - counts.max() < 8:
@@ -34,15 +33,10 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
 
 def rounding(score: Array, step: float, ends: tuple[float, float]) -> int | None:
     """The decimals that shares of items are recorded to, if they cannot write the step."""
-    if ends not in SHARES or abs((items := ends[1] / step) - round(items)) > 1e-9:
+    if ends not in _SHARES or abs((items := ends[1] / step) - round(items)) > 1e-9:
         return None
-    decimals = _decimals(np.unique(score))
+    decimals = decimals_of(np.unique(score))
     return decimals if step > 10.0**-decimals and round(step, decimals) != step else None
-
-
-def _decimals(values: Array) -> int:
-    exact = (d for d in range(_MOST_DECIMALS) if np.abs(values.round(d) - values).max() < 1e-9)
-    return next(exact, _MOST_DECIMALS)
 
 
 def _items(values: Array, counts: Array, top: float, unit: float) -> int | None:

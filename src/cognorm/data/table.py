@@ -16,6 +16,8 @@ MOST_CELLS = 500_000_000
 MOST_COLUMNS = 16_384
 NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 """Text that a number can stand for: no leading zero, and no more digits than a float keeps."""
+PADDED = r"\.\d+0$"
+"""A last zero, which a number would lose."""
 _MISSING_LABEL = re.compile(
     r"(missing( data| value)?|refus\w+( to answer)?|unknown|do(n.?| no)t know"
     r"|not (done|administered|available|applicable|assessed))( ?[/,:(].*| or .*)?"
@@ -76,7 +78,7 @@ class ColumnNotes:
     spss_format: str | None = None
     spss_measure: str | None = None
 
-    @property
+    @cached_property
     def missing_codes(self) -> tuple[float | str, ...]:
         """What the file calls missing, by declaring it or by a label such as "Refused"."""
         labels = {code: fold(without_code(label)) for code, label in self.value_labels.items()}

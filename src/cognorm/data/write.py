@@ -11,11 +11,10 @@ from cognorm.arrays import Array
 from cognorm.data.formats import delimited, excel, statistical
 from cognorm.data.read import Data, is_pandas
 from cognorm.data.recognise import role_of
-from cognorm.data.table import NUMERAL, ColumnNotes, Table, with_durations_as_text
+from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, Table, with_durations_as_text
 from cognorm.errors import DataError, listing, notices
-from cognorm.output import PathArg, check_output, replacing
+from cognorm.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
 
-EXTENSIONS = (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet")
 _TEXT_DECIMALS = 6
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
@@ -72,26 +71,24 @@ def typed(table: Table) -> pl.DataFrame:
     if not table.untyped:
         return table.frame
 
-    def best(cells: pl.Series) -> pl.Series:
-        for pattern, dtype in ((_WHOLE, pl.Int64), (NUMERAL, pl.Float64)):
-            if all(points(some).str.contains(pattern).all() for some in (cells.head(20), cells)):
-                return (
-                    cells
-                    if dtype == pl.Float64 and _is_numbering(cells)
-                    else points(cells).cast(dtype)
-                )
-        return cells
+    def all_match(cells: pl.Series, pattern: str) -> bool:
+        return cells.head(20).str.contains(pattern).all() and cells.str.contains(pattern).all()
 
-    def points(cells: pl.Series) -> pl.Series:
+    def best(cells: pl.Series) -> pl.Series:
         commas = table.decimal_comma and not cells.str.contains(".", literal=True).any()
-        return cells.str.replace(",", ".", literal=True) if commas else cells
+        pointed = cells.str.replace(",", ".", literal=True) if commas else cells
+        if all_match(pointed, _WHOLE):
+            return pointed.cast(pl.Int64)
+        if all_match(pointed, NUMERAL) and not _is_numbering(cells):
+            return pointed.cast(pl.Float64)
+        return cells
 
     return pl.DataFrame([best(cells) for cells in table.frame])
 
 
 def _is_numbering(cells: pl.Series) -> bool:
     """Whether 1.10 is not 1.1 here, as in an id."""
-    padded = cells.filter(cells.str.contains(r"\.\d+0$"))
+    padded = cells.filter(cells.str.contains(PADDED))
     twins = padded.str.strip_chars_end("0").is_in(cells.implode())
     return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
 
@@ -130,7 +127,7 @@ def write_frames(
     if path is None:
         delimited.write(parts, sys.stdout.buffer)
         return
-    suffix = check_output(path, EXTENSIONS).suffix.lower()
+    suffix = check_output(path, TABLE_EXTENSIONS).suffix.lower()
     with replacing(path) as draft:
         if suffix in (".csv", ".tsv"):
             with draft.open("wb") as stream:

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from cognorm.arrays import Array, blurred
+from cognorm.arrays import Array, blurred, runs
 from cognorm.methods.regression import Design
 from cognorm.methods.sample import Sample
 from cognorm.norms.adaptation import Adaptation
 from cognorm.norms.fitted import FittedTest
-from cognorm.norms.shape import Tails
+from cognorm.norms.shape import Tails, mid_z
 from cognorm.norms.surface import Curve, Levels, Line, Surface, Z
 from cognorm.smoothing.intervals import OPEN, IntervalLikelihood
-from cognorm.smoothing.newton import Posterior, maximise, runs
+from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
 from cognorm.smoothing.shrinkage import Belief, Prior
 from cognorm.smoothing.sinh_arcsinh import bend, power_of
 
@@ -59,11 +59,13 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
     """`placed` holds the local controls' covariates, moved inside the norms' region."""
     earlier, ends = fitted.distribution.adaptation, sample.test.turned_range
     # Even a move of nothing carries ranks on beyond the original controls.
-    norms = fitted.distribution.model_copy(update={"adaptation": earlier or Adaptation()})
-    z = norms.standing(sample.score, placed, ends).z
+    changes = {"adaptation": earlier or Adaptation(), "uncertainty": None}
+    norms = fitted.distribution.model_copy(update=changes)
     if isinstance(norms.shape, Tails):
         old = np.array(norms.deviates(sample.score, placed, ends))
+        z = mid_z(*old)
     else:
+        z = norms.standing(sample.score, placed, ends).z
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
     # A slope of its own could undo the guarantee of a declared age effect.
     free = {k: v for k, v in sample.people.items() if not (k == "age" and sample.test.age_sign)}
@@ -81,7 +83,7 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
         edges = _MovedEdges(old[:, rows], columns[:, rows], coefficients)
         return IntervalLikelihood(edges, sample.weights[rows], wild[rows])
 
-    parts = [partial(likelihood, rows) for rows in runs(z.size)]
+    parts = [partial(likelihood, rows) for rows in runs(z.size, ROWS_AT_A_TIME)]
     start = np.zeros(len(beliefs) + 2)
     start[0] = np.median(z)
     start[-3] = np.log(max(1.48 * np.median(np.abs(z - start[0])), 1))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array, People
+from cognorm.arrays import Array, People, runs
 from cognorm.norms.fitted import FittedTest
 from cognorm.norms.scorer import assess
 from cognorm.norms.status import WITH_Z, WORDS, Flags, status_text
@@ -63,7 +63,7 @@ def score_test(study: Study, name: str, fitted: FittedTest, score: Array, people
         for target, values in zip(result, Scores.of(standing[:4], code), strict=True):
             target[rows] = values
 
-    run_all(score_rows, [slice(start, start + _CHUNK) for start in range(0, score.size, _CHUNK)])
+    run_all(score_rows, runs(score.size, _CHUNK))
     return result
 
 

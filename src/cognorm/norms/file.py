@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from cognorm.errors import NormFileError, StudyError
 from cognorm.norms.norms import FORMAT_VERSION, Norms, checksum
 from cognorm.norms.scorer import assess
-from cognorm.output import PathArg
+from cognorm.output import TABLE_EXTENSIONS, PathArg
 from cognorm.schema import explain, read_text
 
 MOST_BYTES = 64 << 20
@@ -23,7 +23,7 @@ def load(source: PathArg) -> Norms:
         from cognorm.published import load_published
 
         return load_published(source)
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet"):
+    if path.suffix.lower() in TABLE_EXTENSIONS:
         raise NormFileError(f"{path} is a data file, not a norm file. Name the norms first.")
     try:
         content = json.loads(read_text(path, MOST_BYTES, NormFileError))

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cognorm.arrays import Array, People
+from cognorm.arrays import Array, People, decimals_of
 from cognorm.data.bands import round_step
 from cognorm.data.cells import read_numbers
 from cognorm.data.levels import read_levels
@@ -145,8 +145,7 @@ def listed_scores(norms: Norms, name: str) -> Array:
 def score_decimals(norms: Norms, name: str) -> int:
     """Enough to print any listed score or cut-off as it is."""
     start, step, _ = _score_axis(norms, name)
-    first = _as_recorded(norms, name, start + step * np.arange(4))
-    return next((d for d in range(6) if np.abs(first.round(d) - first).max() < 1e-9), 6)
+    return decimals_of(_as_recorded(norms, name, start + step * np.arange(4)))
 
 
 def describe_people(norms: Norms, people: People) -> list[pl.Series]:

@@ -3,16 +3,16 @@
 import polars as pl
 
 from cognorm.data.formats.excel import Sheet, write
-from cognorm.data.write import EXTENSIONS, write_frames
+from cognorm.data.write import write_frames
 from cognorm.norms.norms import Norms
 from cognorm.norms.summary import all_notes, sample_line
-from cognorm.output import PathArg, check_output, replacing
+from cognorm.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
 from cognorm.publish import lookup
 
 
 def write_tables(norms: Norms, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
     """A workbook gets both kinds unless one is named; other formats hold one, in long form."""
-    if path is None or check_output(path, EXTENSIONS).suffix.lower() != ".xlsx":
+    if path is None or check_output(path, TABLE_EXTENSIONS).suffix.lower() != ".xlsx":
         frame = lookup.long_table(norms, kind or "lookup", at)
         write_frames([frame.with_columns(pl.col(pl.Float64).round(6))], path)
         return

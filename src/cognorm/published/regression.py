@@ -94,6 +94,6 @@ def _warp(transform: str, test: Test) -> Warp:
                 'or check whether the paper used transform = "ln(x+1)".'
             )
         scores = np.append(0, scores)
-    function = FUNCTIONS.get(transform, np.log1p)
+    function = np.log1p if transform == "ln(x+1)" else FUNCTIONS[transform]
     turned, values = (test.sign * a[:: test.sign] for a in (scores, function(scores)))
     return Warp(scores=turned.tolist(), values=values.tolist())

@@ -14,7 +14,7 @@ _MOST_STEPS = 200
 _LEARNING_STEPS = 25
 _CLOSE_ENOUGH = 0.02
 """The squared length, in standard errors, of a step too small to matter."""
-_ROWS_AT_A_TIME = 4096
+ROWS_AT_A_TIME = 4096
 """Few enough for the Jacobian to stay in the processor's cache."""
 
 
@@ -78,10 +78,6 @@ def maximise(
         coefficients = coefficients + length * step
         value, gradient, information = trial
     raise unsettled()
-
-
-def runs(size: int) -> list[slice]:
-    return [slice(start, start + _ROWS_AT_A_TIME) for start in range(0, size, _ROWS_AT_A_TIME)]
 
 
 def unsettled() -> FitError:

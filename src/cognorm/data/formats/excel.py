@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from cognorm.data import grid
-from cognorm.data.table import NUMERAL, Source, Table, fold, with_durations_as_text
+from cognorm.data.table import NUMERAL, PADDED, Source, Table, fold, with_durations_as_text
 from cognorm.errors import DataError, OutputError, listing, notices, suggestion
 
 MOST_UNPACKED_BYTES = 2 << 30
@@ -95,20 +95,21 @@ def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path:
 
     if not headers:
         raise DataError(f"{path.name} is empty. It needs column names, and a row a person.")
-    best = max(map(promise, headers))
+    promises = {name: promise(name) for name in headers}
+    best = max(promises.values())
 
     def rival(name: str) -> bool:
         """Whether the sheet would do as well, if one of its columns were named otherwise."""
-        found, width = promise(name)[0], sum(map(bool, headers[name]))
+        found, width = promises[name][0], sum(map(bool, headers[name]))
         near = found == best[0] - 1 >= 3 and width > found
-        return promise(name) == best or (near and not grid.has_summary(heads[name][1:4]))
+        return promises[name] == best or (near and not grid.has_summary(heads[name][1:4]))
 
     if len(rivals := list(filter(rival, headers))) > 1:
         raise DataError(
             f"{path.name} has several sheets that could be the data: {listing(rivals)}. "
             "Choose one with --sheet, or in Python with cognorm.Source(path, sheet=...)."
         )
-    if sum(promise(name)[1] for name in headers) > 1:
+    if sum(has_numbers for _, has_numbers in promises.values()) > 1:
         notices.warning(f'{path.name}: read the sheet "{rivals[0]}". --sheet chooses another.')
     return rivals[0]
 
@@ -200,7 +201,7 @@ def _cell_writer(page: Any, cells: pl.Series) -> Any:
     if cells.dtype != pl.String:
         return page.write_boolean if cells.dtype == pl.Boolean else page.write_datetime
     numerals, words = cells.str.contains(NUMERAL), ~cells.str.contains(r"\d")
-    if not (words.any() and (numerals | words).all() and not cells.str.contains(r"\.\d+0$").any()):
+    if not (words.any() and (numerals | words).all() and not cells.str.contains(PADDED).any()):
         return page.write_string
 
     def number_or_word(row: int, column: int, text: str) -> None:

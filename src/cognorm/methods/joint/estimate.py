@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.arrays import Array, runs
 from cognorm.errors import FitError, plural
 from cognorm.methods.joint.ageing import age_effect, held_to
 from cognorm.methods.joint.beliefs import ripple_sds
@@ -21,7 +21,7 @@ from cognorm.norms.fitted import Details
 from cognorm.norms.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
-from cognorm.smoothing.newton import Posterior, maximise, runs, unsettled
+from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise, unsettled
 from cognorm.smoothing.shrinkage import Belief
 
 _WILD = 5e-4
@@ -101,7 +101,7 @@ def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], Interva
         partial(
             likelihood, model.rows(score[run], {k: v[run] for k, v in people.items()}), weights[run]
         )
-        for run in runs(score.size)
+        for run in runs(score.size, ROWS_AT_A_TIME)
     ]
 
 

@@ -22,7 +22,8 @@ _REACH = 3.6
 def fit_uncertainty(
     sample: Sample, model: Model, posterior: Posterior, fitted: Distribution
 ) -> Uncertainty:
-    bases = covariate_bases(sample) + _z_bases(sample)
+    bases = covariate_bases(sample)
+    bases += _z_bases(bases)
     count = 10 * sum(basis.size for basis in bases)
     people = probe_people(sample, count)
     score = np.clip(
@@ -50,14 +51,14 @@ def fit_uncertainty(
     )
 
 
-def _z_bases(sample: Sample) -> list[Basis]:
+def _z_bases(covariates: list[Basis]) -> list[Basis]:
     """A curve in z, a tilt with z for each numeric covariate, and a fall with z for each level,
     since a rare level's error is in its centre alone. All vanish at z = 0."""
     tilt = Curve(of=Z, low=-_REACH, high=_REACH, values=(-1.0, 1.0))
-    curves = [b for b in covariate_bases(sample) if b.span and not b.partner]
+    curves = [b for b in covariates if b.span and not b.partner]
     tilts = [replace(basis, table=np.eye(4), partner=tilt) for basis in curves[:2]]
     z = np.linspace(-_REACH, _REACH, 17)
     fall = Curve(of=Z, low=-_REACH, high=_REACH, values=(1 / (1 + z * z / 2) - 1).tolist())
-    levels = [b for b in covariate_bases(sample) if not (b.span or b.partner or b.of == "sex")]
+    levels = [b for b in covariates if not (b.span or b.partner or b.of == "sex")]
     falls = [replace(basis, partner=fall) for basis in levels]
     return [Basis(Z, np.delete(np.eye(9), 4, axis=1), (-_REACH, _REACH)), *tilts, *falls]

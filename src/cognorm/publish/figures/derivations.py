@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from cognorm.arrays import Array, mean_and_sd, quantiles
+from cognorm.arrays import Array, decimals_for, mean_and_sd, quantiles
 from cognorm.evidence.groups import person_in_words, with_unit
 from cognorm.evidence.subject import Subject
 from cognorm.norms.batch import score_test
@@ -156,7 +156,7 @@ def _bars(
 
 
 def _z_formula(subject: Subject, score: float, expected: float, sd: float, z: float) -> str:
-    digits = _decimals(sd)
+    digits = decimals_for(sd / 10)
     first, second = [number(score), number(expected, digits)][:: subject.test.sign]
     return f"z = ({first} − {second}) / {number(sd, digits)} = {z:z.2f}"
 
@@ -164,11 +164,7 @@ def _z_formula(subject: Subject, score: float, expected: float, sd: float, z: fl
 def _round_score(subject: Subject, score: Array, sd: float) -> Array:
     if subject.step > sd / 100:
         return subject.possible(score)
-    return np.clip(np.round(score, _decimals(sd) - 1), *subject.test.range)
-
-
-def _decimals(sd: float) -> int:
-    return max(1, 2 - int(np.floor(np.log10(sd))))
+    return np.clip(np.round(score, decimals_for(sd / 10) - 1), *subject.test.range)
 
 
 def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float]) -> None:
