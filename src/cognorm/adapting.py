@@ -7,18 +7,26 @@ from dataclasses import replace
 import numpy as np
 
 from cognorm.arrays import mean_and_sd, publishable_mean_and_sd
-from cognorm.data.controls import Controls, publishable, read_controls
+from cognorm.data.controls import Controls, select_controls
 from cognorm.data.levels import find_levels, read_levels
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import find_column, refuse_education_categories, tests_in, with_columns
+from cognorm.data.readings import (
+    find_column,
+    refuse_education_categories,
+    require_named,
+    tests_in,
+    with_columns,
+    without_absent_keys,
+)
 from cognorm.data.samples import sample_for
 from cognorm.data.table import Table
 from cognorm.data.visits import long_form
 from cognorm.errors import FitError, notices
 from cognorm.fitting import describe
+from cognorm.markers import BLANK, UNREADABLE
 from cognorm.methods.adaptation import fit_adaptation
 from cognorm.methods.sample import Sample
-from cognorm.norms.batch import BLANK, UNREADABLE, score_test
+from cognorm.norms.batch import score_test
 from cognorm.norms.fitted import FittedTest, Parent
 from cognorm.norms.norms import Norms
 from cognorm.norms.retest import Retest
@@ -50,25 +58,25 @@ def adapt(
         with_columns(norms.study, columns), title or f"{norms.title}, adapted", keep, weight
     )
     table = read_table(data, study)
+    require_named(table, study, columns)
     refuse_education_categories(table, study)
-    study, tests = _at_new_site(long_form(table, study), study, norms.tests)
-    present = tests_in(long_form(table, study), study)
-    absent = {
-        key: None for key in ("id", "visit", "date") if not table.find(getattr(study, key) or "")
-    }
+    table = long_form(table, study)
+    study, tests = _at_new_site(table, study, norms.tests)
+    present = tests_in(table, study)
     study = study.model_copy(update={"tests": {name: study.tests[name] for name in present}})
-    controls = read_controls(table, study if study.waves else study.model_copy(update=absent))
+    controls = select_controls(table, without_absent_keys(table, study))
+
     adapted = {}
     for name in study.tests:
         try:
-            adapted[name] = _adapt_test(controls, name, tests[name])
+            adapted[name] = _adapt_test(controls.of_test(name), name, tests[name])
         except FitError as error:
             raise FitError(
                 f'Cannot adapt "{name}": {error} Add local controls whom the norms cover, '
                 "or remove that column to adapt the other tests."
             ) from None
     return Norms(
-        study=publishable(study),
+        study=study.model_copy(update={"keep": controls.study.keep}),
         citation=norms.citation,
         parents=(*norms.parents, parent),
         sample=describe(controls),

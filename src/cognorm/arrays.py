@@ -11,6 +11,10 @@ People = Mapping[str, Array]
 """Covariate values by name. A categorical covariate holds the index of its level."""
 
 
+def take(columns: Mapping[str, Array], rows: Array | slice) -> dict[str, Array]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
 def effective_count(weights: Array) -> float:
     """Kish's effective sample size: the number of equal weights that is as precise."""
     return float(weights.sum() ** 2 / (weights @ weights))

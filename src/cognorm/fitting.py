@@ -12,6 +12,7 @@ from cognorm.methods import FITTERS
 from cognorm.methods.regression import refuse_redundant
 from cognorm.methods.retest import fit_retest
 from cognorm.norms.batch import score_test
+from cognorm.norms.coverage import with_allowances
 from cognorm.norms.fitted import CovariateSummary, FittedTest, SampleSummary
 from cognorm.norms.norms import Norms
 from cognorm.norms.retest import Visit
@@ -47,12 +48,18 @@ def fit_controls(controls: Controls, method: str | None = None) -> Norms:
         study=study,
         tests=tests,
         sample=describe(controls),
-        battery=fit_battery(study, tests, controls.people, controls.scores, controls.weights),
+        battery=fit_battery(
+            study,
+            tests,
+            {name: controls.of_test(name).people for name in tests},
+            controls.scores,
+            controls.weights,
+        ),
     )
 
 
 def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
-    chosen = controls.study.method_for(name, method)
+    controls, chosen = controls.of_test(name), controls.study.method_for(name, method)
     sample, support, left_out, notes, _ = sample_for(controls, name)
     refuse_redundant(sample)
     result = FITTERS[chosen](sample)
@@ -67,23 +74,17 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
         details=result.details,
         notes=notes + result.notes,
     )
+    fitted = with_allowances(controls.study, fitted)
     return _with_retest(controls, name, fitted) if controls.later else fitted
 
 
 def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
-    visits = controls.later
-    assert visits
-    study, who = controls.study, visits.control
-    first, later = (
-        Visit(
-            source.scores[name],
-            score_test(study, name, fitted, source.scores[name], source.people).z,
-        )
-        for source in (controls, visits.readings)
-    )
-    first = Visit(first.score[who], first.z[who])
+    study, visits = controls.study, controls.later[name]
+    who, score = visits.control, controls.scores[name]
+    first = Visit(score[who], score_test(study, name, fitted, score, controls.people).z[who])
+    later = Visit(visits.score, score_test(study, name, fitted, visits.score, visits.people).z)
     worse = later.score - fitted.step * study.tests[name].sign
-    gaps = later.z - score_test(study, name, fitted, worse, visits.readings.people).z
+    gaps = later.z - score_test(study, name, fitted, worse, visits.people).z
     z_step = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
     try:
         retest = fit_retest(

@@ -9,9 +9,11 @@ from scipy import special
 
 from cognorm.arrays import runs
 from cognorm.clinical import scales
+from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.scales import FLAG_AT
-from cognorm.data.read import Data, is_pandas, read_table
-from cognorm.data.readings import Readings, read_patients, with_columns
+from cognorm.data.fractions import refuse_hidden_formats
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import Readings, read_patients, require_named, with_columns
 from cognorm.data.table import Table
 from cognorm.data.visits import long_form, waves_in
 from cognorm.data.write import Columns, Words, joined, write_results
@@ -41,15 +43,15 @@ class Patients:
 
     @classmethod
     def read(
-        cls, data: Data, study: Study, columns: Mapping[str, str] | None = None, ids: bool = True
+        cls, data: Data, norms: "Norms", columns: Mapping[str, str] | None = None, ids: bool = True
     ) -> "Patients":
-        """Without `ids`, a pandas frame's id column, which is slow to copy, is left unread."""
-        study = with_columns(study, columns)
-        table = read_table(
-            data, study if ids or not is_pandas(data) else study.model_copy(update={"id": None})
-        )
+        """`ids` says whether the rows' people will be needed."""
+        study = with_columns(norms.study, columns)
+        table = read_table(data, study, ids)
+        require_named(table, study, columns)
         long = long_form(table, study)
         readings = read_patients(long, study)
+        _check_against_norms(norms, long, readings)
         for name in readings.scores:
             if caution := study.tests[name].caution:
                 notices.warning(f"{name}: {caution}")
@@ -89,6 +91,28 @@ class Patients:
                 )
                 spread[f"{name}_{wave}"] = part
         return spread if waves else columns
+
+
+def _check_against_norms(norms: "Norms", table: Table, readings: Readings) -> None:
+    """Tell the user which values the norms do not cover, or count as others."""
+    for name, values in readings.scores.items():
+        fitted, column = norms.tests[name], readings.columns[name]
+        refuse_hidden_formats(table, column, values, norms.study.tests[name], fitted)
+        codes = fitted.support.suspect_codes
+        if codes and (rows := np.flatnonzero(np.isin(values, codes))).size:
+            notices.warning(
+                f"{table.cells(column, rows, most=3)}. That looks like a missing-value code, "
+                "and lies far beyond every healthy score, so such rows get no z."
+            )
+    with np.errstate(all="ignore"):  # unusable cells flow through, and are left out below
+        for note in coverage_notes(norms, readings.people):
+            rows = np.flatnonzero(note.applies)
+            for name in note.covariates:
+                rows = rows[np.isfinite(readings.people[name][rows])]
+            if rows.size and readings.scores.keys() & note.tests:
+                column = readings.columns[note.covariates[0]]
+                sentence = note.sentence.format(value=table.frame[column][int(rows[0])])
+                notices.warning(f"{table.cells(column, rows, most=3)}. {sentence}")
 
 
 def score_all(norms: "Norms", readings: Readings) -> dict[str, Scores]:

@@ -1,6 +1,7 @@
 """The study file: which columns mean what, and how to norm each test."""
 
 import math
+import re
 import tomllib
 from collections.abc import Mapping
 from itertools import pairwise
@@ -31,6 +32,10 @@ READY_STUDIES = Path(__file__).parent / "published" / "studies"
 MOST_BYTES = 4 << 20
 MOST_COVARIATES = 20
 
+ADULT_YEARS = 18
+_UNITS_A_YEAR = {"month": 12, "week": 365.25 / 7, "day": 365.25}
+_SECONDS = r"s|secs?\.?|seconds?|seconde[sn]?|secondi|segundos?|sek\.?|sekunden?"
+
 
 def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
     if not ends[0] < ends[1]:
@@ -48,7 +53,22 @@ def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str | int | float) else given
 
 
-Interval = Annotated[tuple[float, float], AfterValidator(_ordered)]
+def _unquoted(given: Any) -> Any:
+    """A range typed as text: "[0, 100]", "0-100" or "0 to inf"."""
+    if not isinstance(given, str) or given == "?":
+        return given
+    end = r"\s*([-+]?(?:\d+(?:\.\d+)?|inf))\s*"
+    if match := re.fullmatch(rf"\s*[\[(]?{end}(?:,|to|-|–){end}[\])]?\s*", given.lower()):
+        return tuple(map(float, match.groups()))
+    raise ValueError("write it as two numbers in square brackets, such as [0, 100]")
+
+
+def _lower_case(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+_ANY_CASE = BeforeValidator(_lower_case)
+Interval = Annotated[tuple[float, float], BeforeValidator(_unquoted), AfterValidator(_ordered)]
 Code = bool | int | FiniteFloat | str
 Codes = Annotated[tuple[Code, ...], BeforeValidator(_listed)]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
@@ -68,6 +88,14 @@ class Measure(Record):
         if isinstance(given, Mapping) and (open_ := [k for k, v in given.items() if str(v) == "?"]):
             raise ValueError(f'replace the "?" of {" and ".join(open_)}; its TO DO note says how')
         return given
+
+    @property
+    def in_seconds(self) -> bool:
+        return bool(re.fullmatch(_SECONDS, _lower_case(self.unit or "")))
+
+    @property
+    def is_percentage(self) -> bool:
+        return bool(re.search(r"%|per ?cent", _lower_case(self.unit or "")))
 
 
 class Covariate(Measure):
@@ -92,6 +120,16 @@ class Covariate(Measure):
             raise ValueError("a list of margins needs bands, and one share for each band")
         return self
 
+    @property
+    def units_a_year(self) -> float:
+        """For an age: 1, unless its unit is months, weeks or days."""
+        return _UNITS_A_YEAR.get(_lower_case(self.unit or "").removesuffix("s"), 1)
+
+    @property
+    def adulthood(self) -> float:
+        """For an age: where childhood ends, in its unit."""
+        return ADULT_YEARS * self.units_a_year
+
 
 class ScamSettings(Record):
     """The choices that Kornak et al. made for each test."""
@@ -107,13 +145,15 @@ class ScamSettings(Record):
 class Test(Measure):
     """One score to be normed."""
 
-    better: Literal["higher", "lower"]
+    better: Annotated[Literal["higher", "lower"], _ANY_CASE]
     range: Interval
+    whole: bool = False
+    impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(_listed)] = ()
     step: Positive | None = None
     domain: str | None = None
     caution: str | None = None
-    age_effect: AgeEffect | None = None
-    method: Method | None = None
+    age_effect: Annotated[AgeEffect, _ANY_CASE] | None = None
+    method: Annotated[Method, _ANY_CASE] | None = None
     scam: ScamSettings = ScamSettings()
 
     @model_validator(mode="before")
@@ -162,10 +202,11 @@ class Study(Record):
     date: str | None = None
     date_format: str | None = None
     waves: tuple[Annotated[str, BeforeValidator(str)], ...] = ()
+    constant: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     keep: str | None = None
     robust: Robust | None = None
     weight: str | None = None
-    method: Method | None = None
+    method: Annotated[Method, _ANY_CASE] | None = None
     covariates: Annotated[dict[str, Covariate], Field(max_length=MOST_COVARIATES)] = {}
     tests: Annotated[dict[str, Test], Field(min_length=1)]
 
@@ -223,6 +264,12 @@ class Study(Record):
                 f'No covariate or test is named "{name}". {suggestion(name, measures)}'
             )
         return measures[name]
+
+    @property
+    def numeric_age(self) -> Covariate | None:
+        """The age covariate, unless there is none or its values are categories."""
+        age = self.covariates.get("age")
+        return None if age is None or age.levels else age
 
     @property
     def conditions(self) -> list[str]:

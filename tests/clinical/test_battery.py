@@ -70,6 +70,7 @@ def test_the_battery_survives_saving_and_damage_is_refused(controls, tmp_path):
     path.write_text(json.dumps(content))
     with pytest.raises(cognorm.NormFileError, match="figures changed"):
         cognorm.load(path)
+    del content["checksum"]
     path.write_text(json.dumps(content | {"checksum": checksum(content)}))
     with pytest.raises(cognorm.NormFileError, match="symmetric"):
         cognorm.load(path)

@@ -24,7 +24,7 @@ READERS = {
 
 
 def write_scored(source, target):
-    patients = scoring.Patients.read(source, NORMS.study)
+    patients = scoring.Patients.read(source, NORMS)
     patients.write_rowwise(lambda readings: scoring.score_columns(NORMS, readings), target)
 
 

@@ -43,9 +43,10 @@ def test_every_method_has_a_released_file_and_released_studies_open():
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "[1, 2]", "not a norm file"),
         (lambda text: "[" * 100_000, "damaged"),
-        (lambda text: text.replace('"format_version":1', '"format_version":2'), "newer cognorm"),
+        (lambda text: text.replace('"format_version":1', '"format_version":99'), "newer cognorm"),
         (lambda text: re.sub(r'"constant":-?\d', '"constant":7', text, count=1), "figures changed"),
         (lambda text: text.replace('"better":"lower"', '"better":"less"'), "damaged"),
+        (lambda text: text.replace('"better":"higher"', '"better":"lower"'), "was changed"),
         (
             lambda text: text.replace('"covariates":{"age"', '"covariates":{"years"', 1),
             "do not fit",
@@ -56,6 +57,44 @@ def test_damaged_and_newer_files_are_refused(damage, message, tmp_path):
     (tmp_path / "norms.json").write_text(damage(JOINT.read_text()))
     with pytest.raises(cognorm.NormFileError, match=message):
         cognorm.load(tmp_path / "norms.json")
+
+
+def edited(norms, path, value, folder):
+    content = place = json.loads(norms.to_bytes())
+    *parents, key = path.split(".")
+    for parent in parents:
+        place = place[parent]
+    place[key] = value
+    (folder / "edited.json").write_text(json.dumps(content))
+    return cognorm.load(folder / "edited.json")
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("study.tests.score.better", "lower"),
+        ("study.tests.score.range", [0, 90]),
+        ("study.tests.score.missing", [55]),
+        ("study.tests.score.whole", True),
+        ("study.tests.score.unit", "seconds"),
+        ("study.tests.score.domain", "speed"),
+        ("study.covariates.age.clamp", [60, 70]),
+        ("study.covariates.sex.levels", [["male", ["F"]], ["female", ["M"]]]),
+        ("study.date_format", "%m/%d/%Y"),
+        ("format_version", 1),
+    ],
+)
+def test_a_setting_that_decides_a_score_cannot_be_edited(path, value, tmp_path):
+    with pytest.raises(cognorm.NormFileError, match="changed after it was saved"):
+        edited(cognorm.load(JOINT), path, value, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "path", ["title", "id", "tests.score.label", "tests.score.column", "covariates.age.column"]
+)
+def test_titles_labels_and_column_names_can(path, tmp_path):
+    norms = cognorm.load(JOINT)
+    assert edited(norms, f"study.{path}", "Other", tmp_path).tests == norms.tests
 
 
 @pytest.mark.parametrize("method", cognorm.METHODS)

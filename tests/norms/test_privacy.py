@@ -53,3 +53,33 @@ def test_the_only_control_of_a_site_is_in_no_figure_or_table():
     data.loc[200, "score"] = 3
     (subject,) = read_subjects(data, study(("age", "site")))
     assert subject.score.size == subject.fitted.n == 200 and 3 not in subject.score
+
+
+@pytest.mark.parametrize(
+    ("condition", "secret"),
+    [
+        ("MRN NOT IN (880007)", "880007"),
+        ("x NOT BETWEEN 417 AND 418", "418"),
+        ("who <> 'Person 9'", "Person 9"),
+        ("LOWER(who) NOT LIKE '%son 19'", "son 19"),
+        ("COALESCE(remark, 'none') <> 'sister of Q'", "sister"),
+        ("examiner <> 'Dr Q'", "Dr Q"),
+    ],
+)
+def test_no_name_or_record_number_in_a_condition_is_published(condition, secret, tmp_path):
+    data = cohort(100).assign(
+        MRN=np.arange(100) + 880001,
+        x=np.arange(100) + 400,
+        who=[f"Person {i}" for i in range(100)],
+        remark=["sister of Q"] + [None] * 99,
+        examiner=["Dr Q"] * 10 + ["Dr R"] * 90,
+        group="control",
+        cdr=0,
+        id=range(100),
+    )
+    keep = f"group = 'control' AND cdr = 0 AND {condition}"
+    settings = study(top={"id": "id", "keep": keep, "robust": {"always": condition}})
+    norms = cognorm.fit(data, settings, "linear")
+    for published in (norms, norms.adapt(data, keep=keep)):
+        assert secret not in published.study.model_dump_json() + published.sample.model_dump_json()
+        assert published.study.keep.startswith("group = 'control' AND cdr = 0 AND")

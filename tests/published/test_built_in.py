@@ -47,7 +47,10 @@ def test_a_nacc_export_scores_as_it_is(name, shared):
     for entry in dictionary.filter(pl.col("var_name").is_in(list(norms.tests))).to_dicts():
         test = entry["var_name"]
         coded = scored[test].is_in([int(code) for code in entry["codes"].split(";")])
-        assert norms.study.tests[test].range == (entry["min"], entry["max"])
+        assert norms.study.tests[test].range == (
+            {"TRAILA": 5, "TRAILB": 10}.get(test, entry["min"]),
+            entry["max"],
+        )
         assert scored.filter(coded)[f"{test}_z"].count() == 0 < coded.sum()
         assert scored.filter(coded)[f"{test}_status"].str.contains("special_code").all()
         assert scored.filter(~coded)[f"{test}_z"].is_not_null().mean() > 0.8
@@ -58,7 +61,9 @@ def test_each_regression_fits_the_stratified_means(shared):
     listed = figures(shared, "uds3_regression_coefficients").rows_by_key("var_name", unique=True)
     for name, test in norms.study.tests.items():
         cells, (*slopes, sd) = strata(shared, name), listed[name]
-        z = norms.score(cells.rename({"m": name}))[f"{name}_z"].to_numpy()
+        whole = cells["m"].round().to_numpy()
+        z = norms.score(cells.with_columns(pl.Series(name, whole)))[f"{name}_z"].to_numpy()
+        z = z + test.sign * (cells["m"].to_numpy() - whole) / sd
         terms = [np.ones(len(cells)), cells["sex"] == "f", cells["age"], cells["education"]]
         residuals = cells["m"].to_numpy() - slopes @ np.array(terms, float)
         np.testing.assert_allclose(z, test.sign * residuals / sd, atol=1e-5)
@@ -70,8 +75,9 @@ def test_uds3_stratified_has_every_published_cell(shared):
     norms = cognorm.load("uds3-stratified")
     for name, test in norms.study.tests.items():
         cells = strata(shared, name)
-        worse = cells.with_columns((pl.col("m") - test.sign * pl.col("sd") / 2).alias(name))
-        expected = np.where(cells["n"] >= 10, -0.5, np.nan)
+        worse = cells.with_columns((pl.col("m") - test.sign * pl.col("sd")).round().alias(name))
+        z = test.sign * (worse[name] - cells["m"]) / cells["sd"]
+        expected = np.where(cells["n"] >= 10, z, np.nan)
         np.testing.assert_allclose(norms.score(worse)[f"{name}_z"], expected)
 
 

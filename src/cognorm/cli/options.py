@@ -76,7 +76,7 @@ def norms_and_patients(
     if output:
         check_output(output, TABLE_EXTENSIONS, [data, norms])
     loaded = cognorm.load(norms)
-    return loaded, Patients.read(data, loaded.study, pairs(columns))
+    return loaded, Patients.read(data, loaded, pairs(columns))
 
 
 def pairs(words: list[str] | None) -> dict[str, str]:

@@ -83,21 +83,21 @@ def check_correlations(matrix: Array) -> None:
 def fit_battery(
     study: Study,
     tests: Mapping[str, FittedTest],
-    people: People,
+    people: Mapping[str, People],
     scores: Mapping[str, Array],
     weights: Array,
 ) -> Battery | None:
-    """Each figure uses every control who has the test, or both tests of a pair."""
+    """Each figure uses every control who has the test, or both of a pair. Mappings are by test."""
     if len(tests) < 2:
         return None
     weights = weights / weights.max()
-    z = np.array([score_test(study, k, tests[k], scores[k], people).z for k in tests])
+    z = np.array([score_test(study, k, tests[k], scores[k], people[k]).z for k in tests])
     parts = _parts_of_totals({name: scores[name] for name in tests})
     members = {}
     for name, own in zip(tests, z, strict=True):
         rows = np.flatnonzero(np.isfinite(own))
         probes = rows[:: 1 + rows.size // _LEVERAGE_PROBES]
-        some = {key: values[probes] for key, values in people.items()}
+        some = {key: values[probes] for key, values in people[name].items()}
         leverage = assess(study, name, tests[name], scores[name][probes], some).standing.leverage
         usual = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
         members[name] = _member(own[rows], weights[rows], float(usual), parts.get(name, ()))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from cognorm.data.visits import Timeline, names_people
+from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.errors import CognormError, DataError, listing, notices, suggestion
 from cognorm.methods.retest import FEWEST_PEOPLE
@@ -38,7 +38,7 @@ def change_scores(norms: "Norms", visits: Patients, index: str | None = None) ->
         retest, raw, scored = norms.tests[name].retest, readings.scores[name], np.isfinite(scores.z)
         assert retest
         first = timeline.first_among(scored)
-        years = timeline.years - timeline.years[first]
+        years = timeline.years_since(first)
         with np.errstate(all="ignore"):  # rows without a z flow through, and are blanked below
             change = retest.change(
                 Visit(raw[first], scores.z[first]),
@@ -48,12 +48,18 @@ def change_scores(norms: "Norms", visits: Patients, index: str | None = None) ->
                 norms.study.tests[name].sign,
                 cast(Index | None, index),
             )
-        is_first = first == np.arange(first.size)
-        flags = {word: applies & scored & ~is_first for word, applies in change.flags.items()}
+        in_doubt = scored & timeline.in_doubt(scored)
+        is_first = (first == np.arange(first.size)) & ~in_doubt
+        flags = {
+            word: applies & scored & ~is_first & ~in_doubt for word, applies in change.flags.items()
+        }
         flags["first_visit"] = is_first
-        flags["invalid_covariate"] = scored & (years < 0)  # a later visit at an earlier age or date
+        flags["invalid_covariate"] = (
+            scored & ~in_doubt & (years < 0)
+        )  # a later visit at an earlier age or date
+        flags["missing_covariate"] = in_doubt
         if retest.needs_interval(cast(Index | None, index)):
-            flags["missing_covariate"] = scored & ~is_first & np.isnan(years)
+            flags["missing_covariate"] |= scored & ~is_first & np.isnan(years)
         changes[name] = Scores.of(change[:2], scores.status | status_code(flags, first.size))
     return changes
 

@@ -9,6 +9,7 @@ import numpy as np
 from cognorm.arrays import Array
 from cognorm.clinical import wording
 from cognorm.clinical.composite import domains
+from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import Entries, Tree, read_person
 from cognorm.clinical.scales import AACN_LABELS
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
@@ -68,7 +69,15 @@ class Patient:
         notes = [(mark, text) for text, mark in marks.items()]
         notes += [(n, f"{text}.") for n, text in wording.STATUS_WORDS.values() if n in remarks]
         details = {wording.heading(study, name): shown[name] for name in study.covariates}
-        return cls(norms, cut, details, groups, _findings(norms, reading, names, cut, pairs), notes)
+        findings = [
+            note.sentence.format(value=shown[note.covariates[0]])
+            for note, applies in zip(
+                possible_notes(norms), reading["coverage"].values(), strict=True
+            )
+            if applies
+        ]
+        findings += _findings(norms, reading, names, cut, pairs)
+        return cls(norms, cut, details, groups, findings, notes)
 
     @property
     def has_p(self) -> bool:
@@ -144,7 +153,7 @@ def _findings(
         name: np.array([tests[name]["z"] if tests[name]["scored"] else np.nan]) for name in names
     }
     taken, lows, rate, p, lean = (figure[0] for figure in read_as_whole(norms, z, cut))
-    findings = [sentences["uncovered"]] if reading["uncovered"] else []
+    findings = []
     if taken > 1:
         counts = {"cut": f"{cut:g}", "lows": int(lows), "taken": taken, "highs": reading["highs"]}
         findings.append(sentences["counts"].format(**counts))

@@ -4,10 +4,8 @@ Element-wise, like the scorer: `cognorm patient` runs it on numbers, and the cal
 A result is a tree of dicts whose figures mean nothing where `scored` is false.
 """
 
-import operator
-from collections.abc import Iterable, Mapping
-from functools import reduce
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -15,43 +13,37 @@ from scipy import special
 from cognorm.clinical import scales
 from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
+from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.whole import battery_of
 from cognorm.norms.distribution import Standing
 from cognorm.norms.norms import Norms
 from cognorm.norms.retest import Visit
-from cognorm.norms.scorer import assess
+from cognorm.norms.scorer import Cell, any_of, assess, assess_cells, is_impossible
 from cognorm.norms.status import WITH_Z, WITHOUT_Z, Flags
 from cognorm.norms.uncertainty import Z_95
-from cognorm.study import Covariate, Measure
+from cognorm.study import Covariate
 
 Tree = dict[str, Any]
 INTERVAL = Covariate(range=(0, 100), label="Years since the first visit")
 
 
-class Entry(NamedTuple):
-    """A field. `value` is any finite number where it is blank, or holds no number."""
-
-    value: Any
-    blank: Any
-    unreadable: Any
-
-
-Entries = Mapping[str, Entry]
+Entries = Mapping[str, Cell]
 
 
 def read_person(norms: Norms, entries: Entries, cut: Any) -> Tree:
     """A score is low at or below z = `cut`, and high at or above -`cut`."""
     covariates = {name: _check(c, entries[name]) for name, c in norms.study.covariates.items()}
-    tests = {name: _read_test(norms, name, entries, covariates, cut) for name in norms.tests}
+    details = {name: entries[name] for name in covariates}
+    tests = {name: _read_test(norms, name, entries[name], details, cut) for name in norms.tests}
     taken = {name: test["scored"] for name, test in tests.items()}
-    reading = {
+    reading: Tree = {
         "covariates": covariates,
         "tests": tests,
         "domains": {},
         "taken": sum(taken.values()),
         "lows": sum(test["low"] for test in tests.values()),
         "highs": sum(test["high"] for test in tests.values()),
-        "uncovered": reduce(operator.and_, (test["uncovered"] for test in tests.values())),
+        "coverage": _coverage(norms, entries),
     }
     if battery := battery_of(norms):
         z = {name: test["z"] for name, test in tests.items()}
@@ -68,23 +60,25 @@ def read_person(norms: Norms, entries: Entries, cut: Any) -> Tree:
 
 
 def read_second_visit(
-    norms: Norms, first: Tree, entries: Entries, later: Entries, years: Entry, cut: Any
+    norms: Norms, first: Tree, entries: Entries, later: Entries, years: Cell, cut: Any
 ) -> Tree:
     """The change in each test of `later`, for the same person when older by `years`.
 
     A change is flagged where under 5% of stable people change as much in that direction.
     """
-    interval, covariates = _check(INTERVAL, years), dict(first["covariates"])
-    now = {**entries, **later}
-    if "age" in covariates:
-        now["age"] = entries["age"]._replace(value=entries["age"].value + years.value)
+    details = {name: entries[name] for name in norms.study.covariates}
+    if age := norms.study.numeric_age:
+        older = entries["age"].value + years.value * age.units_a_year
+        details["age"] = entries["age"]._replace(value=older)
+    interval = _check(INTERVAL, years)
+    interval_cell = years._replace(unreadable=interval["impossible"])
     tests = {}
     for name in later:
         retest, before = norms.tests[name].retest, first["tests"][name]
         assert retest
-        timed = {"": interval} if "age" in covariates or retest.needs_interval() else {}
-        after = _read_test(norms, name, now, covariates | timed, cut)
-        visits = Visit(entries[name].value, before["z"]), Visit(now[name].value, after["z"])
+        timed = {"": interval_cell} if age or retest.needs_interval() else {}
+        after = _read_test(norms, name, later[name], details | timed, cut)
+        visits = Visit(entries[name].value, before["z"]), Visit(later[name].value, after["z"])
         change = retest.change(*visits, years.value, 1.0, norms.study.tests[name].sign)
         flags = {word: applies & after["scored"] for word, applies in change.flags.items()}
         flags["first_visit"] = after["scored"] & np.logical_not(before["scored"])
@@ -96,56 +90,42 @@ def read_second_visit(
     return {"interval": interval, "tests": tests}
 
 
-def _check(measure: Measure, entry: Entry) -> Flags:
+def _check(covariate: Covariate, cell: Cell) -> Flags:
     """Whether a field is `blank`, holds a missing `code`, or is `impossible`."""
-    typed = np.logical_not(entry.blank | entry.unreadable)
-    if getattr(measure, "levels", None):
-        return {"blank": entry.blank, "code": np.False_, "impossible": entry.unreadable}
-    code = typed & _any(entry.value == number for number in numeric_codes(measure))
-    low, high = measure.range  # type: ignore[attr-defined]
-    outside = typed & ((entry.value < low) | (entry.value > high)) & np.logical_not(code)
-    return {"blank": entry.blank, "code": code, "impossible": entry.unreadable | outside}
+    has_number = np.logical_not(cell.blank | cell.coded)
+    out_of_range = np.False_ if covariate.levels else is_impossible(covariate, cell.value)
+    impossible = cell.unreadable | (out_of_range & has_number)
+    return {"blank": cell.blank, "code": cell.coded, "impossible": impossible}
 
 
-def numeric_codes(measure: Measure) -> list[float]:
-    codes = []
-    for code in measure.missing:
-        try:
-            codes.append(float(code))
-        except ValueError:  # a code in words is refused like any other text
-            continue
-    return [code for code in codes if np.isfinite(code)]
+def _coverage(norms: Norms, entries: Entries) -> Tree:
+    """Which of `coverage_notes` to show, by position. Tests that were not given need none."""
+    people = {name: entries[name].value for name in norms.study.covariates}
+    unknown = {name: any_of(entries[name][1:]) for name in people}
+    shown = {}
+    for position, note in enumerate(coverage_notes(norms, people)):
+        given = any_of(np.logical_not(entries[test].blank) for test in note.tests)
+        matters = given if len(note.tests) < len(norms.tests) else np.True_
+        known = np.logical_not(any_of(unknown[name] for name in note.covariates))
+        shown[str(position)] = note.applies & matters & known
+    return shown
 
 
-def _read_test(
-    norms: Norms, name: str, entries: Entries, covariates: Mapping[str, Flags], cut: Any
-) -> Tree:
+def _read_test(norms: Norms, name: str, score: Cell, details: Entries, cut: Any) -> Tree:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
-    people = {key: entries[key].value for key in study.covariates}
-    standing, flags = assess(study, name, fitted, entries[name].value, people)
-    field = _check(test, entries[name])
-    missing = _any(own["blank"] | own["code"] for own in covariates.values())
-    impossible = _any(own["impossible"] for own in covariates.values())
-    usable = np.logical_not(field["blank"] | field["code"])
-    flags |= {
-        "missing": field["blank"],
-        "special_code": field["code"],
-        "invalid_score": field["impossible"] | (flags["invalid_score"] & usable),
-        "missing_covariate": missing,
-        "invalid_covariate": impossible | (flags["invalid_covariate"] & np.logical_not(missing)),
-        "outside_norms": flags["outside_norms"] & np.logical_not(missing | impossible),
-    }
+    standing, flags = assess_cells(study, name, fitted, score, details)
+    people = {key: details[key].value for key in study.covariates}
     ceiling = False
     if np.isfinite(best := test.turned_range[1] * test.sign):
         ceiling = scales.has_marked_ceiling(
             assess(study, name, fitted, np.float64(best), people).standing.percentile
         )
-    return _with_status(standing, flags, cut, ceiling) | {"uncovered": flags["outside_norms"]}
+    return _with_status(standing, flags, cut, ceiling)
 
 
 def _with_status(standing: Standing, flags: Flags, cut: Any, ceiling: Any = False) -> Tree:
     reasons = {word: flags[word] for word in WITHOUT_Z if word in flags}
-    scored = np.logical_not(_any(reasons.values()))
+    scored = np.logical_not(any_of(reasons.values()))
     remarks = {word: flags[word] & scored for word in WITH_Z if word in flags}
     return _figures(standing, scored, cut, ceiling) | {"flags": remarks | reasons}
 
@@ -172,7 +152,3 @@ def _figures(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) ->
             "percentile_high": scales.whole_percentile(np.maximum(high, percentile)),
         }
     return figures
-
-
-def _any(conditions: Iterable[Any]) -> Any:
-    return reduce(operator.or_, conditions, np.False_)

@@ -39,7 +39,9 @@ def aacn_band(percentile: Any, marked_ceiling: Any = False) -> Any:
 
     A test with a marked ceiling cannot tell good from excellent, so it has one band above 24.
     """
-    band = np.searchsorted(_AACN_EDGES, whole_percentile(percentile), side="right")
+    # The lowest band is "under 2", as is a standard score of 69, so rounding must not lift it.
+    whole = np.where(percentile < _AACN_EDGES[0], 0.0, whole_percentile(percentile))
+    band = np.searchsorted(_AACN_EDGES, whole, side="right")
     return np.where(marked_ceiling & (band >= _AVERAGE), len(AACN_LABELS) - 1, band)
 
 

@@ -1,39 +1,37 @@
 """NAME=VALUE words as the fields of one patient. A slip is refused, as it can be retyped."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
-from cognorm.clinical.reading import Entry, Tree
-from cognorm.clinical.wording import possible
+from cognorm.clinical.possible import possible
+from cognorm.clinical.reading import Tree
 from cognorm.errors import DataError, listing, suggestion
+from cognorm.markers import BLANK, UNREADABLE
+from cognorm.norms.scorer import Cell
+from cognorm.parsing import LevelParser, Notation, parse_number
 from cognorm.study import Covariate, Study
 
-NUMBER = r"[+-]?(?![1-9]\d{0,2},\d{3}$)(\d{1,15}([.,]\d*)?|[.,]\d+)"
-"""A decimal comma will do, except where it could part thousands. The page uses this too."""
 
-_BLANK = Entry(np.float64(0), np.True_, np.False_)
-
-
-def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Entry], dict[str, str]]:
+def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell], dict[str, str]]:
     """An entry for every covariate and test, and how to print those that were given."""
-    entries = dict.fromkeys([*study.covariates, *study.tests], _BLANK)
+    entries = dict.fromkeys([*study.covariates, *study.tests], _cell(BLANK))
     shown: dict[str, str] = {}
     for word, text in typed.items():
         name = name_for(study, word)
         if name in shown:
             raise DataError(f'"{name}" is given twice. Give it once.')
-        if not text:
-            continue
-        if (covariate := study.covariates.get(name)) and covariate.levels:
-            index = _level(name, covariate, text)
-            value, shown[name] = np.float64(index), list(covariate.levels)[index]
-            entries[name] = Entry(value, np.False_, np.False_)
+        measure = study.measure(name)
+        if isinstance(measure, Covariate) and measure.levels:
+            value = LevelParser(measure.levels, measure.missing, name == "sex")(text)
+            if value == UNREADABLE:
+                known = listing(measure.levels, 40)
+                raise DataError(f'{name} cannot be "{text}". Give one of: {known}.')
+            text = list(measure.levels)[int(value)] if np.isfinite(value) else text
         else:
-            readable = re.fullmatch(NUMBER, number := text.replace("−", "-"))
-            value, shown[name] = np.float64(number.replace(",", ".") if readable else 0), text
-            entries[name] = Entry(value, np.False_, np.bool_(not readable))
+            value = parse_number(text, Notation.of(measure))
+        if not np.isnan(value):
+            entries[name], shown[name] = _cell(value), text
     if absent := [f"{name}=..." for name in study.covariates if name not in shown]:
         raise DataError(f"These norms adjust for more about the patient. Add {listing(absent)}")
     if not shown.keys() & study.tests.keys():
@@ -65,14 +63,7 @@ def refuse_impossible(study: Study, reading: Tree, shown: Mapping[str, str]) -> 
         raise DataError("\n".join(lines))
 
 
-def _level(name: str, covariate: Covariate, text: str) -> int:
-    """As in a table, a code comes before a name. A sex may be given by its initial."""
-    levels, word = covariate.levels or {}, text.casefold()
-    word = {"f": "female", "m": "male"}.get(word, word) if name == "sex" else word
-    spellings = {level.casefold(): index for index, level in enumerate(levels)}
-    for index, codes in enumerate(levels.values()):
-        spellings |= {str(code).casefold().removesuffix(".0"): index for code in codes}
-    for spelling in (text.casefold(), word, word[:1] if word in ("female", "male") else word):
-        if spelling in spellings:
-            return spellings[spelling]
-    raise DataError(f'{name} cannot be "{text}". Give one of: {listing(levels, 40)}.')
+def _cell(marked: float) -> Cell:
+    return Cell.of(np.float64(marked))._replace(
+        value=np.float64(marked if np.isfinite(marked) else 0)
+    )

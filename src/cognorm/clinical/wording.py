@@ -3,11 +3,12 @@
 import math
 from string import ascii_lowercase
 
+from cognorm.clinical.possible import possible as possible
 from cognorm.clinical.whole import NO_CORRELATIONS
 from cognorm.norms.norms import Norms
 from cognorm.norms.status import MEANINGS
 from cognorm.norms.summary import sample_line
-from cognorm.study import Covariate, Study, Test
+from cognorm.study import Study, Test
 
 DISCLAIMER = "cognorm describes test scores. It does not diagnose."
 HOW_TO_READ = "A negative z always means worse. Labels follow the AACN consensus of 2020."
@@ -25,7 +26,6 @@ SENTENCES = {
     "counts": "Low scores (z ≤ {cut}): {lows} of {taken}. High scores: {highs}.",
     "base_rate": "{rate}% of healthy people have {lows} or more low scores on these tests.",
     "no_base_rate": f"{NO_CORRELATIONS}, so they cannot say how common that is.",
-    "uncovered": "These norms do not cover a person with these details.",
 }
 PRINTED_RANGES = {"percentile": (1, 99), "t": (1, 99), "scaled": (1, 19), "rate": (0.1, 99.9)}
 """A figure beyond these ends is printed as "<1" or ">99"."""
@@ -37,16 +37,6 @@ def capital(text: str) -> str:
 
 def heading(study: Study, name: str) -> str:
     return study.measure(name).label or (capital(name) if name in study.covariates else name)
-
-
-def possible(measure: Covariate | Test) -> str:
-    """What a numeric field takes, such as "a number from 0 to 300"."""
-    low, high = measure.range
-    if math.isfinite(low) and math.isfinite(high):
-        return f"a number from {low:g} to {high:g}"
-    if math.isfinite(low):
-        return f"a number of {low:g} or more that is not a missing-value code"
-    return f"a number up to {high:g}" if math.isfinite(high) else "a number"
 
 
 def range_hint(test: Test) -> str:

@@ -3,22 +3,41 @@
 import numpy as np
 
 from cognorm.arrays import Array
-from cognorm.data.cells import read_numbers
-from cognorm.data.codes import suspect
+from cognorm.bands import parse_band
+from cognorm.data.cells import read_measure, read_numbers
+from cognorm.data.codes import suspect_controls
+from cognorm.data.condition import words_named_for
+from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.levels import find_levels
-from cognorm.data.readings import Readings, expectation, find_column
+from cognorm.data.readings import Readings, expectation, find_column, impossible
 from cognorm.data.table import Table
 from cognorm.errors import DataError
-from cognorm.norms.batch import UNREADABLE
-from cognorm.study import Study
+from cognorm.markers import UNREADABLE
+from cognorm.study import Covariate, Study, Test
 
 MOST_LEVELS = 200
+
+
+def with_age_bands(table: Table, study: Study) -> Study:
+    """The study, with age as categories if every age is a band such as "60-69"."""
+    age = study.numeric_age
+    column = age and not age.born and find_column(table, study, "age")
+    if not (age and column) or table.frame[column].dtype.is_numeric():
+        return study
+    if np.isfinite(read_numbers(table, column, age.missing)).any():
+        return study
+    levels = find_levels(table, column, age.missing, sex=False)
+    bands = {name: codes for name, codes in levels.items() if parse_band(name)}
+    if not bands:
+        return study
+    banded = age.model_copy(update={"levels": bands, "clamp": None, "bands": None})
+    return study.model_copy(update={"covariates": {**study.covariates, "age": banded}})
 
 
 def with_levels(table: Table, study: Study) -> Study:
     """The study, with the levels that the controls show for categorical covariates that name none.
 
-    Sex is categorical, age is not, and any other covariate is if most of its cells are words.
+    Sex is categorical, and so is any covariate but age if most of its cells are words.
     """
     covariates = dict(study.covariates)
     for name, covariate in covariates.items():
@@ -26,10 +45,11 @@ def with_levels(table: Table, study: Study) -> Study:
         if covariate.levels or covariate.bands or covariate.clamp or name == "age" or not column:
             continue
         if name != "sex" and not isinstance(covariate.margins, dict):
-            numbers = read_numbers(table, column, covariate.missing)
+            numbers = read_measure(table, column, covariate)
             if np.isfinite(numbers).sum() >= (numbers == UNREADABLE).sum():
                 continue
-        levels = find_levels(table, column, covariate.missing, name == "sex")
+        named = words_named_for(table, study, column)
+        levels = find_levels(table, column, covariate.missing, name == "sex", named)
         if not 0 < len(levels) <= MOST_LEVELS:
             raise DataError(
                 f'{table.name}, column "{column}" has {len(levels):,} different values, and a '
@@ -54,17 +74,8 @@ def refuse_bad_cells(table: Table, study: Study, readings: Readings, used: Array
     """Raise one error for all the impossible cells in the `used` rows."""
     problems = []
     for name, values in (readings.people | readings.scores).items():
-        measure = study.measure(name)
         section = f"[{'tests' if name in study.tests else 'covariates'}.{name}]"
-        known = used & np.isfinite(values)
-        bad, remedy = used & (values == UNREADABLE), expectation(study, name)
-        if not (name in study.covariates and study.covariates[name].levels):
-            bad |= known & ((values < measure.range[0]) | (values > measure.range[1]))
-            if not bad.any():
-                bad = known & suspect(values, values[known], measure.range)
-                remedy = (
-                    "That lies far beyond the other controls; if it is real, give a finite range."
-                )
+        bad, remedy = _bad_cells(study, name, values, used)
         if bad.any():
             problems.append(
                 f"{table.cells(readings.columns[name], np.flatnonzero(bad))}. {remedy} Correct the "
@@ -72,6 +83,24 @@ def refuse_bad_cells(table: Table, study: Study, readings: Readings, used: Array
             )
     if problems:
         raise DataError("\n".join(problems))
+    for name, values in readings.scores.items():
+        refuse_hidden_formats(table, readings.columns[name], values, study.tests[name])
+
+
+def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Array, str]:
+    measure, known = study.measure(name), used & np.isfinite(values)
+    bad = used & impossible(measure, values)
+    if bad.any() or (isinstance(measure, Covariate) and measure.levels):
+        return bad, expectation(study, name)
+    age = study.numeric_age if name == "age" else None
+    clamps_to_adult = age and age.clamp and age.clamp[0] >= age.adulthood
+    if age and clamps_to_adult and (children := known & (values < age.adulthood)).any():
+        return children, "The clamp would count a child as an adult; keep can leave such rows out."
+    sign = measure.sign if isinstance(measure, Test) else 0
+    return (
+        known & suspect_controls(values, values[known], measure.range, sign),
+        "That lies far beyond the other controls; if it is real, give a finite range.",
+    )
 
 
 def refuse_shared_ids(table: Table, study: Study, sex: Array, first: Array, used: Array) -> None:

@@ -1,18 +1,19 @@
 """SQL conditions on a table's rows. They can read the table's columns and nothing else."""
 
 import re
-from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
-from cognorm.data.cells import BLANKS, read_numbers
-from cognorm.data.recognise import role_of
+from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.readings import find_column
 from cognorm.data.table import Table, fold
 from cognorm.errors import StudyError
-from cognorm.norms.batch import CODED
-from cognorm.study import Codes
+from cognorm.markers import CODED
+from cognorm.parsing import BLANK_WORDS, key_of
+from cognorm.study import Codes, Covariate, Study
 
 _KEYWORDS = frozenset(
     {"AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "LIKE", "ILIKE", "TRUE", "FALSE"}
@@ -23,46 +24,93 @@ _TOKEN = re.compile(
     |(?P<word>[^\W\d][\w.{}]*)|(?P<sign><=|>=|<>|!=|==|[-+*/%=<>(),])|(?P<other>\S))""",
     re.VERBOSE,
 )
-_WITHHELD = "'…'"
+WITHHELD = "'…'"
 _MOST_TOKENS = 2_000
 _EXAMPLE = "Write it like: group = 'control' AND age < 92"
 
 
+class Token(NamedTuple):
+    kind: str
+    """"column", "text", "number", "keyword" or "sign"."""
+    text: str
+    source: str
+    """As it was written, with the space before it."""
+
+    @property
+    def value(self) -> str:
+        """Quoted text, without its quotes."""
+        return self.text[1:-1].replace("''", "'")
+
+
 def names_in(condition: str) -> list[str]:
-    return [text for kind, text in _tokens(condition) if kind == "column"]
+    return [token.text for token in _tokens(condition) if token.kind == "column"]
 
 
-def without_ids(condition: str, id_column: str | None) -> str:
-    """The condition as it may be published: id NOT IN (17, 23) would name participants."""
-    clauses: list[list[re.Match[str]]] = [[]]
-    for match in _TOKEN.finditer(condition):
-        clauses[-1].append(match)
-        if (match["word"] or "").upper() in ("AND", "OR"):
+def words_named(study: Study) -> frozenset[str]:
+    """Words such as "nd" that the study gives a meaning, so that they are not blanks."""
+    tokens = [token for condition in study.conditions for token in _tokens(condition)]
+    words: list[object] = [token.value for token in tokens if token.kind == "text"]
+    for name in (*study.covariates, *study.tests):
+        words += study.measure(name).missing
+    for covariate in study.covariates.values():
+        words += _level_words(covariate)
+    return frozenset(map(key_of, words)) & BLANK_WORDS - {""}
+
+
+def _level_words(covariate: Covariate) -> list[object]:
+    words: list[object] = [*covariate.margins] if isinstance(covariate.margins, dict) else []
+    for level, codes in (covariate.levels or {}).items():
+        words += [level, *codes]
+    return words
+
+
+def words_named_for(table: Table, study: Study, column: str, *conditions: str) -> frozenset[str]:
+    """As `words_named`, for the values of one column. `conditions` add to the study's."""
+    words: list[object] = []
+    for covariate in study.covariates.values():
+        if table.find(covariate.column) == column:
+            words += _level_words(covariate)
+    for condition in (*study.conditions, *conditions):
+        for clause in clauses_of(condition):
+            if any(t.kind == "column" and table.find(t.text) == column for t in clause):
+                words += [token.value for token in clause if token.kind == "text"]
+    return frozenset(map(key_of, words)) & BLANK_WORDS - {""}
+
+
+def clauses_of(condition: str) -> list[list[Token]]:
+    """The comparisons that AND and OR join. Each keeps the keyword that follows it."""
+    clauses: list[list[Token]] = [[]]
+    in_between = False
+    for token in _tokens(condition):
+        clauses[-1].append(token)
+        keyword = token.text.upper() if token.kind == "keyword" else ""
+        if keyword == "BETWEEN" or (keyword == "AND" and in_between):
+            in_between = keyword == "BETWEEN"
+        elif keyword in ("AND", "OR"):
             clauses.append([])
-    shown, about_id = [], False
-    for clause in clauses:
-        if columns := names_in("".join(match[0] for match in clause)):  # none in BETWEEN's end
-            about_id = any(fold(c) == fold(id_column or "") or role_of(c) == "id" for c in columns)
-        for match in clause:
-            literal = about_id and (match["text"] or match["number"])
-            shown.append(match[0].replace(literal, _WITHHELD) if literal else match[0])
-    return "".join(shown)
+    return clauses
 
 
-def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> Array:
+def rows_meeting(table: Table, study: Study, condition: str) -> Array:
     """1 where the condition holds, 0 where it fails, and NaN where a blank leaves it open.
 
-    `missing` gives columns' missing codes, which count as blank here.
+    The study's missing codes count as blank here.
     """
-    if _WITHHELD in condition:
-        raise StudyError(f"Norms do not record the ids in {condition}. Use the original study.")
+    if WITHHELD in condition:
+        raise StudyError(
+            f"Norms do not record the personal values in {condition}. Use the original study."
+        )
+    measures = (*study.covariates, *study.tests)
+    missing = {find_column(table, study, name): study.measure(name).missing for name in measures}
     tokens, columns, sql = _tokens(condition), {}, []
-    for position, (kind, text) in enumerate(tokens):
+    for position, (kind, text, _) in enumerate(tokens):
         if kind == "column":
             column = table.require(f"the condition {condition} (text goes in single quotes)", text)
             text = f"c{position}"
-            cells = _comparable(table, column, missing.get(column, ()), tokens[position + 1 :])
-            columns[text] = cells
+            named = words_named_for(table, study, column, condition)
+            columns[text] = _comparable(
+                table, column, missing.get(column, ()), named, tokens[position + 1 :]
+            )
         sql.append(text)
     try:
         frame = pl.DataFrame({"row": np.arange(len(table))} | columns)
@@ -75,11 +123,11 @@ def rows_meeting(table: Table, condition: str, missing: Mapping[str, Codes]) -> 
     return result.cast(pl.Float64).to_numpy()
 
 
-def _tokens(condition: str) -> list[tuple[str, str]]:
+def _tokens(condition: str) -> list[Token]:
     """Only these pass on to SQL, so that no query or file function can."""
     if condition.endswith("= ?"):
         raise StudyError(f'Replace the ? in keep = "{condition}"; its TO DO note says how.')
-    tokens: list[tuple[str, str]] = []
+    tokens: list[Token] = []
     for match in _TOKEN.finditer(condition):
         kind = str(match.lastgroup)
         text = match[kind]
@@ -94,19 +142,19 @@ def _tokens(condition: str) -> list[tuple[str, str]]:
             raise StudyError(
                 f"{text} cannot be used in the condition {condition[:200]}. {_EXAMPLE}"
             )
-        tokens.append(("column" if kind in ("word", "quoted") else kind, text))
+        tokens.append(Token("column" if kind in ("word", "quoted") else kind, text, match[0]))
     return tokens
 
 
 def _comparable(
-    table: Table, column: str, missing: Codes, following: list[tuple[str, str]]
+    table: Table, column: str, missing: Codes, named: frozenset[str], following: list[Token]
 ) -> pl.Series:
     """The column as what it is compared with: text (its value labels, if any) or numbers."""
     cells = table.frame[column]
     kind, other = next(
         (
             (k, t)
-            for k, t in following
+            for k, t, _ in following
             if k in ("text", "number") or t.upper() in ("AND", "OR", "TRUE", "FALSE")
         ),
         ("", ""),
@@ -115,19 +163,22 @@ def _comparable(
     if cells.dtype == pl.Boolean and bare:
         return cells
     numbers = read_numbers(table, column, missing)
-    text = cells.cast(pl.String).str.strip_chars()
+    text = as_text(cells).str.strip_chars()
     if other.upper() in ("TRUE", "FALSE") or (
         bare and text.str.contains("(?i)^(true|false)$").all()
     ):
         truth = {"true": True, "1": True, "false": False, "0": False}
         return text.str.to_lowercase().replace_strict(truth, default=None)
-    if kind != "text" and np.isfinite(numbers).sum() >= np.isposinf(numbers).sum():
+    if (
+        kind != "text"
+        and not (bare and named)
+        and np.isfinite(numbers).sum() >= np.isposinf(numbers).sum()
+    ):
         return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)
     labels = table.notes_on(column).value_labels
     text = text.replace({f"{k:g}" if not isinstance(k, str) else k: v for k, v in labels.items()})
     # A cell that differs only in case is the text that it is compared with.
-    wanted = [t[1:-1].replace("''", "'") for k, t in following if k == "text"]
+    wanted = [token.value for token in following if token.kind == "text"]
     spellings = {fold(word): word for word in reversed(wanted)}
     text = text.replace({c: spellings.get(fold(c), c) for c in text.drop_nulls().unique()})
-    blank = text.str.to_lowercase().is_in(BLANKS).fill_null(False)
-    return text.set(blank | pl.Series(numbers == CODED), None)
+    return text.set(is_blank(text, named) | pl.Series(numbers == CODED), None)

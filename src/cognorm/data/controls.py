@@ -1,20 +1,22 @@
 """A table and a study to controls: chosen, checked, one row a person, and counted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.arrays import Array, take
 from cognorm.data.bands import default_bands
-from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_levels
-from cognorm.data.condition import rows_meeting, without_ids
+from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_bands, with_levels
+from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, find_column, read_measures
+from cognorm.data.readings import Readings, read_measures, require_own_columns
 from cognorm.data.table import Table
-from cognorm.data.visits import Timeline, held_visits, long_form
+from cognorm.data.timeline import Timeline
+from cognorm.data.visits import held_visits, long_form
 from cognorm.data.weights import raked, read_weights
+from cognorm.data.withholding import publishable
 from cognorm.errors import DataError, plural
-from cognorm.norms.batch import CODED
+from cognorm.markers import CODED
 from cognorm.norms.strata import FEWEST_CONTROLS
 from cognorm.study import Study
 
@@ -23,19 +25,21 @@ LATER_VISIT = "later visit (each person's earliest is used)"
 
 @dataclass(frozen=True)
 class LaterVisits:
-    """The controls' visits after their first: whose each is, and how long after."""
+    """The controls' sittings of one test after their first: whose each is, and how long after."""
 
-    readings: Readings
+    score: Array
+    people: dict[str, Array]
     control: Array
     years: Array
     place: Array
-    """1 for a second visit, 2 for a third."""
+    """1 for a second sitting, 2 for a third."""
 
 
 @dataclass(frozen=True)
 class Controls:
     """One row a person. Covariates are complete and clamped; a score may be BLANK or CODED.
 
+    Each score is from the person's first sitting of that test, and `people` from their first visit.
     `study` has the levels and bands that the user left open filled in.
     """
 
@@ -47,15 +51,31 @@ class Controls:
     """How many rows the table had."""
     excluded: dict[str, int]
     notes: tuple[str, ...] = ()
-    later: LaterVisits | None = None
+    sat_later: dict[str, dict[str, Array]] = field(default_factory=dict)
+    """For each test that some first sat after their first visit, the covariates at that sitting."""
+    later: dict[str, LaterVisits] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.weights.size
 
+    def of_test(self, name: str) -> "Controls":
+        """The controls as they were at their first sitting of a test, with that test alone."""
+        later = {name: self.later[name]} if name in self.later else {}
+        people = self.sat_later.get(name, self.people)
+        return replace(
+            self, people=people, scores={name: self.scores[name]}, sat_later={}, later=later
+        )
+
     def take(self, chosen: Array) -> "Controls":
         """Some of the people, by mask or index, without their later visits."""
-        people, scores = ({k: v[chosen] for k, v in d.items()} for d in (self.people, self.scores))
-        return replace(self, people=people, scores=scores, weights=self.weights[chosen], later=None)
+        return replace(
+            self,
+            people=take(self.people, chosen),
+            scores=take(self.scores, chosen),
+            weights=self.weights[chosen],
+            sat_later={name: take(people, chosen) for name, people in self.sat_later.items()},
+            later={},
+        )
 
 
 class _Selection:
@@ -73,29 +93,29 @@ class _Selection:
 
 
 def read_controls(data: Data, study: Study) -> Controls:
-    """Apply the study's rules, in order."""
-    table = held_visits(long_form(read_table(data, study), study), study)
-    for name, test in study.tests.items():
-        if not find_column(table, study, name):
-            table.require(f"the test {name}", test.column)
+    table = long_form(read_table(data, study), study)
+    require_own_columns(table, study)
+    return select_controls(table, study)
+
+
+def select_controls(table: Table, study: Study) -> Controls:
+    """Apply the study's rules to a long-form table, in order."""
+    table = held_visits(table, study)
+    study = with_age_bands(table, study)
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
-    selection = _Selection(len(table))
+    selection, shown = _Selection(len(table)), publishable(study, table, timeline.person)
     if study.keep:
-        holds = meeting(table, study, study.keep) == 1
-        selection.require(
-            holds, f"fails keep: {without_ids(study.keep, study.id)}", always_list=True
-        )
+        holds = rows_meeting(table, study, study.keep) == 1
+        selection.require(holds, f"fails keep: {shown.keep}", always_list=True)
     _select_weighted(selection, table, study, weights)
     first = timeline.first_among(selection.kept)
     if study.robust:
-        _select_robust(selection, table, study, timeline, first)
+        _select_robust(selection, table, study, shown, timeline, first)
     visits = selection.kept.copy()
     selection.require(first == np.arange(len(table)), LATER_VISIT)
     _require_enough(selection, table)
 
-    study = with_levels(
-        table if selection.kept.all() else table.take(np.flatnonzero(selection.kept)), study
-    )
+    study = with_levels(table if visits.all() else table.take(np.flatnonzero(visits)), study)
     readings = read_measures(table, study)
     refuse_bad_cells(table, study, readings, visits)
     if "sex" in readings.people:
@@ -113,37 +133,52 @@ def read_controls(data: Data, study: Study) -> Controls:
         name: c.model_copy(update={"bands": bands[name]}) if name in bands else c
         for name, c in study.covariates.items()
     }
-    later = None
-    if (rows := np.flatnonzero(visits & ~kept & kept[first])).size:
-        later = LaterVisits(
-            readings.take(rows),
-            control=(kept.cumsum() - 1)[first[rows]],
-            years=timeline.years[rows] - timeline.years[first[rows]],
-            place=timeline.place[rows] - timeline.place[first[rows]],
-        )
-    return Controls(
-        publishable(study).model_copy(update={"covariates": covariates}),
+    controls = Controls(
+        shown.model_copy(update={"covariates": covariates}),
         people,
         chosen.scores,
         raked(weights[kept], people, study),
         len(table),
         selection.excluded,
         notes,
-        later,
     )
+    visits &= kept[first]
+    if visits.sum() == kept.sum():
+        return controls
+    control = (kept.cumsum() - 1)[first]
+    return _with_sittings(controls, readings, timeline, visits, np.flatnonzero(kept), control)
 
 
-def publishable(study: Study) -> Study:
-    keep, robust = study.keep and without_ids(study.keep, study.id), study.robust
-    if robust:
-        robust = robust.model_copy(update={"always": without_ids(robust.always, study.id)})
-    return study.model_copy(update={"keep": keep, "robust": robust})
+def _with_sittings(
+    controls: Controls,
+    readings: Readings,
+    timeline: Timeline,
+    visits: Array,
+    first_visits: Array,
+    control: Array,
+) -> Controls:
+    """Each test's first sittings and later ones, among the rows that are the controls' `visits`.
 
-
-def meeting(table: Table, study: Study, condition: str) -> Array:
-    measures = (*study.covariates, *study.tests)
-    missing = {find_column(table, study, m) or "": study.measure(m).missing for m in measures}
-    return rows_meeting(table, condition, missing)
+    `first_visits` has each control's row, and `control` each row's control.
+    """
+    complete = np.ones(visits.size, bool)
+    for values in readings.people.values():
+        complete &= np.isfinite(values)
+    scores, sat_later, later = dict(controls.scores), {}, {}
+    for name, score in readings.scores.items():
+        sat = visits & np.isfinite(score)
+        first = timeline.first_among(sat)
+        own = first[first_visits]
+        rows = np.where((own >= 0) & complete[own], own, first_visits)
+        if np.any(rows != first_visits):
+            scores[name] = score[rows]
+            sat_later[name], _ = _clamped(controls.study, take(readings.people, rows))
+        place = timeline.count_before(sat)
+        if (again := np.flatnonzero(sat & (place > 0) & ~timeline.in_doubt(sat))).size:
+            years = timeline.years_since(first)[again]
+            people = take(readings.people, again)
+            later[name] = LaterVisits(score[again], people, control[again], years, place[again])
+    return replace(controls, scores=scores, sat_later=sat_later, later=later)
 
 
 def _select_weighted(selection: _Selection, table: Table, study: Study, weights: Array) -> None:
@@ -155,17 +190,21 @@ def _select_weighted(selection: _Selection, table: Table, study: Study, weights:
 
 
 def _select_robust(
-    selection: _Selection, table: Table, study: Study, timeline: Timeline, first: Array
+    selection: _Selection,
+    table: Table,
+    study: Study,
+    shown: Study,
+    timeline: Timeline,
+    first: Array,
 ) -> None:
     """A visit at which the condition cannot be told neither fails it nor counts as follow-up."""
-    assert study.robust
-    meets, person = meeting(table, study, study.robust.always), timeline.person
+    assert study.robust and shown.robust
+    meets, person = rows_meeting(table, study, study.robust.always), timeline.person
     failed = np.bincount(person, meets == 0)[person] > 0
-    shown = without_ids(study.robust.always, study.id)
-    selection.require(~failed, f"fails at some visit: {shown}", always_list=True)
-    if study.robust.follow_up and np.isnan(timeline.years).all():
+    selection.require(~failed, f"fails at some visit: {shown.robust.always}", always_list=True)
+    if study.robust.follow_up and np.isnan([timeline.dates, timeline.ages]).all():
         raise DataError('A minimum follow-up needs a time: add an age covariate, or "date".')
-    since = np.nan_to_num(timeline.years - timeline.years[first])
+    since = np.nan_to_num(timeline.years_since(first))
     longest = np.full(len(table), -1.0)
     np.maximum.at(longest, person[meets == 1], since[meets == 1])
     reason = f"followed for under {study.robust.follow_up:g} years"

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cognorm.data.cells import SEX_WORDS, key_of, read_numbers
+from cognorm.data.cells import read_numbers
 from cognorm.data.codes import likely_codes
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import KnownTest, known_test, role_of
 from cognorm.data.table import Table
 from cognorm.errors import DataError, listing
-from cognorm.norms.batch import UNREADABLE
+from cognorm.markers import UNREADABLE
+from cognorm.parsing import SEX_WORDS, key_of
 from cognorm.study import DEFAULT_RANGES, Code
 
 _MOST_OFFERED = 60

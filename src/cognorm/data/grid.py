@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cognorm.data.cells import BLANKS, read_numbers
+from cognorm.data.cells import read_numbers
 from cognorm.data.table import Table, fold
 from cognorm.errors import notices
+from cognorm.parsing import BLANK_WORDS
 
 HEAD_ROWS = 50
 """The header is looked for among this many first rows."""
@@ -86,7 +87,7 @@ def _is_footer(table: Table, row: int) -> bool:
         # "Max" and "SD" may be a person's name or initials, as in a row that also has a sex.
         ambiguous = fold(first) in ("max", "min", "sd")
         has_words = any(
-            cell.isalpha() and fold(cell) not in BLANKS
+            cell.isalpha() and fold(cell) not in BLANK_WORDS
             for _, cell in cells[1:]
             if isinstance(cell, str)
         )

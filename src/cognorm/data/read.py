@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cognorm.data import redcap
 from cognorm.data.condition import names_in
 from cognorm.data.formats import delimited, excel, statistical
 from cognorm.data.table import Source, Table, check_size, fold
@@ -21,11 +22,14 @@ Data = Any
 MOST_BYTES = 2 << 30
 DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-REDCAP_COLUMNS = ("redcap_event_name", "redcap_repeat_instance", "redcap_repeat_instrument")
 
 
-def read_table(data: Data, study: Study | None = None) -> Table:
-    """The study's column names help to find the header row and the sheet."""
+def read_table(data: Data, study: Study | None = None, ids: bool = True) -> Table:
+    """The study's column names help to find the header row and the sheet.
+
+    Without `ids`, a pandas frame's id column, which is slow to copy, is read only if its rows need
+    each other.
+    """
     wanted = _wanted(study) if study else set()
     if isinstance(data, Table):
         return data
@@ -34,6 +38,9 @@ def read_table(data: Data, study: Study | None = None) -> Table:
     if isinstance(data, pl.DataFrame):
         return Table(data)
     if is_pandas(data):
+        names = {fold(str(name)) for name in (*data.columns, *data.index.names)}
+        if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT}:
+            wanted = _wanted(study.model_copy(update={"id": None}))
         return _from_pandas(data, wanted)
     if isinstance(data, str | PathLike):
         return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
@@ -47,6 +54,7 @@ def is_pandas(data: Data) -> bool:
 def _wanted(study: Study) -> set[str]:
     measures = [*study.covariates.values(), *study.tests.values()]
     names = [study.id, study.visit, study.date, study.weight, *study.covariates, *study.tests]
+    names += study.constant
     names += [m.column for m in measures] + [c.born for c in study.covariates.values()]
     names += [name for condition in study.conditions for name in names_in(condition)]
     waves = (*study.waves, WAVE)
@@ -92,11 +100,10 @@ def _with_whole_numbers(table: Table) -> Table:
 def _from_pandas(frame: Any, wanted: Collection[str]) -> Table:
     """Copies only the columns in use, and needs no pyarrow."""
     names = [str(name) for name in frame.columns]
-    needed = {*wanted, *REDCAP_COLUMNS}
-    redcap = any(fold(name) in REDCAP_COLUMNS for name in names)  # its record id comes first
+    needed = {*wanted, redcap.RECORD, redcap.EVENT, redcap.INSTRUMENT, redcap.INSTANCE}
     columns = {
         name: _from_pandas_column(name, frame.iloc[:, position])
-        if not wanted or (position == 0 and redcap) or fold(name) in needed
+        if not wanted or fold(name) in needed
         else pl.repeat(None, len(frame), eager=True).alias(name)
         for position, name in enumerate(names)
     }
@@ -113,7 +120,10 @@ def _from_pandas_column(name: str, cells: Any) -> pl.Series:
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufb":
         return pl.Series(name, cells.to_numpy())
     if cells.dtype.kind == "M":
-        return pl.Series(name, cells.to_numpy(dtype="datetime64[us]"))
+        local = cells.array.tz_localize(None) if getattr(cells.dtype, "tz", None) else cells
+        return pl.Series(name, local.to_numpy(dtype="datetime64[us]"))
+    if cells.dtype.kind == "m":
+        return pl.Series(name, cells.to_numpy(dtype="timedelta64[us]"))
     codes, distinct = cells.array.factorize()
     texts = pl.Series(name, [None, *map(str, np.asarray(distinct, object))], dtype=pl.String)
     return texts.gather(codes + 1)

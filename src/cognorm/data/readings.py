@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.data.cells import date_expectation, read_numbers, read_years
+from cognorm.arrays import Array, take
+from cognorm.clinical.possible import possible
+from cognorm.data.cells import read_measure, read_numbers
+from cognorm.data.dates import date_expectation, read_years
 from cognorm.data.levels import read_levels
 from cognorm.data.table import Table
 from cognorm.errors import DataError, listing, notices
-from cognorm.norms.batch import UNREADABLE
-from cognorm.study import Study
+from cognorm.markers import UNREADABLE
+from cognorm.norms.scorer import is_impossible
+from cognorm.study import WAVE, Covariate, Study, Test
 
 
 @dataclass(frozen=True)
 class Readings:
-    """Cells hold numbers, level indices, or the markers of `norms.batch`."""
+    """Cells hold numbers, level indices, or the markers of `markers`."""
 
     people: dict[str, Array]
     scores: dict[str, Array]
@@ -24,8 +27,7 @@ class Readings:
     """Where each covariate and test was found."""
 
     def take(self, rows: Array | slice) -> "Readings":
-        people, scores = ({k: v[rows] for k, v in d.items()} for d in (self.people, self.scores))
-        return Readings(people, scores, self.columns)
+        return Readings(take(self.people, rows), take(self.scores, rows), self.columns)
 
 
 def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
@@ -41,6 +43,29 @@ def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
     return study.model_copy(update={"covariates": covariates, "tests": tests, **changes})
 
 
+def without_absent_keys(table: Table, study: Study) -> Study:
+    """The study for a table other than its own, which need not have an id, visit or date."""
+    keys = ("id", "visit", "date")
+    return study.model_copy(
+        update={key: None for key in keys if not table.find(getattr(study, key) or "")}
+    )
+
+
+def require_named(table: Table, study: Study, columns: Mapping[str, str] | None) -> None:
+    """A column that the user named is never replaced by another, or skipped."""
+    for name, column in (columns or {}).items():
+        if not any(table.find(column.replace(WAVE, wave)) for wave in study.waves):
+            table.require(name, column)
+
+
+def require_own_columns(table: Table, study: Study) -> None:
+    """Controls are read from the columns that the study gives, and from no others."""
+    for name, covariate in study.covariates.items():
+        table.require(f"the covariate {name}", covariate.born or covariate.column)
+    for name, test in study.tests.items():
+        table.require(f"the test {name}", test.column)
+
+
 def find_column(table: Table, study: Study, name: str) -> str | None:
     """A measure's column; failing that, one that bears the measure's own name."""
     others = {study.measure(other).column for other in (*study.covariates, *study.tests)}
@@ -51,12 +76,11 @@ def read_covariate(table: Table, study: Study, name: str) -> tuple[Array, str]:
     covariate = study.covariates[name]
     if covariate.born and study.date and (born := table.find(covariate.born)):
         seen = table.require("the date of the visit", study.date)
-        then, now = (read_years(table, column, study.date_format) for column in (born, seen))
+        now = read_years(table, seen, study.date_format)
+        then = read_years(table, born, study.date_format, not_after=now)
         unreadable = (then == UNREADABLE) | (now == UNREADABLE)
         age = np.subtract(now, then, out=np.full(len(table), UNREADABLE), where=~unreadable)
-        if "%y" in (study.date_format or ""):  # two digits put 1950 in 2050
-            age = np.where(age < 0, age + 100, age)
-        return age.round(9), born
+        return (age * covariate.units_a_year).round(9), born
     column = find_column(table, study, name) or table.require(
         f'the covariate {name} (to name another, use --column "{name}=..."; columns= in Python)',
         covariate.born or covariate.column,
@@ -65,7 +89,7 @@ def read_covariate(table: Table, study: Study, name: str) -> tuple[Array, str]:
         return read_levels(
             table, column, covariate.levels, covariate.missing, name == "sex"
         ), column
-    return read_numbers(table, column, covariate.missing), column
+    return read_measure(table, column, covariate), column
 
 
 def read_measures(table: Table, study: Study) -> Readings:
@@ -75,7 +99,7 @@ def read_measures(table: Table, study: Study) -> Readings:
         people[name], columns[name] = read_covariate(table, study, name)
     for name, test in study.tests.items():
         if column := find_column(table, study, name):
-            scores[name], columns[name] = read_numbers(table, column, test.missing), column
+            scores[name], columns[name] = read_measure(table, column, test), column
     return Readings(people, scores, columns)
 
 
@@ -95,15 +119,23 @@ def tests_in(table: Table, study: Study) -> list[str]:
 
 
 def read_patients(table: Table, study: Study) -> Readings:
-    """As `read_measures`, telling the user of absent tests and unreadable cells."""
+    """As `read_measures`, telling the user of absent tests and impossible cells."""
     readings = read_measures(table, study)
     tests_in(table, study)
     refuse_education_categories(table, study)
     for name, values in (readings.people | readings.scores).items():
-        if (rows := np.flatnonzero(values == UNREADABLE)).size:
+        if (rows := np.flatnonzero(impossible(study.measure(name), values))).size:
             cells = table.cells(readings.columns[name], rows, most=3)
             notices.warning(f"{cells}. Such rows get no z. {expectation(study, name)}")
     return readings
+
+
+def impossible(measure: Covariate | Test, values: Array) -> Array:
+    """Where a cell is unreadable, or holds a value that nobody can have."""
+    if isinstance(measure, Covariate) and measure.levels:
+        return values == UNREADABLE
+    with np.errstate(invalid="ignore"):
+        return (values == UNREADABLE) | (is_impossible(measure, values) & np.isfinite(values))
 
 
 def refuse_education_categories(table: Table, study: Study) -> None:
@@ -141,6 +173,10 @@ def expectation(study: Study, name: str) -> str:
         return (
             f"Age comes from dates of birth and of the visit. {date_expectation(study.date_format)}"
         )
-    low, high = study.measure(name).range
-    limits = f" from {low:g} to {high:g}" if np.isfinite([low, high]).any() else ""
-    return f"A value of {name} is a number{limits}, without units or thousands separators."
+    measure = study.measure(name)
+    text = f"A value of {name} is {possible(measure)}, without thousands separators."
+    if isinstance(measure, Covariate):
+        return text if measure.clamp else f"{text} One such as 89+ needs a clamp that ends there."
+    if measure.better == "lower" and not measure.unit:
+        return f'{text} One such as 1:30 needs unit = "seconds".'
+    return text

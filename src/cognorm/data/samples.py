@@ -9,8 +9,8 @@ from cognorm.data.codes import suspect_codes
 from cognorm.data.controls import Controls
 from cognorm.data.resolution import resolution, rounding
 from cognorm.errors import FitError, listing
+from cognorm.markers import CODED
 from cognorm.methods.sample import Sample
-from cognorm.norms.batch import CODED
 from cognorm.norms.fitted import Support
 from cognorm.norms.strata import FEWEST_CONTROLS
 
@@ -75,7 +75,7 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
         levels={key: (_level_counts(controls, key, used) > 0).tolist() for key in categorical},
         scores=(score.min(), score.max()),
-        suspect_codes=tuple(suspect_codes(score, test.range)),
+        suspect_codes=suspect_codes(score, test.range, test.sign),
     )
     step = test.step or resolution(score, test.range)
     decimals = rounding(score, step, test.range)

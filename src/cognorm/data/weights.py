@@ -3,10 +3,11 @@
 import numpy as np
 
 from cognorm.arrays import Array, People
-from cognorm.data.cells import key_of, read_numbers
+from cognorm.data.cells import read_numbers
 from cognorm.data.table import Table
 from cognorm.errors import DataError, listing, suggestion
 from cognorm.norms.strata import band_names
+from cognorm.parsing import key_of
 from cognorm.study import Covariate, Study
 
 _MOST_SWEEPS = 500

@@ -7,10 +7,10 @@ import numpy as np
 
 from cognorm.arrays import Array, effective_count
 from cognorm.data.condition import rows_meeting
-from cognorm.data.controls import meeting
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, read_patients
-from cognorm.data.visits import Timeline, held_visits, long_form, waves_in
+from cognorm.data.readings import Readings, read_patients, without_absent_keys
+from cognorm.data.timeline import Timeline
+from cognorm.data.visits import held_visits, long_form
 from cognorm.errors import DataError, plural
 from cognorm.evidence.calibration import Cut
 from cognorm.evidence.groups import groups_of
@@ -80,16 +80,14 @@ def read_patient_sample(
             "The patients' table is the controls' table. Say which rows are patients, as in "
             "--patients-where \"group <> 'control'\" (patients_where= in Python)."
         )
-    chosen = rows_meeting(table, where, {}) == 1 if where else np.ones(len(table), bool)
+    chosen = rows_meeting(table, study, where) == 1 if where else np.ones(len(table), bool)
     if not chosen.any():
         remedy = f"meets {where}. Check the condition." if where else "holds a patient."
         raise DataError(f"No row of {table.name} {remedy}")
-    if waves_in(wide, study) or (study.id and table.find(study.id)):
-        absent = {k: None for k in ("visit", "date") if not table.find(getattr(study, k) or "")}
-        first = Timeline.of(table, study.model_copy(update=absent)).first_among(chosen)
-        chosen = first == np.arange(len(table))
+    first = Timeline.of(table, without_absent_keys(table, study)).first_among(chosen)
+    chosen = first == np.arange(len(table))
     if shared and not study.robust:
-        twice = chosen & (meeting(table, study, keep) == 1 if keep else True)
+        twice = chosen & (rows_meeting(table, study, keep) == 1 if keep else True)
         if twice.any():
             raise DataError(
                 f"{plural(int(twice.sum()), 'patient')} would count as controls too. Pick the "

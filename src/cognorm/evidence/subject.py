@@ -14,7 +14,8 @@ from cognorm.data.resolution import resolution
 from cognorm.data.samples import usable
 from cognorm.errors import FitError, StudyError, notices, suggestion
 from cognorm.fitting import fit_test
-from cognorm.norms.batch import UNREADABLE, Scores, score_test
+from cognorm.markers import UNREADABLE
+from cognorm.norms.batch import Scores, score_test
 from cognorm.norms.fitted import FittedTest
 from cognorm.norms.norms import Norms
 from cognorm.norms.scorer import place
@@ -29,7 +30,8 @@ class Subject:
     def __init__(self, controls: Controls, name: str, method: str | None = None) -> None:
         self.study, self.name = controls.study, name
         self.test, self.method = self.study.tests[name], self.study.method_for(name, method)
-        self.everyone = replace(controls, scores={name: controls.scores[name]}, later=None)
+        self.cohort = replace(controls, scores={}, sat_later={}, later={})
+        self.everyone = replace(controls.of_test(name), later={})
         self.controls = self.everyone.take(usable(controls, name)[0])
         self.people, self.weights = self.controls.people, self.controls.weights
         self.score = self.controls.scores[name]
@@ -114,7 +116,7 @@ class Subject:
 
     def raw_at(self, z: Any, people: People) -> Array:
         """The raw score at that z, or without one the expected score; NaN where no norms reach."""
-        placed, flags = place(self.study, self.fitted, people)
+        placed, flags, _ = place(self.study, self.fitted, people)
         distribution = self.fitted.distribution
         turned = distribution.expected(placed) if z is None else distribution.score_at(z, placed)
         raw = np.clip(turned * self.test.sign, *self.test.range)

@@ -58,6 +58,6 @@ def _build(folder: Path) -> dict[str, bytes]:
     write_frames([synthetic_patients()], folder / "patients.csv")
     norms = fit(folder / "controls.csv", STUDY)
     norms.save(folder / "norms.json")
-    patients = Patients.read(folder / "patients.csv", norms.study)
+    patients = Patients.read(folder / "patients.csv", norms)
     patients.write(score_columns(norms, patients.readings), folder / "scored.csv")
     return {name: (folder / name).read_bytes() for name in FILES}

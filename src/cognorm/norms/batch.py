@@ -7,15 +7,10 @@ import numpy as np
 
 from cognorm.arrays import Array, People, runs
 from cognorm.norms.fitted import FittedTest
-from cognorm.norms.scorer import assess
+from cognorm.norms.scorer import Cell, assess_cells
 from cognorm.norms.status import WITH_Z, WORDS, Flags, status_text
 from cognorm.parallel import run_all
 from cognorm.study import Study
-
-# How a cell that holds no usable number travels in an array of floats.
-BLANK = np.nan
-CODED = -np.inf
-UNREADABLE = np.inf
 
 _CHUNK = 1 << 16
 """Rows at a time: few enough to stay in the processor's cache, enough for threads to overlap."""
@@ -56,32 +51,15 @@ def score_test(study: Study, name: str, fitted: FittedTest, score: Array, people
     result = Scores(z, percentile, low, high, np.empty(score.size, np.uint16))
 
     def score_rows(rows: slice) -> None:
-        some = {key: people[key][rows] for key in study.covariates}
+        covariates = {key: Cell.of(people[key][rows]) for key in study.covariates}
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
-            standing, flags = assess(study, name, fitted, score[rows], some)
-        code = status_code(_with_unusable(flags, score[rows], some), score[rows].size)
+            standing, flags = assess_cells(study, name, fitted, Cell.of(score[rows]), covariates)
+        code = status_code(flags, score[rows].size)
         for target, values in zip(result, Scores.of(standing[:4], code), strict=True):
             target[rows] = values
 
     run_all(score_rows, runs(score.size, _CHUNK))
     return result
-
-
-def _with_unusable(flags: Flags, score: Array, people: People) -> Flags:
-    missing = invalid = np.zeros(score.size, bool)
-    for value in people.values():
-        missing = missing | np.isnan(value) | (value == CODED)
-        invalid = invalid | (value == UNREADABLE)
-    known = ~(missing | invalid)
-    coded = score == CODED
-    return flags | {
-        "missing": np.isnan(score),
-        "special_code": coded,
-        "invalid_score": (flags["invalid_score"] & ~coded) | (score == UNREADABLE),
-        "missing_covariate": missing,
-        "invalid_covariate": invalid | (flags["invalid_covariate"] & known),
-        "outside_norms": flags["outside_norms"] & known,
-    }
 
 
 def status_code(flags: Flags, size: int) -> Array:

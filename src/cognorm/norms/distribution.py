@@ -132,6 +132,14 @@ class Distribution(Record):
         scores = np.array([np.clip(self.score_at(z, people), *ends) for z in nodes])
         return np.sqrt(weights @ (scores - weights @ scores) ** 2)
 
+    def centre_and_spread(self, people: People) -> tuple[Any, Any]:
+        """On the warped scale, with a value for each person; NaN in a stratum without norms."""
+        shape = np.broadcast_shapes(*(values.shape for values in people.values()))
+        covered = np.broadcast_to(self.strata.covers(people) if self.strata else True, shape)
+        people = self._with_stratum(people)
+        centre, spread = self.centre(people), self._spread(people)
+        return np.where(covered, centre, np.nan), np.where(covered, spread, np.nan)
+
     def _standardise(self, people: People, *scores: Any) -> list[Any]:
         centre, spread = self.centre(people), self._spread(people)
         return [((self.warp(t) if self.warp else t) - centre) / spread for t in scores]

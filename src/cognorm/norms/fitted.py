@@ -15,6 +15,8 @@ class Support(Record):
 
     ranges: dict[str, Span] = {}
     """The lowest and highest value of each numeric covariate."""
+    allowed: dict[str, Span] = {}
+    """The same, with the allowance within which a person is scored at the edge."""
     levels: dict[str, tuple[bool, ...]] = {}
     """For each level of each categorical covariate, whether it has norms."""
     scores: Span | None = None

@@ -20,17 +20,30 @@ if TYPE_CHECKING:
 
     from cognorm.data.read import Data
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+_EDITABLE = {"title", "id", "visit", "date", "weight", "label", "column", "born"}
+"""The study's titles, labels and column names, which decide no score."""
 
 
 def checksum(content: Mapping[str, Any]) -> str:
-    """Of a norm file's fitted parts, whatever the spacing, key order and spelling of numbers."""
-    fitted = json.loads(
-        json.dumps([content.get("tests"), content.get("battery")]),
-        parse_int=float,
-        parse_float=lambda text: float(text) + 0.0,
+    """Of everything in a norm file but what may be edited."""
+    study = _without_editable(content["study"])
+    for kind in ("covariates", "tests"):
+        study[kind] = {name: _without_editable(own) for name, own in study[kind].items()}
+    return digest({**content, "study": study})
+
+
+def _without_editable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in _EDITABLE}
+
+
+def digest(content: Any) -> str:
+    """The same whatever the spacing, key order and spelling of numbers."""
+    plain = json.loads(
+        json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0
     )
-    return hashlib.sha256(json.dumps(fitted, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
 
 
 class Norms(Record):
@@ -72,7 +85,7 @@ class Norms(Record):
         """
         from cognorm.scoring import Patients, score_columns
 
-        people = Patients.read(patients, self.study, columns, ids=False)
+        people = Patients.read(patients, self, columns, ids=False)
         return people.with_results(score_columns(self, people.readings, extras))
 
     def profile(
@@ -89,7 +102,7 @@ class Norms(Record):
         from cognorm.clinical.profile import scores_and_profile
         from cognorm.scoring import Patients
 
-        people = Patients.read(patients, self.study, columns, ids=False)
+        people = Patients.read(patients, self, columns, ids=False)
         return people.with_results(scores_and_profile(self, people.readings, cut, pairs))
 
     def change(
@@ -103,7 +116,7 @@ class Norms(Record):
         from cognorm.clinical.change import change_columns
         from cognorm.scoring import Patients
 
-        people = Patients.read(visits, self.study, columns)
+        people = Patients.read(visits, self, columns)
         return people.with_results(change_columns(self, people, index))
 
     def trajectory(
@@ -113,7 +126,7 @@ class Norms(Record):
         from cognorm.publish.figures.trajectory import trajectory
         from cognorm.scoring import Patients
 
-        return trajectory(self, Patients.read(visits, self.study, columns), person)
+        return trajectory(self, Patients.read(visits, self, columns), person)
 
     def adapt(
         self,

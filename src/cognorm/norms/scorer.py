@@ -4,21 +4,20 @@
 """
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cognorm.arrays import People
+from cognorm.markers import CODED, UNREADABLE
 from cognorm.norms.distribution import Standing
-from cognorm.norms.fitted import FittedTest
+from cognorm.norms.fitted import FittedTest, Support
 from cognorm.norms.status import Flags
 from cognorm.norms.surface import pick
-from cognorm.study import Study
+from cognorm.study import Covariate, Study, Test
 
-EXTRAPOLATION = 0.1
-"""How far outside the controls' range a covariate may lie, as a share of that range."""
 SPARSE_BELOW = 20
 """A score is `sparse` when its norms rest on fewer controls than this, in effect."""
 
@@ -28,6 +27,32 @@ class Placed(NamedTuple):
 
     people: People
     flags: Flags
+    in_empty_stratum: Any
+    """Where each covariate is covered, but not their combination."""
+
+
+class PlacedValue(NamedTuple):
+    """One covariate, as the norms count it."""
+
+    value: Any
+    invalid: Any
+    outside: Any
+    clamped: Any = np.False_
+    extrapolated: Any = np.False_
+
+
+class Cell(NamedTuple):
+    """A field or a column. `value` means nothing where one of the others is set."""
+
+    value: Any
+    blank: Any
+    coded: Any
+    unreadable: Any
+
+    @classmethod
+    def of(cls, marked: Any) -> "Cell":
+        """From numbers with the `markers` among them."""
+        return cls(marked, np.isnan(marked), marked == CODED, marked == UNREADABLE)
 
 
 class Assessment(NamedTuple):
@@ -37,53 +62,94 @@ class Assessment(NamedTuple):
     flags: Flags
 
 
+def place_covariate(study: Study, support: Support, name: str, value: Any) -> PlacedValue:
+    """Check a covariate's range, apply its clamp, and hold it inside the controls' range."""
+    covariate = study.covariates[name]
+    if covariate.levels:
+        return PlacedValue(
+            value, np.False_, pick(value, np.array(support.levels[name], float)) == 0
+        )
+    low, high = support.ranges[name]
+    counted = np.clip(value, *covariate.clamp) if covariate.clamp else value
+    outside = _beyond(counted, *support.allowed[name])
+    if name == "age" and low >= covariate.adulthood:  # a child never counts as an adult
+        outside = outside | (value < covariate.adulthood)
+    return PlacedValue(
+        np.clip(counted, low, high),
+        invalid=is_impossible(covariate, value),
+        outside=outside,
+        clamped=_beyond(value, *covariate.clamp) if covariate.clamp else np.False_,
+        extrapolated=_beyond(counted, low, high),
+    )
+
+
 def place(study: Study, fitted: FittedTest, people: People) -> Placed:
-    """Check each covariate's range, apply its clamp, and hold it inside the controls' range."""
-    moved = {}
-    invalid, clamped, extrapolated, outside = [], [], [], []
-    for name, covariate in study.covariates.items():
-        value = people[name]
-        if covariate.levels:
-            outside.append(pick(value, np.array(fitted.support.levels[name], float)) == 0)
-        else:
-            invalid.append(_beyond(value, *covariate.range))
-            if covariate.clamp:
-                clamped.append(_beyond(value, *covariate.clamp))
-                value = np.clip(value, *covariate.clamp)
-            low, high = fitted.support.ranges[name]
-            slack = EXTRAPOLATION * (high - low) * (1 + 1e-9)
-            extrapolated.append(_beyond(value, low, high))
-            outside.append(_beyond(value, low - slack, high + slack))
-            value = np.clip(value, low, high)
-        moved[name] = value
-    if fitted.distribution.strata:
-        outside.append(np.logical_not(fitted.distribution.strata.covers(moved)))
-    impossible = _any(invalid)
-    flags = {
-        "invalid_covariate": impossible,
-        "outside_norms": _any(outside) & np.logical_not(impossible),
-        "clamped": _any(clamped),
-        "extrapolated": _any(extrapolated),
+    placed = {
+        name: place_covariate(study, fitted.support, name, people[name])
+        for name in study.covariates
     }
-    return Placed(moved, flags)
+    moved, strata = {name: own.value for name, own in placed.items()}, fitted.distribution.strata
+    invalid = any_of(own.invalid for own in placed.values())
+    outside = any_of(own.outside for own in placed.values())
+    in_empty_stratum = np.False_
+    if strata:
+        in_empty_stratum = np.logical_not(strata.covers(moved) | outside | invalid)
+    flags = {
+        "invalid_covariate": invalid,
+        "outside_norms": (outside & np.logical_not(invalid)) | in_empty_stratum,
+        "clamped": any_of(own.clamped for own in placed.values()),
+        "extrapolated": any_of(own.extrapolated for own in placed.values()),
+    }
+    return Placed(moved, flags, in_empty_stratum)
+
+
+def is_impossible(measure: Covariate | Test, value: Any) -> Any:
+    """Where a number is one that the study rules out."""
+    reasons = [_beyond(value, *measure.range)]
+    if isinstance(measure, Test):
+        reasons += [value == score for score in measure.impossible]
+        if measure.whole:
+            reasons.append(abs(value - np.floor(value + 0.5)) > 1e-6)
+    return any_of(reasons)
+
+
+def assess_cells(
+    study: Study, name: str, fitted: FittedTest, score: Cell, covariates: Mapping[str, Cell]
+) -> Assessment:
+    """As `assess`, for cells that may hold no number. What a cell lacks outranks its value."""
+    people = {key: covariates[key].value for key in study.covariates}
+    standing, flags = assess(study, name, fitted, score.value, people)
+    missing = any_of(cell.blank | cell.coded for cell in covariates.values())
+    unreadable = any_of(cell.unreadable for cell in covariates.values())
+    known = np.logical_not(missing | unreadable)
+    has_number = np.logical_not(score.blank | score.coded)
+    flags |= {
+        "missing": score.blank,
+        "special_code": score.coded,
+        "invalid_score": score.unreadable | (flags["invalid_score"] & has_number),
+        "missing_covariate": missing,
+        "invalid_covariate": unreadable | (flags["invalid_covariate"] & known),
+        "outside_norms": flags["outside_norms"] & known,
+    }
+    return Assessment(standing, flags)
 
 
 def assess(study: Study, name: str, fitted: FittedTest, score: Any, people: People) -> Assessment:
     """Score raw values of the test `name`, for people with the given raw covariates."""
     test, support = study.tests[name], fitted.support
-    people, flags = place(study, fitted, people)
+    people, flags, _ = place(study, fitted, people)
     turned, (worst, best) = score * test.sign, test.turned_range
     standing = fitted.distribution.standing(turned, people, (worst, best))
     beyond = [_beyond(score, *support.scores)] if support.scores else []
     if standing.unranked is not None:
         beyond.append(standing.unranked)
     flags |= {
-        "invalid_score": _any(
-            [_beyond(score, *test.range), *(score == code for code in support.suspect_codes)]
+        "invalid_score": any_of(
+            [is_impossible(test, score), *(score == code for code in support.suspect_codes)]
         ),
-        "floor": _any([turned == worst] if np.isfinite(worst) else []),
-        "ceiling": _any([turned == best] if np.isfinite(best) else []),
-        "beyond_controls": _any(beyond),
+        "floor": any_of([turned == worst] if np.isfinite(worst) else []),
+        "ceiling": any_of([turned == best] if np.isfinite(best) else []),
+        "beyond_controls": any_of(beyond),
     }
     if standing.leverage is not None:
         flags["sparse"] = standing.leverage > (1 + 1e-9) / SPARSE_BELOW
@@ -93,9 +159,9 @@ def assess(study: Study, name: str, fitted: FittedTest, score: Any, people: Peop
 def _beyond(value: Any, low: float, high: float) -> Any:
     below = [value < low] if np.isfinite(low) else []
     above = [value > high] if np.isfinite(high) else []
-    return _any(below + above)
+    return any_of(below + above)
 
 
-def _any(conditions: Iterable[Any]) -> Any:
+def any_of(conditions: Iterable[Any]) -> Any:
     conditions = list(conditions)
     return reduce(operator.or_, conditions) if conditions else np.False_

@@ -84,7 +84,7 @@ def lookup_table(norms: Norms, name: str, people: People) -> pl.DataFrame:
     """The expected score, the SD, and the mildest raw score that reaches each cut-off."""
     fitted, test = norms.tests[name], norms.study.tests[name]
     size = _count(people)
-    placed, flags = place(norms.study, fitted, people)
+    placed, flags, _ = place(norms.study, fitted, people)
     covered = np.broadcast_to(~(flags["outside_norms"] | flags["invalid_covariate"]), size)
     columns = {
         "expected": expected_score(norms, name, fitted.distribution.expected(placed)),

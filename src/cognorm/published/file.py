@@ -12,6 +12,7 @@ from cognorm.arrays import People, decimals_for
 from cognorm.clinical.battery import Battery, Matrix, Member
 from cognorm.data.codes import suspect_codes
 from cognorm.errors import NormFileError, StudyError, listing, suggestion
+from cognorm.norms.coverage import with_allowances
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Citation, FittedTest, Support
 from cognorm.norms.norms import Norms
@@ -99,7 +100,7 @@ class Published(Record):
         try:
             for name, test in self.tests.items():
                 place = f"tests.{name}"
-                tests[name] = self._fitted(test, study)
+                tests[name] = with_allowances(study, self._fitted(test, study))
             if self.battery:
                 place = "battery"
                 terms = {
@@ -120,7 +121,7 @@ class Published(Record):
         people = {name: rng.uniform(*span, _PROBES) for name, span in covers.items()}
         people |= {name: np.arange(_PROBES, dtype=float) % len(own) for name, own in levels.items()}
         _check_plausible(distribution, test, people)
-        codes = tuple(_suspect_codes(distribution, test, people))
+        codes = _suspect_codes(distribution, test, people)
         gaps = []
         if strata := distribution.strata:
             named = zip(strata.names(study), strata.counts, strict=True)
@@ -131,7 +132,7 @@ class Published(Record):
         return FittedTest(
             method="linear" if test.regression else "stratified",
             n=test.figures.n,
-            step=test.step or _usual_step(distribution, test, people),
+            step=test.step or (1.0 if test.whole else _usual_step(distribution, test, people)),
             support=Support(ranges=covers, levels=levels, suspect_codes=codes),
             distribution=distribution,
             retest=Retest(figures=test.retest) if test.retest else None,
@@ -189,9 +190,9 @@ def _usual_step(distribution: Distribution, test: Test, people: People) -> float
     return 1.0 if sd >= 1 else 10.0 ** -decimals_for(sd)
 
 
-def _suspect_codes(distribution: Distribution, test: Test, people: People) -> list[float]:
+def _suspect_codes(distribution: Distribution, test: Test, people: People) -> tuple[float, ...]:
     """On an open scale, the usual missing codes that lie far beyond any healthy score."""
     if np.isfinite(test.range).all():
-        return []
+        return ()
     healthy = test.sign * np.ravel([distribution.score_at(z, people) for z in (-3, 3)])
-    return suspect_codes(np.clip(healthy, *test.range), test.range)
+    return suspect_codes(np.clip(healthy, *test.range), test.range, test.sign)

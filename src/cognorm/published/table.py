@@ -1,7 +1,6 @@
 """A paper's table of means, SDs and n, as the one fitted form."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from cognorm.arrays import Array
+from cognorm.bands import parse_band
 from cognorm.errors import listing, suggestion
 from cognorm.methods.stratified import MOST_STRATA
 from cognorm.norms.distribution import Distribution
@@ -20,21 +20,7 @@ from cognorm.schema import Record
 from cognorm.study import Study, Test
 
 _FIGURES = ("n", "mean", "sd")
-_NUMBER = r"(\d+(?:\.\d+)?)"
 _INF = math.inf
-# A band runs from its lower edge up to, but not including, its upper edge.
-_BANDS = {
-    r"all": lambda: (-_INF, _INF),
-    r"(\d+)(?:-|to)(\d+)": lambda low, high: (low, high + 1),
-    rf"{_NUMBER}(?:-|to)<{_NUMBER}": lambda low, high: (low, high),
-    rf"<{_NUMBER}": lambda high: (-_INF, high),
-    r"<=(\d+)": lambda high: (-_INF, high + 1),
-    r">(\d+)": lambda low: (low + 1, _INF),
-    rf">={_NUMBER}": lambda low: (low, _INF),
-    rf"{_NUMBER}\+": lambda low: (low, _INF),
-    r"(\d+)": lambda only: (only, only + 1),
-}
-_SIGNS = str.maketrans({"–": "-", "—": "-", "−": "-", "≥": ">=", "≤": "<="})
 
 
 class Table(Record):
@@ -123,14 +109,10 @@ class Table(Record):
 def _band(cell: str, name: str, levels: list[str]) -> tuple[float, float]:
     if cell in levels:
         return levels.index(cell), levels.index(cell) + 1
-    text = "".join(cell.casefold().translate(_SIGNS).split())
-    if levels and text != "all":
+    if levels and cell.strip().casefold() != "all":
         raise ValueError(f'{name} has no level "{cell}". Write one of {listing(levels)}, or all.')
-    for pattern, ends in _BANDS.items():
-        if match := re.fullmatch(pattern, text):
-            low, high = ends(*map(float, match.groups()))  # type: ignore[operator]
-            if low < high:
-                return low, high
+    if band := parse_band(cell):
+        return band
     raise ValueError(
         f'"{cell}" is not a band of {name}. Write it like "60-69", "<60", ">12", "80+", "16" or '
         '"all", or with fractions like "6 to <6.5".'

@@ -25,7 +25,7 @@ def norms():
 
 
 def test_visits_are_in_order_and_clear_changes_are_marked(norms):
-    axes = trajectory(norms, Patients.read(VISITS, norms.study), "a").axes[0]
+    axes = trajectory(norms, Patients.read(VISITS, norms), "a").axes[0]
     marks = {line.get_label(): list(line.get_xdata()) for line in axes.lines}
     assert marks["z with 95% interval"] == [0, 1]
     assert marks["Significant gain"] == [2]
@@ -39,4 +39,4 @@ def test_visits_are_in_order_and_clear_changes_are_marked(norms):
 @pytest.mark.parametrize(("person", "message"), [(None, "has 2 ids"), ("c", 'has no "c"')])
 def test_the_person_must_be_clear(norms, person, message):
     with pytest.raises(cognorm.DataError, match=message):
-        trajectory(norms, Patients.read(VISITS, norms.study), person)
+        trajectory(norms, Patients.read(VISITS, norms), person)

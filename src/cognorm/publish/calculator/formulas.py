@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
+from cognorm.arrays import runs
 from cognorm.data.formats.excel import MOST_COLUMNS, MOST_ROWS
 from cognorm.errors import OutputError
+from cognorm.parsing import Notation, is_number
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
 
@@ -44,6 +46,9 @@ FORMULAS = {
     "pick": "INDEX({1},1+MAX(MIN({0},ROWS({1})-1),0))",
     "search": "IF({0}<INDEX({1},1),0,MATCH({0},{1},1))",
 }
+
+_MAX_LITERAL = 250
+"""Excel refuses longer text in a formula."""
 
 
 class Workings:
@@ -88,8 +93,12 @@ class Workings:
                 cells.append(self.cell(FORMULAS[operation].format(*addresses)))
         return program.outputs_as(cells)
 
-    def number_field(self, cell: str) -> dict[str, str]:
-        return _entry(cell, f"ISNUMBER({cell})", cell)
+    def number_field(self, cell: str, notation: Notation) -> dict[str, str]:
+        """A spreadsheet has read the cell already, so only the missing codes are left to tell."""
+        field = _entry(cell, f"ISNUMBER({cell})", cell)
+        if codes := ",".join(f"{cell}={code}" for code in notation.codes if is_number(code)):
+            field["coded"] = f"IF(ISNUMBER({cell}),IF(OR({codes}),1,0),0)"
+        return field
 
     def level_field(self, cell: str, levels: str) -> dict[str, str]:
         # MATCH would take the * and ? in a level's name for wildcards.
@@ -103,6 +112,7 @@ def _entry(cell: str, readable: str, value: str) -> dict[str, str]:
     return {
         "value": f"IF({readable},{value},0)",
         "blank": f"IF({blank},1,0)",
+        "coded": "0",
         "unreadable": f"IF(OR({blank},{readable}),0,1)",
     }
 
@@ -118,8 +128,11 @@ def quoted(text: str) -> str:
 
 def sentence(template: str, **gaps: str) -> str:
     """A formula that fills the gaps of a sentence with other formulas."""
-    parts = ((quoted(text), gap and gaps[gap]) for text, gap, *_ in Formatter().parse(template))
-    return "&".join(piece for pair in parts for piece in pair if piece)
+    pieces = []
+    for text, gap, *_ in Formatter().parse(template):
+        pieces += [quoted(text[run]) for run in runs(len(text), _MAX_LITERAL)]
+        pieces += [gaps[gap]] if gap else []
+    return "&".join(pieces)
 
 
 def _check_room(rows: int, columns: int) -> None:

@@ -70,10 +70,15 @@ class FrontSheet:
             rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
             rule["error_message"] = f"Enter {wording.possible(allowed)}, or leave it blank."
         self.sheet.data_validation(row, column, row, column, rule | {"error_title": "Not possible"})
-        return "Calculator!" + xl_rowcol_to_cell(row, column, True, True)
+        return self.input_at(row)
+
+    def input_at(self, row: int) -> str:
+        return "Calculator!" + xl_rowcol_to_cell(row, _AT["raw"], True, True)
 
     def refusal(self, row: int, formula: str) -> None:
-        self._across(row, _AT["z"], formula, True, font_color=_LOW, bold=True, indent=1)
+        self._across(
+            row, _AT["z"], formula, True, font_color=_LOW, bold=True, indent=1, shrink=True
+        )
 
     def table_head(self, has_intervals: bool) -> None:
         for column, (text, _, align) in enumerate(_COLUMNS.values()):

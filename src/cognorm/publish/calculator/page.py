@@ -9,13 +9,14 @@ from typing import Any
 from cognorm.clinical import wording
 from cognorm.clinical.base_rate import SIMULATED, worst_first
 from cognorm.clinical.composite import domains
+from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import INTERVAL
 from cognorm.clinical.scales import AACN_LABELS
-from cognorm.clinical.typed import NUMBER
 from cognorm.clinical.whole import LOW_CUT, battery_of
 from cognorm.norms.norms import Norms
 from cognorm.norms.status import WITHOUT_Z
 from cognorm.norms.uncertainty import Z_95
+from cognorm.parsing import BLANK_WORDS, PATTERNS, Notation
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
@@ -25,7 +26,7 @@ _LONG_TABLE = 200
 
 def calculator_page(norms: Norms) -> str:
     program, fields = recording.record_reading(norms, True), recording.field_names(norms)
-    script = "\n".join(map(asset, ("interpreter.js", "display.js", "calculator.js")))
+    script = "\n".join(map(asset, ("parsing.js", "interpreter.js", "display.js", "calculator.js")))
     return render(
         "calculator.html",
         norms,
@@ -58,8 +59,23 @@ def _data(norms: Norms, program: Program) -> dict[str, Any]:
         "sentences": wording.SENTENCES,
         "printedRanges": wording.PRINTED_RANGES,
         "thresholds": THRESHOLDS,
-        "number": NUMBER,
+        "patterns": PATTERNS,
+        "blankWords": sorted(BLANK_WORDS),
+        "notations": _notations(norms),
+        "coverage": [
+            {"field": recording.field_names(norms)[note.covariates[0]], "sentence": note.sentence}
+            for note in possible_notes(norms)
+        ],
     }
+
+
+def _notations(norms: Norms) -> dict[str, Any]:
+    """How to read each field. A list of levels holds plain numbers, as do fields left out."""
+    notations = {"": Notation()}
+    for name, field in recording.field_names(norms).items():
+        if not getattr(measure := norms.study.measure(name), "levels", None):
+            notations[field] = notations[recording.later(field)] = Notation.of(measure)
+    return {field: notation._asdict() for field, notation in notations.items()}
 
 
 def _shortened(program: Program) -> list[Any]:

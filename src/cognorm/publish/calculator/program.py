@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cognorm.clinical.reading import Entry, Tree, read_person, read_second_visit
+from cognorm.clinical.reading import Tree, read_person, read_second_visit
 from cognorm.norms.norms import Norms
+from cognorm.norms.scorer import Cell
 from cognorm.publish.calculator.symbols import LOOKUPS, Step, Tape
 
 THRESHOLD, YEARS = "threshold", "years"
@@ -64,8 +65,8 @@ def later(field: str) -> str:
 def record_reading(norms: Norms, second_visit: bool) -> Program:
     tape, fields = Tape(), field_names(norms)
 
-    def entry(field: str) -> Entry:
-        return Entry(*(tape.record("input", field, part) for part in Entry._fields))
+    def entry(field: str) -> Cell:
+        return Cell(*(tape.record("input", field, part) for part in Cell._fields))
 
     entries = {name: entry(field) for name, field in fields.items()}
     cut = -entry(THRESHOLD).value

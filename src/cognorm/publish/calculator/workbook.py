@@ -8,12 +8,14 @@ from xlsxwriter.utility import xl_range, xl_range_abs
 from cognorm.clinical import wording
 from cognorm.clinical.base_rate import SIMULATED, low_patterns
 from cognorm.clinical.composite import domains
+from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import Tree
 from cognorm.clinical.scales import AACN_LABELS
 from cognorm.clinical.whole import LOW_CUT, battery_of
 from cognorm.data.formats.excel import workbook
 from cognorm.norms.norms import Norms
 from cognorm.norms.status import WITH_Z, WITHOUT_Z
+from cognorm.parsing import Notation
 from cognorm.publish.calculator.formulas import Workings, put_formula, quoted, sentence
 from cognorm.publish.calculator.front_sheet import FrontSheet
 from cognorm.publish.calculator.program import THRESHOLD, THRESHOLDS, field_names, record_reading
@@ -36,12 +38,13 @@ def write_workbook(norms: Norms, path: Path) -> None:
                 mark = f" [{marks[test.caution]}]" if test.caution else ""
                 label = wording.heading(study, name) + mark
                 cell = front.field(label, wording.range_hint(test), test, in_table=True)
-                inputs[fields[name]] = workings.number_field(cell)
+                inputs[fields[name]] = workings.number_field(cell, Notation.of(test))
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
         reading = workings.program(program, inputs)
         for name, row in detail_rows.items():
-            front.refusal(row, _refusal(study.covariates[name], reading["covariates"][name]))
+            refusal = _refusal(study.covariates[name], reading["covariates"][name])
+            front.refusal(row, refusal + _coverage(norms, reading, name, front.input_at(row)))
         labels = workings.column([wording.capital(label) for label in AACN_LABELS])
         for (kind, key), row in rows.items():
             front.results(row, _results(reading[kind][key], labels))
@@ -66,7 +69,7 @@ def _details(
             inputs[fields[name]] = workings.level_field(cell, levels)
         else:
             cell = front.field(label, wording.coverage_hint(norms, name), covariate)
-            inputs[fields[name]] = workings.number_field(cell)
+            inputs[fields[name]] = workings.number_field(cell, Notation.of(covariate))
     row, allowed = front.row, Covariate(range=THRESHOLDS)
     cell = front.field("Flag at (SD)", "Below or above the mean", allowed, value=-LOW_CUT)
     least, most = THRESHOLDS
@@ -81,6 +84,16 @@ def _refusal(covariate: Covariate, field: Tree) -> str:
     wanted = "one of the list" if covariate.levels else wording.possible(covariate)
     unknown = f'IF({field["code"]},"This code means unknown.","")'
     return f"IF({field['impossible']},{quoted(f'Enter {wanted}.')},{unknown})"
+
+
+def _coverage(norms: Norms, reading: Tree, covariate: str, cell: str) -> str:
+    """The notes on a covariate's value, as the end of a formula."""
+    notes = zip(possible_notes(norms), reading["coverage"].values(), strict=True)
+    return "".join(
+        f'&IF({applies},{sentence(note.sentence + " ", value=cell)},"")'
+        for note, applies in notes
+        if note.covariates[0] == covariate
+    )
 
 
 def _results(figures: Tree, labels: str) -> dict[str, str]:
@@ -129,7 +142,7 @@ def _findings(norms: Norms, reading: Tree, threshold: str, book: Any) -> list[st
         common = f"IF({reading['has_base_rate']},{known},{common})"
     counts = f'IF({gaps["taken"]}>1,{counts},"")'
     return [
-        f"IF({reading['uncovered']},{quoted(words['uncovered'])},{counts})",
+        counts,
         f'IF(AND({gaps["taken"]}>1,{gaps["lows"]}>0),{common},"")',
     ]
 

@@ -75,7 +75,7 @@ def coverage(subject: Subject) -> Chart | None:
     """Where the study's controls are thin."""
     if not subject.numeric:
         return None
-    controls, across = subject.everyone, subject.numeric[0]
+    controls, across = subject.cohort, subject.numeric[0]
     others = [name for name in controls.people if name != across]
     up = min(others, key=lambda name: name != "education", default=None)
     x, y = controls.people[across], controls.people[up] if up else np.zeros(len(controls))

@@ -160,7 +160,7 @@ def _fitted_sd(subject: Subject) -> tuple[Array, Array]:
     few = subject.controls.take(np.argsort(own, kind="stable")[:: math.ceil(own.size / 500)])
     typical = subject.persons(age=np.append(ages, few.people["age"]))
     people = {name: np.append(values, few.people[name]) for name, values in typical.items()}
-    placed, flags = place(subject.study, subject.fitted, people)
+    placed, flags, _ = place(subject.study, subject.fitted, people)
     sd = subject.fitted.distribution.sd(placed, subject.test.turned_range)
     sd = np.broadcast_to(np.where(flags["outside_norms"], np.nan, sd), people["age"].shape)
     curve, usual, actual = np.split(sd, [ages.size, ages.size + len(few)])

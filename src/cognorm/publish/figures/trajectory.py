@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cognorm.arrays import Array
 from cognorm.clinical.change import change_scores, timeline_of
+from cognorm.data.redcap import RECORD
 from cognorm.errors import DataError, plural
 from cognorm.evidence.groups import title
 from cognorm.norms.batch import Scores
@@ -86,7 +87,7 @@ def _visits_of(visits: Patients, person: object) -> _Visits:
     timeline, table = timeline_of(visits), visits.long
     people = np.unique(timeline.person)
     if person is not None:
-        column = table.require("the id", visits.study.id or "id")
+        column = table.require("the id", visits.study.id or "id", RECORD)
         ids = table.frame[column].cast(pl.String).str.strip_chars()
         people = np.unique(
             timeline.person[(ids == str(person).strip()).fill_null(False).to_numpy()]
@@ -102,9 +103,9 @@ def _visits_of(visits: Patients, person: object) -> _Visits:
     rows = rows[np.argsort(timeline.place[rows])]
     scored = np.any([np.isfinite(own[rows]) for own in visits.readings.scores.values()], axis=0)
     rows = rows[scored]
-    years = timeline.years[rows]
+    years = timeline.years_since(rows[:1])[rows] if rows.size else rows
     if rows.size and np.isfinite(years).all() and np.all(np.diff(years) > 0):
-        return _Visits(rows, years - years[0], "Years since the first visit")
+        return _Visits(rows, years, "Years since the first visit")
     return _Visits(rows, timeline.place[rows] + 1.0, "Visit")
 
 

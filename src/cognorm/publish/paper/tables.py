@@ -75,7 +75,7 @@ def paper_tables(
     study = subjects[0].study
     names = [title(study, subject.name) for subject in subjects]
     sections = zip(names, each_test(_sheets, subjects, "Tabulating"), strict=True)
-    sample = ("Sample", [sample_sheet(subjects[0].everyone)])
+    sample = ("Sample", [sample_sheet(subjects[0].cohort)])
     return PaperTables(study.title or "Untitled norms", [sample, *sections])
 
 

@@ -59,7 +59,7 @@ def report(
 
 
 def _document(first: Subject, chapters: list[Chapter]) -> Document:
-    study, controls = first.study, first.everyone
+    study, controls = first.study, first.cohort
     opening = next(chapter for chapter in chapters if chapter.findings.name == first.name)
     anchors = [f"test-{number}" for number in range(1, len(chapters) + 1)]
     blocks: list[Block] = [

@@ -4,17 +4,12 @@ const packed = Uint8Array.from(atob(byId("data").textContent), (letter) => lette
 const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
 const data = await new Response(unpacked).json();
 
-const NUMBER = new RegExp(`^${data.number}$`);
 const SPEAK_AFTER_MS = 700;
 const fields = all("input, select");
 const threshold = byId("threshold");
 
-function entryOf(id) {
-  const text = byId(id).value.trim().replace("−", "-");
-  const readable = NUMBER.test(text);
-  const value = readable ? Number(text.replace(",", ".")) : 0;
-  return { value, blank: !text, unreadable: !!text && !readable };
-}
+const parser = cellParser(data.patterns, data.blankWords);
+const entryOf = (id) => parser(byId(id).value, data.notations[id] ?? data.notations[""]);
 
 // The percentage of Python's simulated healthy people who have this many low scores or more.
 function baseRate({ tests, lows }) {
@@ -70,7 +65,10 @@ function update() {
     timed ||= !visit.later.flags.missing && visit.later.flags.missing_covariate;
   }
   if (reading.second) checkDetail(byId("years"), reading.second.interval, timed);
-  const uncovered = reading.uncovered ? data.sentences.uncovered : "";
+  const uncovered = data.coverage
+    .filter((_, position) => reading.coverage[position])
+    .map(({ field, sentence }) => fill(sentence, { value: textOf(byId(field).parentNode) }))
+    .join(" ");
   if (byId("uncovered").textContent !== uncovered) byId("uncovered").textContent = uncovered;
   byId("findings").replaceChildren(...findings(reading, sds).map((text) => element("p", text)));
   showNotes(shown);

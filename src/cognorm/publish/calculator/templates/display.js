@@ -97,6 +97,7 @@ function report() {
   return [
     ...lines("h1"),
     details(".reference, [data-covariate]"),
+    ...lines("#uncovered"),
     grid(byId("scores")),
     ...lines("#findings p"),
     ...(second ? [details("#second .field") || "Second visit", grid(byId("changes"))] : []),

@@ -71,7 +71,7 @@ const OPERATIONS = {
   ndtri,
 };
 
-// `entryOf(field)` gives a field's value, and whether it is blank or unreadable.
+// `entryOf(field)` gives a field's value, and whether it is blank, coded or unreadable.
 function run({ steps, tables, outputs }, entryOf) {
   const values = new Float64Array(steps.length);
   steps.forEach(([operation, ...operands], index) => {

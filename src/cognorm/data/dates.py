@@ -1,0 +1,69 @@
+"""A column of dates, as years with a fraction."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.data.cells import as_text, is_blank
+from cognorm.data.table import Table
+from cognorm.errors import DataError
+from cognorm.markers import UNREADABLE
+
+_ISO = "%Y-%m-%d"
+_TIME_OF_DAY = r"(?i)[ T]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
+_EARLIEST_YEAR = 1800
+
+
+def read_years(
+    table: Table, column: str, date_format: str | None, not_after: Array | None = None
+) -> Array:
+    """Years in which a difference is a whole number on a birthday; or BLANK, or UNREADABLE.
+
+    A two-digit year that would fall after `not_after` is put in the century before.
+    """
+    cells = table.frame[column]
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return _in_years(cells)
+
+    text, written = as_text(cells).str.strip_chars(), date_format or _ISO
+    years = np.full(len(text), np.nan)
+    # A four-digit year leaves no doubt, and true dates arrive in ISO form beside words.
+    for attempt in dict.fromkeys([written, written.replace("%y", "%Y"), _ISO]):
+        found = _parse(text, attempt)
+        if "%y" in attempt and not_after is not None:
+            found = np.where(found > not_after, found - 100, found)
+        years = np.where(np.isnan(years), found, years)
+
+    unread = np.isnan(years) & ~is_blank(text).to_numpy()
+    if unread.any() and np.isnan(years).all():
+        cells_at_fault = table.cells(column, np.flatnonzero(unread))
+        raise DataError(f"{cells_at_fault}. {date_expectation(date_format)}")
+    return np.where(unread, UNREADABLE, years)
+
+
+def _parse(text: pl.Series, date_format: str) -> Array:
+    """NaN unless the whole cell, less any time of day, has the format."""
+    if not any(code in date_format for code in ("%H", "%I", "%T", "%R")):
+        text = text.str.replace(_TIME_OF_DAY, "")
+    try:
+        years = _in_years(text.str.to_date(date_format, strict=False))
+    except pl.exceptions.PolarsError:
+        raise DataError(f'date_format "{date_format}" is not like "%d/%m/%Y".') from None
+    return np.where(years >= _EARLIEST_YEAR, years, np.nan)
+
+
+def _in_years(dates: pl.Series) -> Array:
+    year, month, day = (
+        part.to_numpy() for part in (dates.dt.year(), dates.dt.month(), dates.dt.day())
+    )
+    return year + (month - 1) / 12 + (day - 1) / 372
+
+
+def date_expectation(date_format: str | None) -> str:
+    example = date(2024, 3, 31).strftime(date_format or _ISO)
+    return (
+        f"Write dates like {example}, or say in the study how they are written, as in "
+        'date_format = "%d/%m/%Y" (%y for two-digit years).'
+    )

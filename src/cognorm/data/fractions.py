@@ -1,0 +1,46 @@
+"""Refusing a column in which a spreadsheet stored 85% as 0.85, or 1:30 as a fraction of a day."""
+
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.data.table import Table
+from cognorm.errors import DataError
+from cognorm.norms.fitted import FittedTest
+from cognorm.study import Test
+
+_SECONDS_A_DAY = 86_400
+
+
+def refuse_hidden_formats(
+    table: Table, column: str, values: Array, test: Test, fitted: FittedTest | None = None
+) -> None:
+    """`fitted`, where there are norms, tells whether healthy people score such fractions."""
+    if test.range[1] <= 1 or np.any((values[:100] > 1) & np.isfinite(values[:100])):
+        return
+    known = values[np.isfinite(values)]
+    if not (known.size and known.min() >= 0 and known.max() <= 1 and np.any(known % 0.5)):
+        return
+    cells = table.cells(column, np.flatnonzero(np.isfinite(values)), most=3)
+    if test.better == "lower" and _are_times_of_day(known):
+        raise DataError(
+            f"{cells}. These look like times such as 1:30, which a spreadsheet stores as "
+            "fractions of a day. Write them in seconds."
+        )
+    if (test.is_percentage or test.range[1] == 100) and _fractions_are_foreign(test, fitted):
+        raise DataError(
+            f"{cells}. These look like percentages stored as fractions, and the test runs to "
+            f"{test.range[1]:g}. Multiply them by 100 or, if the test runs to 1, correct its range."
+        )
+
+
+def _are_times_of_day(values: Array) -> bool:
+    seconds = values * _SECONDS_A_DAY
+    whole_seconds = np.allclose(seconds, seconds.round(), rtol=0, atol=1e-4)
+    return whole_seconds and not np.allclose(values, values.round(3), rtol=0, atol=1e-9)
+
+
+def _fractions_are_foreign(test: Test, fitted: FittedTest | None) -> bool:
+    if fitted is None:
+        return test.better == "higher"
+    seen = fitted.support.scores
+    return fitted.step >= 0.5 or (seen is not None and seen[0] > 1)

@@ -1,0 +1,177 @@
+"""REDCap exports, which spread one person over a row for each event and repeating instrument."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.condition import names_in, words_named
+from cognorm.data.people import PERSON, lacks_id, number_people
+from cognorm.data.readings import find_column, read_covariate
+from cognorm.data.table import Table
+from cognorm.errors import DataError
+from cognorm.study import Study
+
+RECORD = "record_id"
+EVENT = "redcap_event_name"
+INSTRUMENT = "redcap_repeat_instrument"
+INSTANCE = "redcap_repeat_instance"
+
+_VISIT, _EVENT = "@visit", "@event"
+
+
+def is_redcap(table: Table) -> bool:
+    return bool(table.find(EVENT, INSTRUMENT))
+
+
+def filled(table: Table, study: Study) -> Table:
+    """The table with each row's person, and the details that their other rows hold for it.
+
+    - Rows of one visit share everything but scores.
+    - An event's non-repeating row speaks for its later instances too, except about time and health.
+    - Other events supply only what cannot change.
+    """
+    details = _details(table, study)
+    if (person := _people(table, study)) is None:
+        if _lacks_covariates(table, study):
+            refuse_unknown_people(table)
+        return table
+
+    table = _without_blank_words(_with_visits(table, person), details, study)
+    table = _share(table, details, [_VISIT])
+    lasting = [column for column in details if column not in _passing(table, study)]
+    table = _share(table, lasting, [PERSON, _EVENT], ~_repeats(table))
+    table = _share(table, _constant(table, study), [PERSON])
+    if education := _column(table, study, "education"):
+        table = _share(table, [education], [PERSON], ~_ever_a_child(table, study, person))
+    return table
+
+
+def one_row_a_visit(table: Table, study: Study, tests: Collection[str]) -> Table:
+    """A filled table in which the instruments of one visit have become one row."""
+    merged = _share(_without_blank_words(table, tests, study), tests, [_VISIT])
+    return merged.take(np.flatnonzero(merged.frame[_VISIT].is_first_distinct().to_numpy()))
+
+
+def refuse_unknown_people(table: Table) -> None:
+    """Unless the export has one kind of row, so that each is another person."""
+    layout = [column for name in (EVENT, INSTRUMENT, INSTANCE) if (column := table.find(name))]
+    if table.frame.select(layout).n_unique() > 1:
+        raise DataError(
+            f"{table.name} is a REDCap export with several rows a person, and has no {RECORD} to "
+            'tell whose each is. Name the record\'s column: id = "..." in the study, or '
+            '--column "id=..." (columns= in Python).'
+        )
+
+
+def instances(table: Table) -> Array:
+    """Each row's instance, in which a row that does not repeat counts as the first."""
+    if not (column := table.find(INSTANCE)):
+        return np.ones(len(table))
+    numbers = read_numbers(table, column)
+    return np.where(np.isfinite(numbers), numbers, 1)
+
+
+def _people(table: Table, study: Study) -> Array | None:
+    id_column, record_column = table.find(study.id or ""), table.find(RECORD)
+    records = number_people(table.frame[record_column]) if record_column else None
+    if not id_column:
+        return records
+    ids = table.frame[id_column]
+    if records is not None:  # the study's own id may be a field that only one row has
+        frame = pl.DataFrame({"id": ids.set(lacks_id(ids), None), "record": records})
+        ids = _share(Table(frame), ["id"], ["record"]).frame["id"]
+    return number_people(ids, records)
+
+
+def _with_visits(table: Table, person: Array) -> Table:
+    """First instances join their event's visit. Later ones may not line up, so stand alone."""
+    event, instrument = (_text(table, name) for name in (EVENT, INSTRUMENT))
+    instance = instances(table)
+    keys = pl.DataFrame({PERSON: person, _EVENT: event, "instance": instance})
+    # Rows of one instrument, or of none, are never parts of one visit.
+    copy = keys.with_columns(instrument=instrument).select(
+        pl.int_range(pl.len()).over(PERSON, _EVENT, "instance", "instrument")
+    )
+    keys = keys.with_columns(
+        instrument=instrument.set(pl.Series(instance == 1), None), copy=copy.to_series()
+    )
+    visit = keys.select(pl.struct(pl.all()).rank("dense")).to_series().alias(_VISIT)
+    return replace(table, frame=table.frame.with_columns(keys[PERSON], keys[_EVENT], visit))
+
+
+def _share(
+    table: Table, columns: Collection[str], group: list[str], sources: Array | None = None
+) -> Table:
+    """Fill blanks from the rows of the same group that are `sources`, if those all agree."""
+
+    def shared(column: str) -> pl.Expr:
+        cells = pl.selectors.by_name(column).as_expr()
+        known = (cells if sources is None else cells.filter(pl.col("@source"))).drop_nulls()
+        return cells.fill_null(pl.when(known.n_unique() == 1).then(known.first()).over(group))
+
+    frame = (
+        table.frame if sources is None else table.frame.with_columns(pl.Series("@source", sources))
+    )
+    frame = frame.with_columns(map(shared, dict.fromkeys(columns))).drop("@source", strict=False)
+    return replace(table, frame=frame)
+
+
+def _details(table: Table, study: Study) -> list[str]:
+    """The columns that the study reads, other than scores."""
+    names = [study.visit, study.date, study.weight, *(c.born for c in study.covariates.values())]
+    names += [name for condition in study.conditions for name in names_in(condition)]
+    columns = [table.find(name) for name in names if name]
+    columns += [find_column(table, study, name) for name in study.covariates]
+    scores = {find_column(table, study, name) for name in study.tests}
+    return [column for column in dict.fromkeys(columns) if column and column not in scores]
+
+
+def _passing(table: Table, study: Study) -> set[str | None]:
+    """The columns about a visit's time, and about health at that time."""
+    names = [study.date, study.visit, *(names_in(study.robust.always) if study.robust else ())]
+    return {_column(table, study, "age"), *(table.find(name) for name in names if name)}
+
+
+def _constant(table: Table, study: Study) -> list[str]:
+    names = [study.weight, *(covariate.born for covariate in study.covariates.values())]
+    columns = [table.find(name) for name in names if name] + [_column(table, study, "sex")]
+    columns += [_column(table, study, name) or table.find(name) for name in study.constant]
+    return [column for column in columns if column]
+
+
+def _ever_a_child(table: Table, study: Study, person: Array) -> Array:
+    """A child's education grows from visit to visit."""
+    if not (age := study.numeric_age):
+        return np.zeros(len(table), bool)
+    years = read_covariate(table, study, "age")[0]
+    return np.bincount(person, np.isfinite(years) & (years < age.adulthood))[person] > 0
+
+
+def _lacks_covariates(table: Table, study: Study) -> bool:
+    return any(np.isnan(read_covariate(table, study, name)[0]).any() for name in study.covariates)
+
+
+def _without_blank_words(table: Table, columns: Collection[str], study: Study) -> Table:
+    named, cells = words_named(study), map(table.frame.get_column, dict.fromkeys(columns))
+    emptied = [column.set(is_blank(column, named), None) for column in cells]
+    return replace(table, frame=table.frame.with_columns(emptied))
+
+
+def _repeats(table: Table) -> Array:
+    column = table.find(INSTANCE)
+    return ~is_blank(table.frame[column]).to_numpy() if column else np.zeros(len(table), bool)
+
+
+def _column(table: Table, study: Study, covariate: str) -> str | None:
+    return find_column(table, study, covariate) if covariate in study.covariates else None
+
+
+def _text(table: Table, name: str) -> pl.Series:
+    if not (column := table.find(name)):
+        return pl.repeat(None, len(table), dtype=pl.String, eager=True)
+    cells = table.frame[column]
+    return as_text(cells).str.strip_chars().set(is_blank(cells), None)

@@ -1,0 +1,162 @@
+"""Who came when: the order of each person's visits, and the time between them."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from cognorm.arrays import Array
+from cognorm.data import redcap
+from cognorm.data.cells import as_text, read_numbers, translate
+from cognorm.data.dates import date_expectation, read_years
+from cognorm.data.people import PERSON, people_in
+from cognorm.data.readings import read_covariate
+from cognorm.data.table import Table
+from cognorm.data.visits import WAVE_INDEX
+from cognorm.errors import notices
+from cognorm.markers import UNREADABLE
+from cognorm.parsing import fold
+from cognorm.study import Study
+
+_FIRST_VISIT = r"baseline|bl|screening|sc|initial|intake|enroll?ment|first|pre(test)?"
+_LAST_VISIT = r"final|last|end|exit|follow(up)?|post(test)?|retest"
+_DAYS = {"w|wks?|weeks?": 7, "m|mos?|months?": 365 / 12, "y|yrs?|years?": 365}
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Each array has a value for each row of a long-form table."""
+
+    person: Array
+    place: Array
+    """0 for a person's first visit, 1 for their second."""
+    unplaced: Array
+    """Whether the visit lacks its date, and nothing else tells where it belongs."""
+    dates: Array
+    ages: Array
+    """Both are in years, and NaN where they are not known exactly."""
+
+    @classmethod
+    def of(cls, table: Table, study: Study) -> "Timeline":
+        """Each clue to the order counts only for people who have it at every visit."""
+        if redcap.is_redcap(table) and PERSON not in table.frame:
+            redcap.refuse_unknown_people(table)
+        person, size = people_in(table, study.id), len(table)
+        dates, (ages, exact_ages) = _dates(table, study), _ages(table, study)
+        if person.max(initial=-1) + 1 == size:
+            return cls(person, np.zeros(size, int), np.zeros(size, bool), dates, exact_ages)
+
+        numbers, names = _visit_clues(table, study)
+        clues = [
+            np.where(np.bincount(person, np.isnan(clue))[person] > 0, 0, clue)
+            for clue in (*numbers, dates, ages, *names)
+        ]
+        order = np.lexsort((ages, dates, *reversed(clues), person))
+        place = np.empty(size, int)
+        place[order] = np.arange(size) - np.searchsorted(person[order], person[order])
+        undated = np.isnan(dates) if study.date else np.zeros(size, bool)
+        return cls(person, place, undated & _tied(order, [person, *clues]), dates, exact_ages)
+
+    def years_since(self, earlier: Array) -> Array:
+        """For each row, the time since the row `earlier`: by date, or else by age."""
+        by_date = self.dates - self.dates[earlier]
+        return np.where(np.isnan(by_date), self.ages - self.ages[earlier], by_date)
+
+    def in_doubt(self, eligible: Array) -> Array:
+        """For each row, whether the order of that person's eligible visits is unknown."""
+        counts = np.bincount(self.person, eligible)
+        unplaced = np.bincount(self.person, eligible & self.unplaced)
+        return ((counts > 1) & (unplaced > 0))[self.person]
+
+    def first_among(self, eligible: Array) -> Array:
+        """For each row, the row of that person's earliest eligible visit, or -1."""
+        rows = np.flatnonzero(eligible)
+        earliest = np.full(self.person.max(initial=-1) + 1, self.place.size)
+        np.minimum.at(earliest, self.person[rows], self.place[rows])
+        rows = rows[self.place[rows] == earliest[self.person[rows]]]
+        first = np.full(earliest.size, -1)
+        first[self.person[rows]] = rows
+        return first[self.person]
+
+    def count_before(self, eligible: Array) -> Array:
+        """For each row, how many of that person's earlier visits are eligible."""
+        visits = np.bincount(self.person)
+        start = (visits.cumsum() - visits)[self.person]
+        in_order = np.zeros(eligible.size, int)
+        in_order[start + self.place] = eligible
+        before = in_order.cumsum() - in_order
+        return before[start + self.place] - before[start]
+
+
+def names_people(table: Table, study: Study) -> bool:
+    return PERSON in table.frame or bool(study.id)
+
+
+def _tied(order: Array, keys: list[Array]) -> Array:
+    """Whether each row has the same keys as another. `order` sorts the rows by them."""
+    same = np.all([key[order][1:] == key[order][:-1] for key in keys], axis=0)
+    tied = np.empty(order.size, bool)
+    tied[order] = np.append(same, False) | np.append(False, same)
+    return tied
+
+
+def _dates(table: Table, study: Study) -> Array:
+    if not study.date:
+        return np.full(len(table), np.nan)
+    column = table.require("the date", study.date)
+    years = read_years(table, column, study.date_format)
+    if (unread := np.flatnonzero(years == UNREADABLE)).size:
+        cells, remedy = table.cells(column, unread, 3), date_expectation(study.date_format)
+        notices.warning(f"{cells}. Such visits have no known date. {remedy}")
+    return _known(years)
+
+
+def _ages(table: Table, study: Study) -> tuple[Array, Array]:
+    """Ages to order visits by, and those of them that can time one: "89+" cannot."""
+    if not (age := study.numeric_age):
+        return (np.full(len(table), np.nan),) * 2
+    values, column = read_covariate(table, study, "age")
+    values = np.where((age.range[0] <= values) & (values <= age.range[1]), _known(values), np.nan)
+    years = values / age.units_a_year
+    if not age.clamp or table.frame[column].dtype.is_numeric():
+        return years, years
+    is_bound = as_text(table.frame[column]).str.contains(r"[<>≤≥]|\+\s*$").fill_null(False)
+    return years, np.where(is_bound.to_numpy(), np.nan, years)
+
+
+def _visit_clues(table: Table, study: Study) -> tuple[list[Array], list[Array]]:
+    """Clues that outrank date and age, and names, which decide only where those cannot."""
+    if WAVE_INDEX in table.frame:
+        return [table.frame[WAVE_INDEX].to_numpy()], []
+    numbers, names = [], []
+    if study.visit:
+        column = table.require("the visit", study.visit)
+        values, text = read_numbers(table, column), as_text(table.frame[column])
+        if not (values == UNREADABLE).any():
+            numbers.append(_known(values))
+        elif text.str.contains(r"\d[-/.]\d+[-/.]\d").any():
+            numbers.append(_known(read_years(table, column, study.date_format)))
+        else:
+            names.append(translate(text, _place_of_name))
+    if redcap.is_redcap(table):
+        if event := table.find(redcap.EVENT):
+            names.append(translate(as_text(table.frame[event]), _place_of_name))
+        names.append(redcap.instances(table))
+    return numbers, names
+
+
+def _known(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _place_of_name(name: str) -> float:
+    """A baseline; then V2 before V10, and 6 months before 1 year; then such as "final"."""
+    name = re.sub(r"_arm_\d+$", "", fold(name))
+    words = re.findall(r"[^\W\d_]+", name)
+    if any(re.fullmatch(_FIRST_VISIT, word) for word in words):
+        return -math.inf
+    if not (number := re.search(r"((?<= )-)?\d+(\.\d+)?", name)):
+        return math.inf if any(re.fullmatch(_LAST_VISIT, word) for word in words) else math.nan
+    days = (length for word in words for unit, length in _DAYS.items() if re.fullmatch(unit, word))
+    return float(number[0]) * next(days, 1)
