@@ -60,6 +60,21 @@ def test_a_named_encoding(tmp_path):
     assert NORMS.score(cognorm.Source(file, encoding="cp1250"))["town"][0] == "Łódź"
 
 
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "UTF8", "latin1", "utf-16-le", "utf-32", "macroman"]
+)
+def test_any_name_that_python_has_for_an_encoding(encoding, tmp_path):
+    (file := tmp_path / "data.csv").write_bytes(CLEAN.encode(encoding))
+    assert NORMS.score(cognorm.Source(file, encoding=encoding))["town"][0] == "Zürich"
+
+
+@pytest.mark.parametrize(("encoding", "message"), [("utf-9", "no encoding"), ("ascii", "not text")])
+def test_a_wrong_encoding(encoding, message, tmp_path):
+    (file := tmp_path / "data.csv").write_bytes(CLEAN.encode())
+    with pytest.raises(cognorm.DataError, match=message):
+        read_table(cognorm.Source(file, encoding=encoding))
+
+
 @pytest.mark.parametrize("suffix", [".xlsx", ".sav", ".dta", ".xpt", ".parquet"])
 def test_other_formats(suffix, tmp_path):
     file, data = tmp_path / f"data{suffix}", DATA.assign(town="Bern")

@@ -1,14 +1,17 @@
 """The list of commands, and what happens when one refuses."""
 
+import errno
+import io
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 import cognorm
 from cognorm.cli import author, clinic, cohort, core
-from cognorm.errors import CognormError
+from cognorm.errors import CognormError, OutputError
 
 app = typer.Typer(
     context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
@@ -37,13 +40,40 @@ def _options(
 
 
 def main() -> None:
-    # A Windows console or pipe may lack characters such as ≤; that must not end a run.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _prepare_streams()
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
-        app(prog_name="cognorm")
+        _run()
     except CognormError as error:
         sys.exit(f"Error: {error}")
     except MemoryError:
         sys.exit("Error: out of memory. Remove unused columns, or split the file.")
+
+
+def _prepare_streams() -> None:
+    if isinstance(getattr(sys.stdout, "buffer", None), io.FileIO):
+        # Unbuffered, Python would overlook a write that a full disk cut short.
+        sys.stdout = open(sys.stdout.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal may lack characters such as ≤; that must not end a run.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _run() -> None:
+    """Files report their own failures, so a disk that is found full here is standard output's."""
+    try:
+        try:
+            app(prog_name="cognorm")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        with suppress(OSError):  # or Python would try again at exit, with a traceback
+            sys.stdout.close()
+        raise OutputError(
+            f"Cannot write standard output: {error.strerror}. Check that the disk is not full."
+        ) from None

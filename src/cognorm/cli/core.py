@@ -1,6 +1,5 @@
 """From controls to scored patients."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ import cognorm
 from cognorm.cli import options
 from cognorm.errors import OutputError
 from cognorm.output import TABLE_EXTENSIONS, check_output, replacing
+from cognorm.shell import command_line
 
 commands = typer.Typer()
 
@@ -46,9 +46,13 @@ def init(
     with replacing(output) as draft:
         draft.write_text(text, encoding="utf-8")
     options.wrote(output)
+    reading = [
+        *(["--sheet", sheet] if sheet else []),
+        *(["--encoding", encoding] if encoding else []),
+    ]
     print(
         f"Open {output} in a text editor and replace each ? as its TO DO note says. Then:\n"
-        f"  cognorm fit {shlex.quote(str(data))} --study {shlex.quote(str(output))} -o norms.json"
+        f"  cognorm fit {command_line(data, *reading, '--study', output)} -o norms.json"
     )
 
 

@@ -9,14 +9,13 @@ import numpy as np
 import polars as pl
 
 from cognorm.data.cells import read_numbers
+from cognorm.data.descriptions import Row, count_description_rows
 from cognorm.data.table import Table, fold
 from cognorm.errors import notices
 from cognorm.parsing import BLANK_WORDS
 
 HEAD_ROWS = 50
 """The header is looked for among this many first rows."""
-
-Row = Sequence[str | None]
 
 _FOOT_ROWS = 12
 _SUMMARY = re.compile(
@@ -36,6 +35,15 @@ def header_index(head: Sequence[Row], wanted: Collection[str]) -> int:
     return max(range(len(head)), key=lambda i: (matches(head[i], wanted), wide[i], -i))
 
 
+def body_start(name: str, head: Sequence[Row], header: int) -> int:
+    """The index of the first row after the header, and after any units or descriptions."""
+    count = count_description_rows(head[header], head[header + 1 :])
+    if count:
+        lines = ", ".join(str(header + 2 + row) for row in range(count))
+        notices.warning(f"{name}: skipped units or descriptions, not a person (row {lines}).")
+    return header + 1 + count
+
+
 def has_summary(rows: Sequence[Row]) -> bool:
     return any(_SUMMARY.fullmatch(fold(cell)) for row in rows for cell in row if cell)
 
@@ -43,15 +51,17 @@ def has_summary(rows: Sequence[Row]) -> bool:
 def lay_out(body: Table, header: Row) -> Table:
     """Name the columns of the rows under a header, and drop what is not data."""
     counts: Counter[str] = Counter()
-    columns = []
+    columns, notes = [], {}
     for position, cells in enumerate(body.frame):
         name = (header[position] if position < len(header) else None) or ""
         if name.strip() or cells.null_count() < len(cells):
             name = name if name.strip() else f"column_{position + 1}"
             counts[name] += 1
             columns.append(cells.alias(name if counts[name] == 1 else f"{name} ({counts[name]})"))
+            if cells.name in body.notes:
+                notes[columns[-1].name] = body.notes[cells.name]
     repeated = frozenset(fold(name) for name, count in counts.items() if count > 1)
-    table = replace(body, frame=pl.DataFrame(columns), repeated=repeated)
+    table = replace(body, frame=pl.DataFrame(columns), notes=notes, repeated=repeated)
     return _without_footer(_without_empty_rows(table))
 
 

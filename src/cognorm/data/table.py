@@ -1,15 +1,19 @@
 """A table as it was read, with what its file knew about the columns."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
+from cognorm.data.durations import duration_text
 from cognorm.errors import DataError, listing, suggestion
 
 MOST_CELLS = 500_000_000
@@ -35,12 +39,12 @@ def without_code(label: str) -> str:
 
 
 def with_durations_as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    """As hours:minutes:seconds. Whether 1:30 meant minutes or hours is not for us to guess."""
-    return frame.with_columns(
-        pl.Series(c.name, [None if d is None else str(d) for d in c], dtype=pl.String)
-        for c in frame
-        if c.dtype == pl.Duration
-    )
+    """As h:mm:ss, with any fraction of a second."""
+    return frame.with_columns(duration_text(*column) for column in _durations_in(frame).items())
+
+
+def _durations_in(frame: pl.DataFrame) -> dict[str, pl.Duration]:
+    return {name: dtype for name, dtype in frame.schema.items() if isinstance(dtype, pl.Duration)}
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -66,10 +70,29 @@ class Source:
     def __fspath__(self) -> str:
         return str(self.path)
 
+    def codec(self) -> str | None:
+        """The standard name of `encoding`."""
+        if not self.encoding:
+            return None
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, UnicodeError):
+            raise DataError(
+                f'There is no encoding "{self.encoding}". Name one such as utf-8 or cp1250.'
+            ) from None
+        return codecs.lookup(self.encoding).name
+
+
+class FormattedCell(NamedTuple):
+    """What a workbook's cell holds, and how it is shown."""
+
+    value: float | datetime
+    number_format: str
+
 
 @dataclass(frozen=True)
 class ColumnNotes:
-    """SPSS and Stata metadata."""
+    """What SPSS, Stata or a workbook knew about a column."""
 
     label: str | None = None
     value_labels: dict[float | str, str] = field(default_factory=dict)
@@ -77,6 +100,12 @@ class ColumnNotes:
     missing_ranges: tuple[tuple[float, float], ...] = ()
     spss_format: str | None = None
     spss_measure: str | None = None
+    stata_format: str | None = None
+    tags: dict[int, str] = field(default_factory=dict)
+    """The letters of Stata's missing values .a to .z, by the file's row. The table has blanks."""
+    tag_labels: dict[str, str] = field(default_factory=dict)
+    formatted: dict[float | str, FormattedCell] = field(default_factory=dict)
+    """The workbook's cells behind values of the table, such as 0.85 under 0% behind "85%"."""
 
     @cached_property
     def missing_codes(self) -> tuple[float | str, ...]:
@@ -101,6 +130,13 @@ class Table:
     decimal_comma: bool = False
     untyped: bool = False
     """Whether every cell is text only because the format has no types."""
+    durations: dict[str, pl.Duration] = field(default_factory=dict)
+    """Columns that came as durations. `frame` holds them as text, and output restores them."""
+
+    def __post_init__(self) -> None:
+        if durations := _durations_in(self.frame):
+            object.__setattr__(self, "durations", self.durations | durations)
+            object.__setattr__(self, "frame", with_durations_as_text(self.frame))
 
     def __len__(self) -> int:
         return self.frame.height

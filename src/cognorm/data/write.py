@@ -8,12 +8,20 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cognorm.arrays import Array
+from cognorm.data.durations import duration_from_text
 from cognorm.data.formats import delimited, excel, statistical
 from cognorm.data.read import Data, is_pandas
 from cognorm.data.recognise import role_of
-from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, Table, with_durations_as_text
-from cognorm.errors import DataError, listing, notices
-from cognorm.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
+from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, Table
+from cognorm.errors import DataError, OutputError, listing, notices
+from cognorm.output import (
+    TABLE_EXTENSIONS,
+    PathArg,
+    check_output,
+    replacing,
+    scratch_folder,
+    writing,
+)
 
 _TEXT_DECIMALS = 6
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
@@ -69,7 +77,7 @@ def _refuse_clashes(table: Table, columns: Columns) -> None:
 def typed(table: Table) -> pl.DataFrame:
     """The frame, with text columns as numbers wherever that loses nothing, not even a zero."""
     if not table.untyped:
-        return table.frame
+        return table.frame.with_columns(duration_from_text(*c) for c in table.durations.items())
 
     def all_match(cells: pl.Series, pattern: str) -> bool:
         return cells.head(20).str.contains(pattern).all() and cells.str.contains(pattern).all()
@@ -98,7 +106,12 @@ def write_results(table: Table, parts: Iterable[Columns], path: PathArg | None) 
     suffix = Path(path).suffix.lower() if path else ".csv"
     as_text = suffix in (".csv", ".tsv")
     own = table.frame if as_text else typed(table)
-    own = own if suffix == ".parquet" else with_durations_as_text(own)
+    nested = [c.name for c in own if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
+    if nested and suffix != ".parquet":
+        raise OutputError(
+            f"The cells of {listing(nested, 4)} hold lists or objects, which {suffix} cannot. "
+            "Write .parquet, or remove those columns."
+        )
     coded = [name for name, notes in table.notes.items() if notes.missing or notes.missing_ranges]
     if coded and suffix != ".sav":
         notices.warning(
@@ -125,7 +138,8 @@ def write_frames(
 ) -> None:
     """Write consecutive runs of rows in the format of the extension; CSV to standard output."""
     if path is None:
-        delimited.write(parts, sys.stdout.buffer)
+        with writing("standard output"):
+            delimited.write(parts, sys.stdout.buffer)
         return
     suffix = check_output(path, TABLE_EXTENSIONS).suffix.lower()
     with replacing(path) as draft:
@@ -136,15 +150,21 @@ def write_frames(
             _write_parquet(parts, draft)
         elif suffix == ".xlsx":
             frame = pl.concat(parts)
-            excel.write([excel.Sheet("Data", frame, decimals=None, frozen_columns=1)], draft)
+            sheet = excel.Sheet("Data", frame, decimals=None, frozen_columns=1, notes=notes or {})
+            excel.write([sheet], draft)
         else:
             statistical.write(pl.concat(parts), notes or {}, draft)
 
 
 def _write_parquet(parts: Iterable[pl.DataFrame], path: Path) -> None:
     """By way of a scratch file for each part, so that they are never all in memory."""
-    scratch = []
-    for index, part in enumerate(parts):
-        scratch.append(path.with_name(f"part{index}.arrow"))
-        part.write_ipc(scratch[-1], compression="lz4")
-    pl.scan_ipc(scratch, glob=False).sink_parquet(path, row_group_size=50_000)
+    with scratch_folder(path.parent) as folder:
+        files = []
+        for index, part in enumerate(parts):
+            files.append(folder / f"part{index}.arrow")
+            part.write_ipc(files[-1], compression="lz4")
+        try:
+            with path.open("wb") as stream:
+                pl.scan_ipc(files, glob=False).sink_parquet(stream, row_group_size=50_000)
+        except pl.exceptions.ComputeError as error:  # how polars reports a failed write here
+            raise OSError(str(error).rpartition("error: ")[2]) from None

@@ -1,15 +1,14 @@
 """`cognorm demo`: the whole path from controls to scored patients, on the synthetic example."""
 
-import shlex
-import tempfile
 from pathlib import Path
 
 from cognorm.data.write import write_frames
 from cognorm.errors import OutputError, listing
 from cognorm.example.cohort import CONTROLS, PATIENTS, synthetic_controls, synthetic_patients
 from cognorm.fitting import fit
-from cognorm.output import replacing
+from cognorm.output import replacing, scratch_folder, writing
 from cognorm.scoring import Patients, score_columns
+from cognorm.shell import command_line
 
 STUDY = Path(__file__).with_name("study.toml")
 FILES = {
@@ -29,23 +28,24 @@ NEXT = (
 
 def run_demo(folder: Path) -> str:
     """Write the example into `folder`, and say what is there and what to try next."""
-    with tempfile.TemporaryDirectory() as scratch:
-        contents = _build(Path(scratch))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
     except OSError as error:
         raise OutputError(f"Cannot use {folder}: {error.strerror}. Name another folder.") from None
+    with writing(folder), scratch_folder(folder) as scratch:
+        contents = _build(scratch)
     if others := [name for name, content in present.items() if content != contents[name]]:
         raise OutputError(
             f"{folder} already has a different {listing(others)}, which the demo would overwrite. "
             "Name another folder: cognorm demo NEW_FOLDER"
         )
-    for name, content in contents.items():
+    for name in contents.keys() - present.keys():
         with replacing(folder / name) as draft:
-            draft.write_bytes(content)
+            draft.write_bytes(contents[name])
     files = "\n".join(f"  {name:<13} {what}" for name, what in FILES.items())
-    steps = "\n".join(f"  {step}" for step in (f"cd {shlex.quote(str(folder))}", *NEXT))
+    enter = "pushd" if folder.drive else "cd"  # in cmd.exe, cd stays on the current drive
+    steps = "\n".join(f"  {step}" for step in (command_line(enter, folder), *NEXT))
     return (
         f"Wrote a synthetic example to {folder}:\n{files}\n\nTry next:\n{steps}\n\n"
         "For your own data, start with: cognorm init YOUR_FILE -o study.toml"

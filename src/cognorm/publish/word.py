@@ -54,7 +54,9 @@ def write_word(document: Document, path: Path) -> None:
             caption._p.addnext(parse_xml(_table_xml(block, width)))
         elif block.pictures:
             _add_gallery(word, block, width)
-    word.save(str(path))
+    packed = io.BytesIO()  # an archive left open on a full disk would complain again at exit
+    word.save(packed)
+    path.write_bytes(packed.getbuffer())
 
 
 def _blank(document: Document) -> Any:

@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 
 from cognorm.data import grid
-from cognorm.data.table import Source, Table, check_size
+from cognorm.data.table import Source, Table, check_size, with_durations_as_text
 from cognorm.errors import DataError, notices
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SPARE_COLUMNS = 2
 _DIALECT_SAMPLE = 20_000
 _FORMULA = r"^\s*(=.|[-+@].*[(|!]|[-+]\d+[-+*/]\d)"
@@ -30,8 +31,10 @@ def read(source: Source, wanted: Collection[str]) -> Table:
     try:
         rows = csv.reader(io.StringIO(text[: 1 << 22]), delimiter=separator)
         head = [(row, rows.line_num) for row in islice(rows, grid.HEAD_ROWS)]
-        index = grid.header_index([row for row, _ in head], wanted)
-        header, lines_above = head[index]
+        cells = [row for row, _ in head]
+        index = grid.header_index(cells, wanted)
+        start = grid.body_start(name, cells, index)
+        header, lines_above = cells[index], head[start - 1][1]
         check_size(name, text.count("\n"), len(header))
         width = len(header) + _SPARE_COLUMNS
         body = "".join(text.split("\n", lines_above)[lines_above:])
@@ -47,7 +50,7 @@ def read(source: Source, wanted: Collection[str]) -> Table:
             f"{name} is not a well-formed CSV file: look for a quotation mark that is not closed, "
             "or open it in a spreadsheet and save it again."
         ) from None
-    lines = np.arange(frame.height) + index + 2
+    lines = np.arange(frame.height) + start + 1
     spilt = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
     if spilt.any():
         raise DataError(
@@ -59,17 +62,25 @@ def read(source: Source, wanted: Collection[str]) -> Table:
 
 
 def _decode(source: Source) -> str:
-    from charset_normalizer import from_bytes
-
-    content = Path(source).read_bytes()
-    candidates = [source.encoding] if source.encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=candidates, threshold=10, enable_fallback=False).best()
-    if match is None or "\0" in (text := str(match))[:_DIALECT_SAMPLE]:
+    content, codec = Path(source).read_bytes(), source.codec()
+    try:
+        text = content.decode(codec) if codec else _detect_and_decode(content)
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text[:_DIALECT_SAMPLE]:
         raise DataError(
-            f"{Path(source).name} is not text in {', '.join(candidates)}. Check that its extension "
-            "fits its format; then save it as CSV UTF-8, or name its encoding (--encoding cp1250)."
+            f"{Path(source).name} is not text in {source.encoding or ', '.join(_ENCODINGS)}. "
+            "Check that its extension fits its format; then save it as CSV UTF-8, or name its "
+            "encoding (--encoding cp1250)."
         )
     return text
+
+
+def _detect_and_decode(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, enable_fallback=False).best()
+    return None if match is None else str(match)
 
 
 def _separator(text: str) -> str:
@@ -85,7 +96,7 @@ def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",")
     for index, part in enumerate(parts):
         header = pl.DataFrame([part.columns], orient="row")
         for frame in (part,) if index else (header, part):
-            frame, count = _without_formulas(frame)
+            frame, count = _without_formulas(with_durations_as_text(frame))
             guarded += count
             frame.write_csv(stream, include_header=False, separator=separator)
     if guarded:

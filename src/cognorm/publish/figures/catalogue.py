@@ -1,5 +1,6 @@
 """Every kind of figure by name, from Python and as files."""
 
+import io
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -109,15 +110,18 @@ def save_figures(
             path = check_output(folder / name, [Path(name).suffix], inputs)
             return drafts.enter_context(replacing(path))
 
+        captions_draft = draft("captions.txt")  # first, so that a protected folder costs no drawing
         for name, chart in charts:
             stem = "".join(c if c.isalnum() or c in "-_" else "_" for c in name)
             while stem.casefold() in map(str.casefold, captions):
                 stem += "_"
             captions[stem] = chart.caption
             for extension in set(formats):
-                chart.savefig(draft(f"{stem}.{extension}"))
+                file, image = draft(f"{stem}.{extension}"), io.BytesIO()
+                chart.savefig(image, format=extension)
+                file.write_bytes(image.getbuffer())
         text = "".join(f"{stem}: {caption}\n\n" for stem, caption in captions.items())
-        draft("captions.txt").write_text(text, encoding="utf-8")
+        captions_draft.write_text(text, encoding="utf-8")
 
 
 @contextmanager

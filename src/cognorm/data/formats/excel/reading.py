@@ -1,0 +1,177 @@
+"""Finding the table in a workbook, and reading its cells as they are shown."""
+
+import logging
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from cognorm.data import grid
+from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
+from cognorm.data.formats.excel.writing import date_format
+from cognorm.data.table import (
+    ColumnNotes,
+    FormattedCell,
+    Source,
+    Table,
+    fold,
+    with_durations_as_text,
+)
+from cognorm.errors import DataError, listing, notices, suggestion
+
+MOST_UNPACKED_BYTES = 2 << 30
+
+
+def read(source: Source, wanted: Collection[str]) -> Table:
+    import fastexcel
+
+    path = Path(source)
+    try:
+        _check_unpacked_size(path)
+        book = fastexcel.read_excel(path)
+        heads = {
+            name: book.load_sheet(
+                name, header_row=None, skip_rows=0, n_rows=grid.HEAD_ROWS, dtypes="string"
+            ).to_polars()
+            for name in _sheet_names(book.sheet_names, source)
+        }
+        sheet = _sheet_with_data({k: v.rows() for k, v in heads.items() if v.width}, wanted, path)
+        head = heads[sheet].rows()
+        index = grid.header_index(head, wanted)
+        start = grid.body_start(path.name, head, index)
+        frame, places = _body(book, sheet, start)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        raise _unreadable(path) from None
+    try:
+        formatted = formatted_cells(path, sheet, start)
+    except (ValueError, TypeError, LookupError, SyntaxError, zipfile.BadZipFile):
+        raise _unreadable(path) from None
+    columns, notes = [], {}
+    for cells, place, name in zip(frame, places, head[index], strict=False):
+        is_wanted = not wanted or fold(name or "") in wanted
+        own = {row: cell for row, cell in formatted.get(place, {}).items() if row < len(cells)}
+        columns.append(_as_shown(cells, own, is_wanted))
+        if originals := _originals(columns[-1], own):
+            notes[cells.name] = ColumnNotes(formatted=originals)
+    lines = np.arange(frame.height) + start + 1
+    return grid.lay_out(Table(frame.with_columns(columns), path.name, lines, notes), head[index])
+
+
+def _unreadable(path: Path) -> DataError:
+    return DataError(
+        f"{path.name} is not a readable workbook. If it has a password, remove that; "
+        "otherwise open it in a spreadsheet and save it again."
+    )
+
+
+def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]:
+    """The columns, and their places in the sheet. One with any word, even "NA", is text."""
+    import fastexcel
+
+    def load(**options: Any) -> Any:
+        return book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
+
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it remarks on every empty column
+    try:
+        part = load(schema_sample_rows=None)
+    except fastexcel.UnsupportedColumnTypeCombinationError:
+        part = load(dtypes="string")
+    frame = cast(pl.DataFrame, part.to_polars())
+    times = [c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < 1900).all()]
+    frame = with_durations_as_text(frame.with_columns(times))
+    # The library takes words such as "NA" and "None" for blanks, unless it is asked for text.
+    if gapped := [cells for cells in frame if cells.has_nulls()]:
+        text = load(dtypes="string").to_polars()
+        frame = frame.with_columns(
+            _as_text(cells).fill_null(text[cells.name])
+            for cells in gapped
+            if (cells.is_null() & (text[cells.name].str.strip_chars() != "")).any()
+        )
+    frame = frame.with_columns(pl.col(pl.Time).cast(pl.String))
+    # Among words, a time comes with the day from which Excel counts.
+    frame = frame.with_columns(pl.col(pl.String).str.strip_prefix("1899-12-31 "))
+    return frame, [column.absolute_index for column in part.selected_columns]
+
+
+def _as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Datetime:
+        return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
+    text = cells.cast(pl.String)
+    return text.str.strip_suffix(".0") if cells.dtype.is_float() else text
+
+
+def _as_shown(cells: pl.Series, formatted: dict[int, FormattedCell], is_wanted: bool) -> pl.Series:
+    """Outside the study's columns only leading zeros count, so that numbers stay numbers."""
+    texts = {
+        row: text
+        for row, (value, number_format) in formatted.items()
+        if (is_wanted or kind_of(number_format) == "padded")
+        and (text := shown(cast(float, value), number_format))
+    }
+    return _as_text(cells).scatter(list(texts), list(texts.values())) if texts else cells
+
+
+def _originals(
+    cells: pl.Series, formatted: dict[int, FormattedCell]
+) -> dict[float | str, FormattedCell]:
+    """What to write back for the column's percentages and times, and for its dates among words."""
+    values = cells.gather(pl.Series(list(formatted), dtype=pl.UInt32))
+    originals = {
+        value: cell
+        for value, cell in zip(values, formatted.values(), strict=True)
+        if kind_of(cell.number_format) != "padded"
+    }
+    if cells.dtype == pl.String:
+        texts = cells.filter(cells.str.contains(r"^\d{4}-\d\d-\d\d \d\d:")).unique()
+        moments = texts.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
+        number_format = date_format(moments)
+        for text, moment in zip(texts, moments, strict=True):
+            if moment and moment.year >= 1900:
+                originals.setdefault(text, FormattedCell(moment, number_format))
+    return originals
+
+
+def _check_unpacked_size(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise DataError(f"{path.name} unpacks to over the limit of 2 GB. Save it as CSV.")
+
+
+def _sheet_names(names: list[str], source: Source) -> list[str]:
+    if source.sheet is None:
+        return names
+    if chosen := [name for name in names if fold(name) == fold(source.sheet)]:
+        return chosen
+    raise DataError(f'There is no sheet "{source.sheet}". {suggestion(source.sheet, names)}')
+
+
+def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path: Path) -> str:
+    headers = {name: head[grid.header_index(head, wanted)] for name, head in heads.items() if head}
+
+    def promise(name: str) -> tuple[int, bool]:
+        numbers = sum(cell[0].isdigit() for row in heads[name] for cell in row if cell)
+        return grid.matches(headers[name], wanted), numbers > len(heads[name])
+
+    if not headers:
+        raise DataError(f"{path.name} is empty. It needs column names, and a row a person.")
+    promises = {name: promise(name) for name in headers}
+    best = max(promises.values())
+
+    def rival(name: str) -> bool:
+        """Whether the sheet would do as well, if one of its columns were named otherwise."""
+        found, width = promises[name][0], sum(map(bool, headers[name]))
+        near = found == best[0] - 1 >= 3 and width > found
+        return promises[name] == best or (near and not grid.has_summary(heads[name][1:4]))
+
+    if len(rivals := list(filter(rival, headers))) > 1:
+        raise DataError(
+            f"{path.name} has several sheets that could be the data: {listing(rivals)}. "
+            "Choose one with --sheet, or in Python with cognorm.Source(path, sheet=...)."
+        )
+    if sum(has_numbers for _, has_numbers in promises.values()) > 1:
+        notices.warning(f'{path.name}: read the sheet "{rivals[0]}". --sheet chooses another.')
+    return rivals[0]

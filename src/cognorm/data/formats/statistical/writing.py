@@ -1,0 +1,151 @@
+"""Writing SPSS and Stata files, within each program's rules."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cognorm.data.formats.statistical import dates
+from cognorm.data.formats.statistical.names import legal_names, within_bytes
+from cognorm.data.table import ColumnNotes
+from cognorm.errors import OutputError, listing, notices
+
+_MAX_EXACT_INTEGER = 2**53
+_MAX_SPSS_TEXT_BYTES, _MAX_SPSS_LABEL_BYTES, _MAX_SPSS_VALUE_LABEL_BYTES = 32_767, 256, 120
+_MAX_STATA_LABEL_CHARACTERS, _MAX_STATA_VALUE_LABEL_BYTES = 80, 32_000
+_MAX_STATA_NUMBER, _MAX_STATA_CODE = 8.988e307, 2_147_483_620
+
+
+def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> None:
+    import pyreadstat
+
+    suffix = path.suffix.lower()
+    spss = suffix == ".sav"
+    names = legal_names(frame.columns, spss)
+    if renamed := [f"{old} to {new}" for old, new in names.items() if old != new]:
+        notices.warning(f"Renamed for {suffix}, with the old name as label: {listing(renamed)}.")
+    notes = {column: notes.get(column, ColumnNotes()) for column in frame.columns}
+    stored = pl.DataFrame([_storable(cells, spss) for cells in frame])
+    by_column = {
+        "column_labels": _column_labels(names, notes, spss),
+        "variable_value_labels": _value_labels(stored, notes, spss),
+        "variable_format": {c.name: _display_format(c, notes[c.name], spss) for c in frame},
+    }
+    if spss:
+        by_column["missing_ranges"] = {
+            column: [*n.missing, *({"lo": low, "hi": high} for low, high in n.missing_ranges)]
+            for column, n in notes.items()
+        }
+        by_column["variable_measure"] = {column: n.spss_measure for column, n in notes.items()}
+    else:
+        letters = {c: sorted({*n.tags.values(), *n.tag_labels}) for c, n in notes.items()}
+        stored = stored.with_columns(
+            _with_tags(stored[c], notes[c].tags) for c in letters if letters[c]
+        )
+        by_column["missing_user_values"] = letters
+    options: dict[str, Any] = {
+        option: {names[column]: value for column, value in values.items() if value}
+        for option, values in by_column.items()
+    }
+    writer: Any = pyreadstat.write_sav if spss else pyreadstat.write_dta
+    try:
+        writer(stored.rename(names), str(path), **options)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        if "Unable to write" in str(error):
+            raise OSError("only part of it could be written") from None
+        raise OutputError(f"Cannot write {suffix}: {error}. Write CSV or Excel instead.") from None
+    if not _is_whole(path, frame.height, spss):
+        raise OSError("only part of it could be written")
+
+
+def _is_whole(path: Path, rows: int, spss: bool) -> bool:
+    """The library does not report every write that fails, so the file's end is read back."""
+    import pyreadstat
+
+    reader: Any = pyreadstat.read_sav if spss else pyreadstat.read_dta
+    try:
+        _, meta = reader(
+            str(path),
+            row_offset=max(rows - 1, 0),
+            output_format="dict",
+            disable_datetime_conversion=True,
+        )
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        return False
+    return bool(meta.number_rows == min(rows, 1))
+
+
+def _storable(cells: pl.Series, spss: bool) -> pl.Series:
+    if cells.dtype in (pl.Date, pl.Datetime, pl.Duration):
+        return dates.to_numbers(cells, dates.SPSS if spss else dates.STATA)
+    if cells.dtype.is_float() or cells.dtype == pl.Decimal:
+        numbers = cells if cells.dtype.is_float() else cells.cast(pl.Float64)
+        if not spss and (numbers.cast(pl.Float64).fill_nan(0).abs() > _MAX_STATA_NUMBER).any():
+            raise OutputError(
+                f'"{cells.name}" has a number too large for Stata. Write CSV instead.'
+            )
+        return numbers
+    exact = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() < _MAX_EXACT_INTEGER).all()
+    if exact or cells.dtype in (pl.Boolean, pl.Time):
+        return cells
+    text = cells.cast(pl.String).fill_null("")
+    if spss and (text.str.len_bytes() > _MAX_SPSS_TEXT_BYTES).any():
+        raise OutputError(f'"{cells.name}" has text too long for SPSS. Write CSV instead.')
+    return text
+
+
+def _with_tags(cells: pl.Series, tags: dict[int, str]) -> pl.Series:
+    """Numbers mixed with the letters of .a to .z, which is how the library takes those."""
+    mixed = [tags.get(row) if cell is None else cell for row, cell in enumerate(cells)]
+    return pl.Series(cells.name, mixed, dtype=pl.Object)
+
+
+def _display_format(cells: pl.Series, notes: ColumnNotes, spss: bool) -> str | None:
+    if cells.dtype == pl.String:  # text's width follows its cells
+        return None
+    calendar = dates.SPSS if spss else dates.STATA
+    own = notes.spss_format if spss else notes.stata_format
+    return own or calendar.default_formats.get(cells.dtype.base_type())
+
+
+def _column_labels(
+    names: dict[str, str], notes: Mapping[str, ColumnNotes], spss: bool
+) -> dict[str, Any]:
+    whole = {old: notes[old].label or (old if old != new else "") for old, new in names.items()}
+    labels = {
+        column: within_bytes(label, _MAX_SPSS_LABEL_BYTES)
+        if spss
+        else label[:_MAX_STATA_LABEL_CHARACTERS]
+        for column, label in whole.items()
+    }
+    if cut := [column for column in labels if labels[column] != whole[column]]:
+        notices.warning(f"Shortened to fit the format: the label of {listing(cut)}.")
+    return labels
+
+
+def _value_labels(
+    frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], spss: bool
+) -> dict[str, Any]:
+    limit = _MAX_SPSS_VALUE_LABEL_BYTES if spss else _MAX_STATA_VALUE_LABEL_BYTES
+    labels: dict[str, Any] = {}
+    changed = []
+    for cells in frame:
+        whole = notes[cells.name].value_labels
+        kept = {
+            code if spss else int(code): within_bytes(label, limit)
+            for code, label in whole.items()
+            if spss or _stata_can_label(code)
+        }
+        if kept != whole:
+            changed.append(cells.name)
+        labels[cells.name] = kept if spss else {**kept, **notes[cells.name].tag_labels}
+    if changed:
+        notices.warning(
+            f"Shortened or left out to fit the format: some value labels of {listing(changed)}."
+        )
+    return labels
+
+
+def _stata_can_label(code: float | str) -> bool:
+    return not isinstance(code, str) and code % 1 == 0 and abs(code) <= _MAX_STATA_CODE

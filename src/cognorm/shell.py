@@ -1,0 +1,21 @@
+"""Commands that a message suggests, written to work in cmd.exe, PowerShell and Unix shells."""
+
+import os
+import re
+import shlex
+
+_PLAIN = re.compile(r"[\w./:-]+")
+_ACTIVE_IN_UNIX_QUOTES = re.compile(r'[$`"!]|\\\\|\\$')
+
+
+def command_line(*words: object) -> str:
+    return " ".join(_quoted(str(word)) for word in words)
+
+
+def _quoted(word: str) -> str:
+    """In double quotes wherever they serve, because cmd.exe knows no single ones."""
+    if _PLAIN.fullmatch(word):
+        return word
+    if os.name != "nt" and _ACTIVE_IN_UNIX_QUOTES.search(word):
+        return shlex.quote(word)
+    return f'"{word}"'

@@ -1,0 +1,162 @@
+"""An output is whole or untouched, no more open than before, and leaves nothing behind."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from cohorts import cohort, study
+
+import cognorm
+from cognorm.data.write import write_frames
+from cognorm.output import TABLE_EXTENSIONS, check_output, replacing
+from cognorm.shell import command_line
+
+resource = pytest.importorskip("resource")
+
+STUDY = '[covariates.age]\n[tests.score]\nbetter = "higher"\nrange = [0, 100]\n'
+STOPPED_WHILE_WRITING = """
+import signal, sys, polars as pl, xlsxwriter.worksheet
+from cognorm.data.write import write_frames
+
+def stop(*_):
+    signal.raise_signal(int(sys.argv[2]))
+
+def parts():
+    yield pl.DataFrame({"name": ["Ann", "Bob"]})
+    if not sys.argv[1].endswith(".xlsx"):
+        stop()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+xlsxwriter.worksheet.Worksheet.freeze_panes = stop
+write_frames(parts(), sys.argv[1])
+"""
+
+
+def run(folder, *words, room=None, stdout=subprocess.PIPE, **environment):
+    """Python in `folder`, on a disk where no file can outgrow `room` bytes."""
+    return subprocess.run(
+        [sys.executable, "-B", *map(str, words)],
+        cwd=folder,
+        env=os.environ | environment,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        preexec_fn=room and (lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))),
+    )
+
+
+@pytest.fixture
+def files(tmp_path):
+    cohort().to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "study.toml").write_text(STUDY)
+    cognorm.fit(cohort(), study(), "linear").save(tmp_path / "norms.json")
+    return set(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_a_stopped_write_leaves_no_rows_anywhere(suffix, stop, tmp_path):
+    number = int(getattr(signal, stop))
+    words = ["-c", STOPPED_WHILE_WRITING, f"out{suffix}", number]
+    assert run(tmp_path, *words, TMPDIR=str(tmp_path)).returncode == -number
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
+def test_a_full_disk_is_noticed_wherever_it_strikes(suffix, tmp_path):
+    frame, target = pl.DataFrame({"a": range(900), "b": "text"}), tmp_path / f"out{suffix}"
+    write_frames([frame], target)
+    whole, limits = target.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for room in (0, 50, 100, 700, len(whole) // 2, len(whole) - 20):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(cognorm.OutputError, match=f"out{suffix}.*disk is not full"):
+                write_frames([frame], target)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert target.read_bytes() == whole and list(tmp_path.iterdir()) == [target]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "score norms.json data.csv -o out.xlsx",
+        "calculator norms.json -o out.xlsx",
+        "paper data.csv --study study.toml -m linear -o out.docx",
+        "figures data.csv --study study.toml -m linear --kind age --format pdf -o out",
+    ],
+)
+def test_a_full_disk_gets_one_plain_line(words, files, tmp_path):
+    result = run(tmp_path, "-m", "cognorm", *words.split(), room=600)
+    assert "disk is not full" in result.stderr and "Traceback" not in result.stderr
+    assert result.returncode == 1 and set(tmp_path.iterdir()) == files
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("words", ["score norms.json data.csv", "copy study ecas"])
+def test_a_full_disk_under_standard_output(words, unbuffered, files, tmp_path):
+    with (tmp_path / "out").open("wb") as out:
+        command = ["-m", "cognorm", *words.split()]
+        result = run(tmp_path, *command, room=100, stdout=out, PYTHONUNBUFFERED=unbuffered)
+    assert result.returncode == 1 and result.stderr.count("\n") == 1
+    assert result.stderr.startswith("Error: Cannot write standard output")
+
+
+def test_a_write_protected_file_is_refused_before_any_work(cli, tmp_path):
+    (target := tmp_path / "out.csv").write_text("old")
+    target.chmod(0o444)
+    refusal = cli("score", "absent.json", "absent.csv", "-o", "out.csv", refuses=True)
+    assert "write-protected" in refusal.stderr
+    with pytest.raises(cognorm.OutputError, match="write-protected"), replacing(target):
+        pass
+    assert target.read_text() == "old"
+
+
+def test_only_a_file_is_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(cognorm.OutputError, match="folder or a device"):
+        check_output(tmp_path / "pipe.csv", TABLE_EXTENSIONS)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_draft_lies_beside_its_target_and_is_as_private(mode, tmp_path):
+    (target := tmp_path / "out.csv").touch()
+    target.chmod(mode)
+    with replacing(target) as draft:
+        assert (draft.parent, draft.stat().st_mode & 0o777) == (tmp_path, mode)
+    assert target.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
+def test_no_writer_changes_who_may_read(suffix, tmp_path):
+    (usual := tmp_path / "usual").touch()
+    write_frames([pl.DataFrame({"a": [1]})], target := tmp_path / f"out{suffix}")
+    assert target.stat().st_mode == usual.stat().st_mode
+    target.chmod(0o600)
+    write_frames([pl.DataFrame({"a": [1]})], target)
+    assert target.stat().st_mode & 0o777 == 0o600
+
+
+def test_redirected_output_is_utf8(tmp_path):
+    cohort().rename(columns={"score": "Wörter"}).to_csv(tmp_path / "data.csv", index=False)
+    assert (
+        "Wörter"
+        in run(tmp_path, "-m", "cognorm", "init", "data.csv", PYTHONIOENCODING="cp1252").stdout
+    )
+    assert (
+        "Łódź"
+        in run(tmp_path, "-m", "cognorm", "init", "Łódź.csv", PYTHONIOENCODING="cp1252").stderr
+    )
+
+
+def test_suggested_commands_use_the_quotes_that_every_shell_knows(cli, tmp_path):
+    cohort().to_excel(tmp_path / "Ann's data.xlsx", sheet_name="R&D", index=False)
+    printed = cli("init", "Ann's data.xlsx", "--sheet", "R&D", "-o", "my study.toml").stdout
+    assert """fit "Ann's data.xlsx" --sheet "R&D" --study "my study.toml" -o""" in printed
+    assert command_line("cd", r"C:\My data") == r'cd "C:\My data"'
+    assert shlex.split(command_line("cd", 'a "$b"')) == ["cd", 'a "$b"']
