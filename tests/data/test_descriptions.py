@@ -33,6 +33,7 @@ def read(request, tmp_path):
     "rows",
     [
         [[None, "years", None, None]],
+        [[None, "-", None, "-"]],
         [["-", "(y)", "M/F", "0-30"]],
         [["Participant", "Age at\ntesting", "1=male, 2=female", "5 minute recall"]],
         [["Kennung", "Alter", "Geschlecht", "Tiere"], [None, "Jahre", None, "Anzahl"]],
@@ -57,6 +58,7 @@ def test_descriptions_are_skipped_with_a_notice(rows, read, caplog):
         [None, "unknown", None, "refused"],
         ["Smith", "N/A", None, "fell asleep"],
         ["Smith", "N/A", "N/A", "N/A"],
+        ["-", "-", "-", "-"],
         [None, "89+", None, ">300"],
         [None, "72 years", None, "25 points"],
         [None, None, None, "timed out at five minutes"],

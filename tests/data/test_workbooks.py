@@ -71,6 +71,15 @@ def test_each_cell_has_its_own_format_and_other_columns_stay_numbers(tmp_path):
     assert read_table(file, STUDY).frame.rows() == [(70, "85%", 0.85), (70, "62", 62)]
 
 
+def test_times_beside_plain_numbers(tmp_path):
+    book = openpyxl.load_workbook(file := saved(tmp_path, [90 * SECOND, 62], "[mm]:ss"))
+    book.active["C5"].number_format = book.active["D5"].number_format = "General"
+    book.save(file)
+    table = read_table(file, STUDY)
+    assert table.frame.select("age", "score").rows() == [(70, "1:30"), (70, "62")]
+    assert [cell.value for cell in written_back(table, tmp_path)[1][:3]] == [70, 62, 62]
+
+
 @pytest.mark.parametrize(
     ("number_format", "texts"),
     [("0000", ["0007", "12345"]), ('"P"000', ["P007", "P12345"]), ("00\\-00", ["00-07", "123-45"])],

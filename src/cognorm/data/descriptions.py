@@ -17,7 +17,7 @@ _NO_ANSWER = re.compile(
     r"|none$|dk$|dnf$).*"
 )
 _DESCRIBES = re.compile(
-    r"[(\[{].*[)\]}]|.*\w\?|.*\d ?= ?\w.*|[%#ns]|.*\b(years?|yrs?|months?|days?|seconds?|secs?|ms"
+    r"[(\[{].*[)\]}]|.*\w\?|.*\d ?= ?\w.*|[%#nsyz]|cm|kg|raw|numeric|integer|.*\b(years?|yrs?|months?|days?|seconds?|secs?|ms"
     r"|minutes?|mins?|points?|pts|scores?|words|count|number|percent|correct|total|yyyy|mm:ss"
     r"|jahre|punkte|sekunden|ans|années|anni|punti|años|puntos|jaar|punten)\b.*"
 )
@@ -45,6 +45,8 @@ def count_description_rows(header: Row, below: Sequence[Row]) -> int:
             break
         if len(set(words.values())) > 1 or any(_describes(words[p], header[p]) for p in words):
             count = index + 1
+        elif index == count and _only_dashes(below[index], rows[first:]):
+            count += 1
     return count
 
 
@@ -64,6 +66,14 @@ def _is_like_people(row: dict[int, str], columns: dict[int, list[str]]) -> bool:
         return re.sub(r"\d+", "0", cell)
 
     return any(shape(cell) in map(shape, columns.get(p, ())) for p, cell in row.items())
+
+
+def _only_dashes(row: Row, people: list[dict[int, str]]) -> bool:
+    """Dashes for "no unit", and not even a dash in a column that everyone fills, such as the id."""
+    cells = [fold(cell or "") for cell in row]
+    always_filled = set.intersection(*(set(person) for person in people if person))
+    lacks_one = any(not cell for position, cell in enumerate(cells) if position in always_filled)
+    return lacks_one and {cell for cell in cells if cell} in ({"-"}, {"–"}, {"—"})
 
 
 def _describes(cell: str, name: str | None) -> bool:

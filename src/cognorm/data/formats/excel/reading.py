@@ -1,6 +1,7 @@
 """Finding the table in a workbook, and reading its cells as they are shown."""
 
 import logging
+import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
@@ -75,10 +76,18 @@ def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]
         return book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
 
     logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it remarks on every empty column
-    try:
-        part = load(schema_sample_rows=None)
-    except fastexcel.UnsupportedColumnTypeCombinationError:
-        part = load(dtypes="string")
+    mixed: dict[str, str] = {}
+    part = None
+    while part is None:
+        try:
+            part = load(schema_sample_rows=None, dtypes=mixed)
+        except fastexcel.UnsupportedColumnTypeCombinationError as error:
+            # Times beside numbers, say. Only that column need be text.
+            column = re.search(r"__UNNAMED__\d+", str(error))
+            if column and column[0] not in mixed:
+                mixed[column[0]] = "string"
+            else:
+                part = load(dtypes="string")
     frame = cast(pl.DataFrame, part.to_polars())
     times = [c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < 1900).all()]
     frame = with_durations_as_text(frame.with_columns(times))

@@ -141,6 +141,8 @@ def _restoring(
     def restore(row: int, column: int, value: Any) -> None:
         if cell := notes.formatted.get(value):
             page.write(row, column, cell.value, shown_as(cell.number_format))
+        elif isinstance(value, str) and re.match(NUMERAL, value):  # a plain number among them
+            page.write_number(row, column, float(value))
         else:
             plain(row, column, value)
 
