@@ -17,7 +17,8 @@ _NO_ANSWER = re.compile(
     r"|none$|dk$|dnf$).*"
 )
 _DESCRIBES = re.compile(
-    r"[(\[{].*[)\]}]|.*\w\?|.*\d ?= ?\w.*|[%#nsyz]|cm|kg|raw|numeric|integer|.*\b(years?|yrs?|months?|days?|seconds?|secs?|ms"
+    r"[(\[{].*[)\]}]|.*\w\?|.*\d ?= ?\w.*|[%#nsyz]|cm|kg|raw|numeric|integer"
+    r"|.*\b(years?|yrs?|months?|days?|seconds?|secs?|ms"
     r"|minutes?|mins?|points?|pts|scores?|words|count|number|percent|correct|total|yyyy|mm:ss"
     r"|jahre|punkte|sekunden|ans|années|anni|punti|años|puntos|jaar|punten)\b.*"
 )
