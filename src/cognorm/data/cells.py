@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
-from cognorm.data.table import Table, with_durations_as_text
+from cognorm.data.table import Table
 from cognorm.markers import BLANK, CODED, UNREADABLE
 from cognorm.parsing import BLANK_WORDS, Notation, comma_in, is_number, key_of, parse_number, tidy
 from cognorm.study import Codes, Covariate, Test
@@ -63,7 +63,7 @@ def as_text(series: pl.Series) -> pl.Series:
     if series.dtype.is_nested() or series.dtype in (pl.Binary, pl.Object):
         cells = [None if cell is None else str(cell) for cell in series.to_list()]
         return pl.Series(series.name, cells, pl.String)
-    return with_durations_as_text(series.to_frame()).to_series().cast(pl.String)
+    return series.cast(pl.String)
 
 
 def is_blank(series: pl.Series, named: frozenset[str] = frozenset()) -> pl.Series:

@@ -9,10 +9,10 @@ import polars as pl
 from cognorm.arrays import Array
 from cognorm.data.cells import as_text, is_blank, read_numbers
 from cognorm.data.readings import find_column
-from cognorm.data.table import Table, fold
+from cognorm.data.table import Table
 from cognorm.errors import StudyError
 from cognorm.markers import CODED
-from cognorm.parsing import BLANK_WORDS, key_of
+from cognorm.parsing import BLANK_WORDS, fold, key_of
 from cognorm.study import Codes, Covariate, Study
 
 _KEYWORDS = frozenset(

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cognorm.data.cells import BLANKS
-from cognorm.data.table import fold
+from cognorm.parsing import BLANK_WORDS, fold
 
 Row = Sequence[str | None]
 
@@ -53,7 +52,7 @@ def count_description_rows(header: Row, below: Sequence[Row]) -> int:
 
 def _cells(row: Row) -> dict[int, str]:
     folded = (fold(cell or "") for cell in row)
-    return {position: cell for position, cell in enumerate(folded) if cell not in BLANKS}
+    return {position: cell for position, cell in enumerate(folded) if cell not in BLANK_WORDS}
 
 
 def _is_value(cell: str) -> bool:

@@ -10,9 +10,9 @@ import polars as pl
 
 from cognorm.data.cells import read_numbers
 from cognorm.data.descriptions import Row, count_description_rows
-from cognorm.data.table import Table, fold
+from cognorm.data.table import Table
 from cognorm.errors import notices
-from cognorm.parsing import BLANK_WORDS
+from cognorm.parsing import BLANK_WORDS, fold
 
 HEAD_ROWS = 50
 """The header is looked for among this many first rows."""

@@ -12,8 +12,9 @@ import polars as pl
 from cognorm.data import redcap
 from cognorm.data.condition import names_in
 from cognorm.data.formats import delimited, excel, statistical
-from cognorm.data.table import Source, Table, check_size, fold
+from cognorm.data.table import Source, Table, check_size
 from cognorm.errors import DataError, listing
+from cognorm.parsing import fold
 from cognorm.study import WAVE, Study
 
 Data = Any

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from cognorm.data.table import fold
+from cognorm.parsing import fold
 
 _ROLES = {
     "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|number)|id|seqn"

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -15,6 +14,7 @@ import polars as pl
 from cognorm.arrays import Array
 from cognorm.data.durations import duration_text
 from cognorm.errors import DataError, listing, suggestion
+from cognorm.parsing import fold
 
 MOST_CELLS = 500_000_000
 MOST_COLUMNS = 16_384
@@ -26,11 +26,6 @@ _MISSING_LABEL = re.compile(
     r"(missing( data| value)?|refus\w+( to answer)?|unknown|do(n.?| no)t know"
     r"|not (done|administered|available|applicable|assessed))( ?[/,:(].*| or .*)?"
 )
-
-
-def fold(name: str) -> str:
-    """A name without the differences of case and spacing that people do not mean."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def without_code(label: str) -> str:

@@ -11,13 +11,14 @@ import polars as pl
 
 from cognorm.data.read import Data
 from cognorm.data.readings import expectation, read_covariate
-from cognorm.data.table import Table, fold
+from cognorm.data.table import Table
 from cognorm.errors import CognormError, FitError, listing, notices, suggestion
 from cognorm.evidence.findings import known_methods
 from cognorm.evidence.subject import read_subjects
 from cognorm.norms.batch import score_test
 from cognorm.norms.file import load
 from cognorm.norms.norms import Norms
+from cognorm.parsing import fold
 from cognorm.publish.lookup import At, describe_people, people_grid
 from cognorm.study import METHODS, Study, StudyLike
 

@@ -23,6 +23,7 @@ from cognorm.published.catalogue import find
 from cognorm.published.regression import Regression
 from cognorm.published.table import Table
 from cognorm.schema import Record, explain, read_text
+from cognorm.shell import command_line
 from cognorm.study import MOST_BYTES, Covariate, Study, Test
 
 _PROBES = 200
@@ -155,7 +156,7 @@ def load_published(source: PathArg) -> Norms:
     if "tests" in settings and not _has_figures(settings["tests"]):
         raise NormFileError(
             f"{path} holds no norms: no test has a regression or a table. If it is a study file, "
-            f"fit it first: cognorm fit DATA --study {path} -o norms.json"
+            f"fit it first: cognorm fit DATA --study {command_line(path)} -o norms.json"
         )
     try:
         return Published.model_validate(settings).norms()

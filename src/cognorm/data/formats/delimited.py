@@ -79,8 +79,9 @@ def _decode(source: Source) -> str:
 def _detect_and_decode(content: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, enable_fallback=False).best()
-    return None if match is None else str(match)
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, enable_fallback=False)
+    # A lone sign such as ≥ looks more like language when misread, so valid UTF-8 comes first.
+    return next(map(str, sorted(matches, key=lambda match: match.encoding != "utf_8")), None)
 
 
 def _separator(text: str) -> str:
