@@ -46,15 +46,33 @@ def decimals_for(size: float) -> int:
     return max(1, 1 - int(np.floor(np.log10(size or 1))))
 
 
-def blurred(value: float, sd: float, n: int) -> float:
-    """A mean or SD of n values, rounded far within its sampling error.
+def power_of_two(at_least: ArrayLike) -> Array:
+    return 2.0 ** np.ceil(np.log2(at_least) - 1e-9)
+
+
+def blurred(value: float, sd: float, n: float, unit: float = 1.0, origin: float = 0.0) -> float:
+    """A figure from n people, moved by at most sd / n, onto a grid of halved or doubled units.
 
     Exact means of two groups that differ by one person would give that person's value away.
     """
-    grid = 2.0 ** np.ceil(np.log2(sd / n)) if sd > 0 else 0.0
-    return float(np.round(value / grid) * grid) if grid else value
+    if sd <= 0:
+        return float(value)
+    grid = unit * power_of_two(sd / n / unit)
+    return float(origin + np.round(np.round((value - origin) / grid, 6)) * grid)
 
 
-def publishable_mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
-    mean, sd = mean_and_sd(values, weights)
-    return blurred(mean, sd, values.size), blurred(sd, sd / 2, values.size)
+def publishable_mean_and_sd(
+    values: Array, weights: Array, unit: float = 1.0, origin: float = 0.0
+) -> tuple[float, float]:
+    (mean, sd), n = mean_and_sd(values, weights), effective_count(weights)
+    return blurred(mean, sd, n, unit, origin), blurred(sd, sd / 2, n, unit)
+
+
+def publishable_correlation(r: float, n: float) -> float:
+    return blurred(r, 1 - r * r, n)
+
+
+def publishable_counts(counts: Array) -> Array:
+    """To a quarter of a person. An exact weighted count can be one person's weight, which a
+    survey may publish with their id."""
+    return np.round(counts * 4) / 4

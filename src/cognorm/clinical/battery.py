@@ -7,7 +7,14 @@ import numpy as np
 from pydantic import Field, FiniteFloat, model_validator
 from scipy import special
 
-from cognorm.arrays import Array, People, effective_count
+from cognorm.arrays import (
+    Array,
+    People,
+    blurred,
+    effective_count,
+    publishable_correlation,
+    publishable_counts,
+)
 from cognorm.norms.batch import score_test
 from cognorm.norms.fitted import FittedTest
 from cognorm.norms.scorer import assess
@@ -106,16 +113,18 @@ def fit_battery(
 
 
 def _member(z: Array, weights: Array, leverage: float, parts: tuple[str, ...]) -> Member:
-    n, shares = effective_count(weights), weights / weights.sum()
-    spent = float(np.clip(leverage * n, 1, max(n / 2, 1)))
+    n, shares = round(effective_count(weights)), weights / weights.sum()
+    spent = round(float(np.clip(leverage * n, 1, max(n / 2, 1))), 1)
     df, mean = max(n - spent, 1), shares @ z
+    sd = np.sqrt(shares @ (z - mean) ** 2 * n / df)
     observed = np.bincount(np.searchsorted(CUTS, z), shares, CUTS.size + 1).cumsum()[:-1]
     in_theory = special.stdtr(df, CUTS / np.sqrt(1 + spent / n))
-    low = (n * observed + _TRUST_IN_CURVE * in_theory) / (n + _TRUST_IN_CURVE)
+    low = (publishable_counts(n * observed) + _TRUST_IN_CURVE * in_theory) / (n + _TRUST_IN_CURVE)
     return Member(
-        mean=round(mean, 9),
-        sd=round(np.sqrt(shares @ (z - mean) ** 2 * n / df), 9) or 1.0,
-        spent=round(spent, 6),
+        # Exact ones would undo the rounding of the norms' own means and SDs.
+        mean=blurred(mean, sd, n),
+        sd=blurred(sd, sd / 2, n) or 1.0,
+        spent=spent,
         low_offsets=(special.ndtri(low) - CUTS).round(4).tolist(),
         parts=parts,
     )
@@ -125,14 +134,17 @@ def _correlations(z: Array, weights: Array) -> tuple[Array, Array]:
     """Weighted correlations of the rows of `z`, and the effective count behind each."""
     has = np.isfinite(z).astype(float)
     z, weighted = np.nan_to_num(z), has * weights
-    enough = has @ has.T >= FEWEST_CONTROLS
     with np.errstate(all="ignore"):
         total = weighted @ has.T
         mean = z @ weighted.T / total
         variance = (z * z) @ weighted.T / total - mean**2
         matrix = ((z * weights) @ z.T / total - mean * mean.T) / np.sqrt(variance * variance.T)
-        known = enough & (np.minimum(variance, variance.T) > 1e-12)
-        pairs = np.where(known, total**2 / (weighted @ weighted.T), 0)
+        pairs = np.round(total**2 / (weighted @ weighted.T))
+        known = (pairs >= FEWEST_CONTROLS) & (np.minimum(variance, variance.T) > 1e-12)
+    pairs = np.where(known, pairs, 0)
+    for row, column in np.argwhere(np.triu(known, 1)):
+        r = publishable_correlation(matrix[row, column], pairs[row, column])
+        matrix[row, column] = matrix[column, row] = r
     between = known & ~np.eye(len(z), dtype=bool)
     matrix = np.where(known, matrix, matrix[between].mean() if between.any() else 0)
     np.fill_diagonal(matrix, 1)
@@ -140,7 +152,7 @@ def _correlations(z: Array, weights: Array) -> tuple[Array, Array]:
     values, vectors = np.linalg.eigh(matrix)
     matrix = (vectors * np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T
     scale = np.sqrt(np.diag(matrix))
-    return (matrix / np.outer(scale, scale)).round(7), pairs.round(2)
+    return (matrix / np.outer(scale, scale)).round(7), pairs
 
 
 def _parts_of_totals(scores: Mapping[str, Array]) -> dict[str, tuple[str, ...]]:

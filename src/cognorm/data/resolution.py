@@ -9,6 +9,8 @@ from cognorm.arrays import Array, decimals_of, quantiles
 _SHARES = ((0, 1), (0, 100))
 """The ranges of proportions and of percentages."""
 _MOST_ITEMS = 200
+_MIN_OFF_MODE = 8
+"""Fewer controls away from the commonest score show how low they are, not how coarse the scale."""
 
 
 def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) -> float:
@@ -18,15 +20,17 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
     """
     values, counts = np.unique(score, return_counts=True)
     unit = 10.0 ** -decimals_of(values)
-    if ends in _SHARES and (items := _items(values, counts, ends[1], unit)):
+    off_mode = np.where(np.arange(counts.size) == counts.argmax(), 0, counts)
+    if off_mode.sum() < _MIN_OFF_MODE:
+        return max(unit, min(10.0 ** math.floor(math.log10(np.ptp(values) / 100)), 1.0))
+    if ends in _SHARES and (items := _items(values, off_mode, ends[1], unit)):
         return ends[1] / items
     gap = float(quantiles(np.diff(values), 0.2, np.minimum(counts[1:], counts[:-1])))
-    if values.size < 5 and unit == 1 and gap <= 5 and score.size - counts.max() < 8:
-        return 1.0  # too few differing scores to show a coarser scale
     # In a small sample even the closest scores may lie several steps apart.
     steps = (values - values[counts.argmax()]) / (gap / np.arange(1, 11)[:, None])
-    fits = (np.abs(steps - steps.round()) < 1e-4) @ counts >= 0.9 * score.size
-    step = gap / (fits.argmax() + 1) if fits.any() or values.size < 0.75 * score.size else unit
+    fits = (np.abs(steps - steps.round()) < 1e-4) @ off_mode >= 0.9 * off_mode.sum()
+    often_tied = values.size < 0.75 * off_mode.sum()
+    step = gap / (fits.argmax() + 1) if fits.any() or often_tied else unit
     finest = np.ptp(quantiles(values, [0.16, 0.84], counts)) / 2000
     return float(f"{max(step, finest):.9g}")
 
@@ -39,15 +43,15 @@ def rounding(score: Array, step: float, ends: tuple[float, float]) -> int | None
     return decimals if step > 10.0**-decimals and round(step, decimals) != step else None
 
 
-def _items(values: Array, counts: Array, top: float, unit: float) -> int | None:
+def _items(values: Array, off_mode: Array, top: float, unit: float) -> int | None:
     """Of how many items the scores are rounded shares, if chance cannot explain that they are."""
     if values.size > _MOST_ITEMS + 1:
         return None
     items = np.arange(1, _MOST_ITEMS + 1)
-    steps, others = top / items, np.where(np.arange(counts.size) == counts.argmax(), 0, counts)
+    steps = top / items
     misses = np.abs(values - steps[:, None] * np.round(values / steps[:, None]))
-    fits = (misses <= unit / 2 + 1e-9) @ others >= 0.95 * others.sum()
-    fits &= (steps > 2.1 * unit) & (others.sum() * np.log(steps / unit) >= np.log(items))
+    fits = (misses <= unit / 2 + 1e-9) @ off_mode >= 0.95 * off_mode.sum()
+    fits &= (steps > 2.1 * unit) & (off_mode.sum() * np.log(steps / unit) >= np.log(items))
     # 100 and 95 are more likely of 20 items than of 19.
     merit = fits * steps * np.where(misses.max(axis=1) < 1e-9, 1.25, 1)
     return int(items[merit.argmax()]) if fits.any() else None

@@ -71,6 +71,12 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         notes.append(f"Every control has {key} {only}, so the norms cover no other {key}.")
     weights = weights / weights.max()
     weights *= effective_count(weights) / weights.sum()
+    if round(weights.sum()) < FEWEST_CONTROLS:
+        raise FitError(
+            f"the weights are so uneven that {score.size:,} controls are as precise as "
+            f"{weights.sum():.0f}, and norms need {FEWEST_CONTROLS}. Check the largest weights for "
+            "missing codes, trim them, or rake to fewer margins."
+        )
     support = Support(
         ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
         levels={key: (_level_counts(controls, key, used) > 0).tolist() for key in categorical},

@@ -12,6 +12,7 @@ from cognorm.arrays import Array, People, quantiles
 from cognorm.data.bands import round_step
 from cognorm.errors import FitError
 from cognorm.methods.regression import Regression
+from cognorm.methods.rounding import rounded_regression
 from cognorm.methods.sample import Sample
 
 _SHAPES: dict[str, Callable[[Array], Array]] = {
@@ -52,6 +53,8 @@ def tolerance_ranks(n: int) -> tuple[int | None, int | None]:
 def equivalent_scores(sample: Sample) -> EquivalentScores:
     """Weighted samples take the ranks of their effective size, as shares of the total weight."""
     shapes, regression = _best_regression(sample)
+    shaped = replace(sample, people=_shaped(sample.people, shapes))
+    regression = rounded_regression(regression, shaped)
     adjusted, n = regression.coefficients[0] + regression.residuals, round(sample.n)
     outer, inner = tolerance_ranks(n)
     between = np.round(

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from cognorm.arrays import Array, blurred, runs
+from cognorm.arrays import Array, runs
 from cognorm.methods.regression import Design
+from cognorm.methods.rounding import rounded_design
 from cognorm.methods.sample import Sample
 from cognorm.norms.adaptation import Adaptation
 from cognorm.norms.fitted import FittedTest
@@ -69,7 +70,7 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
     # A slope of its own could undo the guarantee of a declared age effect.
     free = {k: v for k, v in sample.people.items() if not (k == "age" and sample.test.age_sign)}
-    design = Design.of(replace(sample, people=free))
+    design = rounded_design(Design.of(replace(sample, people=free)), sample)
     # A slope is judged over everyone whom the norms cover, however alike the local controls are.
     units = [
         np.ptp(fitted.support.ranges[f.of]) / 3.5 if isinstance(f, Line) else 0.5
@@ -124,9 +125,6 @@ def _variance_by_person(
 ) -> Surface:
     total, variances = Surface(), np.diag(posterior.covariance) * np.exp(-2 * posterior.mean[-3])
     for factor, own in zip(design.factors, variances[1:-3], strict=True):
-        if isinstance(factor, Line):
-            origin = blurred(factor.origin, sample.people[factor.of].std(), sample.score.size)
-            factor = Line(of=factor.of, origin=origin)
         total += Surface.product(factor, factor, coefficient=own)
     for name, values in placed.items():
         count = sample.level_count(name)

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from cognorm.methods.regression import Regression
+from cognorm.methods.regression import Design, Regression, refuse_too_few
+from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.tally import tally
 from cognorm.norms.distribution import Distribution
@@ -12,6 +13,8 @@ from cognorm.norms.uncertainty import Uncertainty
 
 RESIDUAL_GRID = 0.01
 """In residual SDs. An exact residual, with the coefficients, would give a control away."""
+MIN_RANKED_PER_COEFFICIENT = 7
+"""More than a z needs, since the controls' own residuals are narrower than new people's."""
 
 
 def fit_naive(sample: Sample) -> Fit:
@@ -19,22 +22,25 @@ def fit_naive(sample: Sample) -> Fit:
 
 
 def fit_z(sample: Sample) -> Fit:
-    return _fit(sample, Regression.of(sample), None)
+    return _fit(sample, rounded_regression(Regression.of(sample), sample), None)
 
 
 def fit_rank(sample: Sample) -> Fit:
-    regression = Regression.of(sample)
+    refuse_too_few(sample, Design.of(sample).matrix.shape[1], MIN_RANKED_PER_COEFFICIENT)
+    regression = rounded_regression(Regression.of(sample), sample)
     counts = tally(regression.residuals / regression.sd, sample.weights, RESIDUAL_GRID)
     return _fit(sample, regression, Ranks(grid=RESIDUAL_GRID, tallies=(counts,)))
 
 
 def _fit(sample: Sample, regression: Regression, shape: Ranks | None) -> Fit:
+    design = regression.design
     distribution = Distribution(
-        centre=regression.design.surface(regression.coefficients),
+        centre=design.surface(regression.coefficients),
         spread=Surface(constant=regression.sd),
         shape=shape,
         uncertainty=Uncertainty(
-            leverage=regression.design.leverage(sample.weights), df=Surface(constant=regression.df)
+            leverage=design.leverage(rounded_inverse(design, sample), round(sample.n)),
+            df=Surface(constant=regression.df),
         ),
     )
     return Fit(distribution, {"r2_linear": regression.adjusted_r2})

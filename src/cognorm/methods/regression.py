@@ -10,7 +10,8 @@ from cognorm.errors import FitError, listing
 from cognorm.methods.sample import Sample
 from cognorm.norms.surface import Levels, Line, Surface, Term
 
-FEWEST_RESIDUAL_DF = 5
+MIN_CONTROLS_PER_COEFFICIENT = 5
+"""With fewer, over about 8% of new healthy people would fall below the 5th percentile."""
 _REDUNDANT_R2 = 0.99
 
 
@@ -33,8 +34,19 @@ class Design:
                     factors.append(Levels(of=name, values=indicator.tolist()))
             else:
                 factors.append(Line(of=name, origin=sample.weights @ values / sample.n))
+        return cls.from_factors(factors, sample)
+
+    @classmethod
+    def from_factors(cls, factors: list[Line | Levels], sample: Sample) -> "Design":
         columns = [np.ones(sample.score.size), *(factor(sample.people) for factor in factors)]
         return cls(factors, np.array(columns).T)
+
+    def columns(self) -> dict[str, list[int]]:
+        """Where each covariate lies among the factors."""
+        groups: dict[str, list[int]] = {}
+        for column, factor in enumerate(self.factors):
+            groups.setdefault(factor.of, []).append(column)
+        return groups
 
     def gram(self, weights: Array) -> Array:
         return self.matrix.T @ (self.matrix * weights[:, None])
@@ -54,13 +66,9 @@ class Design:
         terms += [Term(factors=(Levels(of=k, values=v.tolist()),)) for k, v in differences.items()]
         return Surface(constant=constant, terms=tuple(terms))
 
-    def leverage(self, weights: Array) -> Surface:
-        """x'(X'WX)⁻¹x. The columns are centred, so the constant contributes 1 / n alone."""
-        inverse = np.linalg.inv(self.gram(weights)[1:, 1:])
-        groups: dict[str, list[int]] = {}
-        for column, factor in enumerate(self.factors):
-            groups.setdefault(factor.of, []).append(column)
-        total = Surface(constant=1 / weights.sum())
+    def leverage(self, inverse: Array, n: float) -> Surface:
+        """x'(X'WX)⁻¹x. `inverse` leaves out the constant, which adds 1 / n to centred columns."""
+        groups, total = self.columns(), Surface(constant=1 / n)
         for own in groups.values():
             first, block = self.factors[own[0]], inverse[np.ix_(own, own)]
             if isinstance(first, Line):
@@ -96,11 +104,7 @@ class Regression:
     def of(cls, sample: Sample) -> "Regression":
         design, weights = Design.of(sample), sample.weights
         df = sample.n - design.matrix.shape[1]
-        if df < FEWEST_RESIDUAL_DF:
-            raise FitError(
-                f"{sample.n:.0f} controls are too few for {design.matrix.shape[1]} coefficients. "
-                "Drop a covariate, merge levels, or add controls."
-            )
+        refuse_too_few(sample, design.matrix.shape[1], MIN_CONTROLS_PER_COEFFICIENT)
         coefficients = np.linalg.solve(
             design.gram(weights), design.matrix.T @ (weights * sample.score)
         )
@@ -125,9 +129,19 @@ def adjusted_r2(values: Array, residuals: Array, weights: Array, df: float) -> f
     return float(1 - (weights @ residuals**2 / df) / (total / (weights.sum() - 1)))
 
 
+def refuse_too_few(sample: Sample, coefficients: int, controls_each: float) -> None:
+    if round(sample.n) < (needed := round(coefficients * controls_each)):
+        raise FitError(
+            f"{sample.size_in_words} are too few for {coefficients} coefficients, which need "
+            f"{needed}. Drop a covariate, merge levels, or add controls."
+        )
+
+
 def refuse_redundant(sample: Sample) -> None:
     """Name the first covariate that the earlier ones all but determine."""
     design = Design.of(sample)
+    if design.matrix.shape[1] >= sample.score.size:  # then some always follow from the others
+        refuse_too_few(sample, design.matrix.shape[1], MIN_CONTROLS_PER_COEFFICIENT)
     gram = design.gram(sample.weights)
     scale = np.sqrt(np.diag(gram)[1:])
     correlation = gram[1:, 1:] / np.outer(scale, scale)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, publishable_mean_and_sd
+from cognorm.arrays import Array, effective_count, publishable_correlation, publishable_mean_and_sd
+from cognorm.errors import FitError
 from cognorm.methods import joint
 from cognorm.methods.sample import Sample
 from cognorm.norms.retest import FIRST_Z, PRACTICE, YEARS, Retest, RetestFigures, RetestModel, Visit
@@ -45,7 +46,12 @@ def fit_retest(
     given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MOST_PRACTICE)}
     given |= {YEARS: years[usable]} if timed else {}
     people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
-    weights = weights[usable]
+    weights = weights[usable] / weights[usable].max()
+    if (
+        round(effective_count(np.bincount(person[usable], weights) / visits.clip(1)))
+        < FEWEST_PEOPLE
+    ):
+        raise FitError(f"those who came back are as precise as under {FEWEST_PEOPLE} people.")
     # One person's visits are alike, so they count for less than as many people would.
     discount = np.sqrt(visits[person[usable]]).mean()
     study = Study.load(_STUDY)
@@ -72,11 +78,14 @@ def fit_retest(
 def _figures(first: Array, second: Array, weights: Array) -> RetestFigures | None:
     if first.size < FEWEST_PEOPLE or not (np.ptp(first) and np.ptp(second)):
         return None
+    if round(n := effective_count(weights)) < FEWEST_PEOPLE:
+        return None
     (m1, s1), (m2, s2) = (publishable_mean_and_sd(scores, weights) for scores in (first, second))
     covariance = np.cov(first, second, aweights=weights)
     r = covariance[0, 1] / np.sqrt(np.diag(covariance).prod())
     if abs(r) > 1 - 1e-9:
         return None
+    r = publishable_correlation(r, n)
     return RetestFigures(
         first_mean=m1, first_sd=s1, second_mean=m2, second_sd=s2, r=r, n=first.size
     )

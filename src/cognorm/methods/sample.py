@@ -29,6 +29,12 @@ class Sample:
     def n(self) -> float:
         return float(self.weights.sum())
 
+    @property
+    def size_in_words(self) -> str:
+        words = f"{self.score.size:,} controls"
+        weighted = round(self.n) < self.score.size
+        return words + (f" (weighted; as precise as {self.n:,.0f})" if weighted else "")
+
     def level_count(self, covariate: str) -> int:
         """0 for a numeric covariate."""
         return len(self.study.covariates[covariate].levels or ())

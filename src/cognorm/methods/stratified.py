@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, mean_and_sd
+from cognorm.arrays import Array, effective_count, publishable_mean_and_sd
 from cognorm.errors import FitError, listing
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.tally import tally
@@ -15,6 +15,8 @@ from cognorm.norms.surface import Surface
 from cognorm.norms.uncertainty import Uncertainty
 
 MOST_STRATA = 20_000
+MIN_EFFECTIVE_COUNT = 8
+"""A little under the fewest controls, so that slightly uneven weights cost no stratum its norms."""
 _SCORE_GRID = 1e-6
 """In SDs: fine enough to keep distinct scores apart, so that only true ties tie."""
 
@@ -31,17 +33,19 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
     strata, members = _stratify(sample)
     size = len(members)
     counts, means, sds, sizes = [0] * size, np.zeros(size), np.ones(size), np.full(size, 10.0)
+    unit, origin = np.ptp(sample.score), sample.score.min()
     tallies, gaps = [Tally()] * size, []
     for index, (name, rows) in enumerate(zip(strata.names(sample.study), members, strict=True)):
         score, weights = sample.score[rows], sample.weights[rows]
-        if rows.size < FEWEST_CONTROLS or effective_count(weights) < FEWEST_CONTROLS / 2:
-            gaps.append(f"{name} (n = {rows.size})")
+        if rows.size < FEWEST_CONTROLS or effective_count(weights) < MIN_EFFECTIVE_COUNT:
+            weighted = ", unevenly weighted" if rows.size >= FEWEST_CONTROLS else ""
+            gaps.append(f"{name} (n = {rows.size}{weighted})")
         elif np.ptp(score) == 0 and not ranked:
             gaps.append(f"{name} (all scores equal)")
         else:
-            means[index], sd = mean_and_sd(score, weights)
+            means[index], sd = publishable_mean_and_sd(score, weights, unit, origin)
             sds[index] = sd if np.ptp(score) else sample.step
-            counts[index], sizes[index] = rows.size, effective_count(weights)
+            counts[index], sizes[index] = rows.size, round(effective_count(weights))
             if ranked:
                 tallies[index] = tally((score - means[index]) / sds[index], weights, _SCORE_GRID)
     if not any(counts):

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count
+from cognorm.arrays import Array, effective_count, publishable_counts
 from cognorm.norms.ranks import Tally, grid_point
-
-_COUNT_GRID = 0.25
-"""An exact weighted count can be one person's weight, which a survey may publish with their id."""
 
 
 def tally(standard: Array, weights: Array, grid: float) -> Tally:
     points, index = np.unique(grid_point(standard, grid), return_inverse=True)
     counts = np.bincount(index, weights) * (effective_count(weights) / weights.sum())
-    counts = np.diff(np.round(counts.cumsum() / _COUNT_GRID) * _COUNT_GRID, prepend=0)
+    counts = np.diff(publishable_counts(counts.cumsum()), prepend=0)
     held = counts > 0
     return Tally(points=points[held].astype(int).tolist(), counts=counts[held].tolist())

@@ -8,6 +8,7 @@ from scipy import special
 
 from cognorm.arrays import Array, People
 from cognorm.methods.joint.curves import POINTS, shapes_for
+from cognorm.methods.rounding import rounded_shares
 from cognorm.methods.sample import Sample
 from cognorm.smoothing.basis import Basis, design, ripples, span_of
 
@@ -20,7 +21,7 @@ class Effects:
     """The centre's bases, with a pilot fit to the scores' normal ranks, in its residual SDs.
 
     A numeric covariate's functions are its likeliest rising shape, and then ripples. A categorical
-    one's are contrasts. All have a mean of 0 among the controls.
+    one's are contrasts. All have a mean of about 0 among the controls.
     """
 
     mains: list[Basis]
@@ -136,7 +137,7 @@ def _contrasts(sample: Sample, name: str) -> Basis:
     present = np.flatnonzero(shares)
     table = np.zeros((count, present.size - 1))
     table[present] = np.linalg.svd(np.ones((1, present.size)))[2][1:].T
-    return Basis(name, table - shares @ table)
+    return Basis(name, table - rounded_shares(shares, sample.n) @ table)
 
 
 def _product(first: Basis, second: Basis) -> Basis:

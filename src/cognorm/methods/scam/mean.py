@@ -7,6 +7,7 @@ import numpy as np
 from cognorm.arrays import Array, People
 from cognorm.errors import FitError
 from cognorm.methods.regression import Design, Regression
+from cognorm.methods.rounding import rounded_coefficients, rounded_design
 from cognorm.methods.sample import Sample
 from cognorm.methods.scam.curves import curve_basis, solve
 from cognorm.methods.trend import direction
@@ -30,11 +31,14 @@ class MeanModel:
         lines = [np.ones(people["age"].size), *(f(people) for f in self.lines.factors)]
         return np.concatenate([lines, *(curve.matrix(people) for curve in self.curves)])
 
-    def surface(self) -> Surface:
+    def surface(self, sample: Sample) -> Surface:
+        """With its linear terms rounded, as `linear` rounds its own."""
         sizes = [self.lines.matrix.shape[1], *(curve.size for curve in self.curves)]
         straight, *curved = np.split(self.smooth.coefficients, np.cumsum(sizes)[:-1])
         parts = (curve.surface(own) for curve, own in zip(self.curves, curved, strict=True))
-        return sum(parts, self.lines.surface(straight))
+        lines = rounded_design(self.lines, sample)
+        sd = np.sqrt(sample.weights @ self.residuals**2 / sample.n)
+        return sum(parts, lines.surface(rounded_coefficients(lines, straight, sd, sample)))
 
 
 def mean_shapes(sample: Sample, linear: Regression) -> dict[str, int]:

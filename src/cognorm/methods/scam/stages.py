@@ -7,6 +7,7 @@ import numpy as np
 from cognorm.errors import FitError
 from cognorm.methods.leverage import condense, covariate_bases, probe_people
 from cognorm.methods.regression import Regression, adjusted_r2
+from cognorm.methods.rounding import rounded_r2
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.scam.mean import MeanModel, fit_mean, mean_shapes
 from cognorm.methods.scam.spread import FEWEST_AGES, Windows, fit_spread, sd_windows
@@ -49,17 +50,18 @@ def fit(sample: Sample) -> Fit:
     elif sd_shape := direction(ages, np.abs(mean.residuals), sample.weights):
         sd_shape = direction(windows.age, windows.sd, windows.n, may_turn=False)
     spread, r2_sd = fit_spread(windows, span_of(ages), sd_shape, settings.weight_windows)
+    r2_additive = adjusted_r2(
+        sample.score, mean.residuals, sample.weights, sample.n - mean.smooth.edf
+    )
     details |= {
         "sd_shape": _word(_SD_SHAPES, sd_shape),
         "window": f"{windows.width:g}",
-        "r2_linear": linear.adjusted_r2,
-        "r2_additive": adjusted_r2(
-            sample.score, mean.residuals, sample.weights, sample.n - mean.smooth.edf
-        ),
-        "r2_sd": r2_sd,
+        "r2_linear": rounded_r2(linear.adjusted_r2, sample.n),
+        "r2_additive": rounded_r2(r2_additive, sample.n),
+        "r2_sd": rounded_r2(r2_sd, sample.n),
     }
     distribution = Distribution(
-        centre=mean.surface(),
+        centre=mean.surface(sample),
         spread=Surface.product(spread),
         uncertainty=_uncertainty(sample, mean, windows, spread),
     )
@@ -69,10 +71,10 @@ def fit(sample: Sample) -> Fit:
 def _check(sample: Sample) -> None:
     if "age" not in sample.people or sample.level_count("age"):
         raise FitError("it smooths over age, so it needs a numeric age that varies. Use joint.")
-    if sample.score.size < FEWEST_CONTROLS or np.unique(sample.people["age"]).size < FEWEST_AGES:
+    if round(sample.n) < FEWEST_CONTROLS or np.unique(sample.people["age"]).size < FEWEST_AGES:
         raise FitError(
             f"it needs at least {FEWEST_CONTROLS} controls, of {FEWEST_AGES} or more different "
-            "ages. Use joint or linear."
+            f"ages, and has {sample.size_in_words}. Use joint or linear."
         )
 
 

@@ -12,6 +12,7 @@ from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
 from cognorm.evidence.subject import Subject
 from cognorm.methods.regression import Regression
+from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.norms.surface import Line
 from cognorm.publish.document import NOTHING
 from cognorm.publish.paper.cut_offs import table_people
@@ -20,13 +21,14 @@ from cognorm.publish.paper.sheets import HIGH, LOW, P_VALUE, frame_of, who
 
 def coefficient_sheet(subject: Subject) -> Sheet:
     sample = sample_for(subject.everyone, subject.name).sample
-    regression = Regression.of(sample)
+    regression = rounded_regression(Regression.of(sample), sample)
     terms, centres = _terms(subject, regression, {})
     # The design's columns are centred; a paper's intercept is the value at zero.
     uncentre = np.eye(centres.size + 1)
     uncentre[0, 1:] = -centres
     estimates = subject.test.sign * uncentre @ regression.coefficients
-    inverse = np.linalg.inv(regression.design.gram(sample.weights))
+    inverse = np.pad(rounded_inverse(regression.design, sample), (1, 0))
+    inverse[0, 0] = 1 / round(sample.n)
     errors = regression.sd * np.sqrt(np.diag(uncentre @ inverse @ uncentre.T))
     margin = special.stdtrit(regression.df, 0.975) * errors
     columns = {
@@ -44,6 +46,7 @@ def coefficient_sheet(subject: Subject) -> Sheet:
         f"z = ({gap}) / {regression.sd:.6g}. Adjusted R² = {regression.adjusted_r2:.3f}; "
         f"n = {sample.score.size:,}. B has its 95% interval.{_reading(subject, terms)}"
     )
+    note += " Figures are rounded within about SD / n, so that they give no control away."
     if np.ptp(sample.weights):
         note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
     decimals = dict.fromkeys(columns, max(3, decimals_for(errors.min()))) | {"t": 2, P_VALUE: 4}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.arrays import Array, decimals_for, mean_and_sd
+from cognorm.arrays import Array, decimals_for, publishable_mean_and_sd
 from cognorm.data.controls import Controls
 from cognorm.data.formats.excel import Sheet
 from cognorm.data.samples import FEWEST_PER_LEVEL
@@ -28,7 +28,8 @@ def sample_sheet(controls: Controls) -> Sheet:
             columns[f"n {name}"] = [int((inside & own).sum()) for inside in cells]
     if np.ptp(controls.weights):
         total = controls.weights.sum()
-        columns["Weighted %"] = [100 * controls.weights[inside].sum() / total for inside in cells]
+        shares = [100 * controls.weights[inside].sum() / total for inside in cells]
+        columns["Weighted %"] = np.round(shares, 1)
     return Sheet("Sample", frame_of(rows, columns), "The controls by band", decimals=1)
 
 
@@ -38,7 +39,7 @@ def band_sheet(subject: Subject) -> Sheet:
     alone = np.any([own & (own.sum() < FEWEST_PER_LEVEL) for own in cells], axis=0)
     moments = np.array(
         [
-            mean_and_sd(subject.score[inside], subject.weights[inside])
+            publishable_mean_and_sd(subject.score[inside], subject.weights[inside])
             if inside.sum() >= FEWEST_CONTROLS
             else (np.nan, np.nan)
             for inside in (own & ~alone for own in cells)
@@ -46,6 +47,7 @@ def band_sheet(subject: Subject) -> Sheet:
     )
     columns = {"n": [int(own.sum()) for own in cells], "Mean": moments[:, 0], "SD": moments[:, 1]}
     note = f"A cell of under {FEWEST_CONTROLS} controls has no mean or SD."
+    note += " The others are rounded within SD / n, so that they give no control away."
     note += f" Those of under {FEWEST_PER_LEVEL} count in no total's either." if alone.any() else ""
     note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
     places = max(2, decimals_for(subject.score.std()))

@@ -1,0 +1,111 @@
+"""A regression's figures as they may be published.
+
+Exact figures of two samples that differ by one person would give that person away. So each is
+rounded to about what one person can move it by, which is far within its sampling error. Grids are
+laid on the lowest and highest values, which are public, so that a change of units changes no z.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.arrays import Array, blurred, effective_count, mean_and_sd, power_of_two
+from cognorm.methods.regression import Design, Regression
+from cognorm.methods.sample import Sample
+from cognorm.norms.surface import Levels, Line
+
+_CENTRE_GRID = 4
+"""In people. Centres decide no z, and a finer share would round back to its exact count."""
+_MAX_LOG_VARIANCE_GRID = 0.25
+
+
+def rounded_regression(regression: Regression, sample: Sample) -> Regression:
+    """Its residuals are those that the rounded coefficients leave."""
+    design = rounded_design(regression.design, sample)
+    coefficients = rounded_coefficients(design, regression.coefficients, regression.sd, sample)
+    return replace(
+        regression,
+        design=design,
+        coefficients=coefficients,
+        residuals=sample.score - design.surface(coefficients)(sample.people),
+        df=round(regression.df),
+        sd=blurred(regression.sd, regression.sd / 2, sample.n, np.ptp(sample.score)),
+        adjusted_r2=rounded_r2(regression.adjusted_r2, sample.n),
+    )
+
+
+def rounded_r2(r2: float, n: float) -> float:
+    return blurred(r2, 1 - r2, n)
+
+
+def rounded_shares(shares: Array, n: float) -> Array:
+    return np.array([blurred(share, _CENTRE_GRID, n) for share in shares])
+
+
+def rounded_design(design: Design, sample: Sample) -> Design:
+    """The same columns, centred on rounded means and shares."""
+    factors: list[Line | Levels] = []
+    for factor in design.factors:
+        if isinstance(factor, Line):
+            values = sample.people[factor.of]
+            reach = _CENTRE_GRID * mean_and_sd(values, sample.weights)[1]
+            origin = blurred(factor.origin, reach, sample.n, np.ptp(values), values.min())
+            factors.append(Line(of=factor.of, origin=origin))
+        else:
+            share = blurred(-min(factor.values), _CENTRE_GRID, sample.n)
+            indicator = np.arange(len(factor.values)) == np.argmax(factor.values)
+            factors.append(Levels(of=factor.of, values=(indicator - share).tolist()))
+    return Design.from_factors(factors, sample)
+
+
+def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample) -> Array:
+    """Coefficients for a rounded `design`, from those of the exactly centred one."""
+    rounded, unit = exact.copy(), np.ptp(sample.score)
+    for name, columns in design.columns().items():
+        own, values = np.add(columns, 1), sample.people[name]
+        if sample.level_count(name):
+            rounded[own] = _rounded_differences(exact[own], sd, sample, name)
+        else:
+            per_sd = sd / mean_and_sd(values, sample.weights)[1]
+            rounded[own] = blurred(exact[own].item(), per_sd / 2, sample.n, unit / np.ptp(values))
+    constant = exact[0] - sample.weights @ design.matrix[:, 1:] @ rounded[1:] / sample.n
+    rounded[0] = blurred(constant, sd, sample.n, unit, sample.score.min())
+    return rounded
+
+
+def _rounded_differences(differences: Array, sd: float, sample: Sample, name: str) -> Array:
+    """Each level is rounded by its own size, so that a rare first level blurs no other."""
+    level = np.unique(sample.people[name], return_inverse=True)[1]
+    effects = np.append(0, differences)
+    effects -= np.bincount(level, sample.weights) @ effects / sample.n
+    for index, effect in enumerate(effects):
+        count = effective_count(sample.weights[level == index])
+        pull = max(1 / count - 1 / sample.n, 1 / sample.n)  # of one person, on this effect
+        effects[index] = blurred(effect, sd, 1 / pull, np.ptp(sample.score))
+    return effects[1:] - effects[0]
+
+
+def rounded_inverse(design: Design, sample: Sample) -> Array:
+    """(X'WX)⁻¹ of the centred columns, without the constant.
+
+    What is rounded is each column's regression on the earlier ones, and the variance that this
+    leaves. Unlike rounding the entries, that keeps the matrix positive definite.
+    """
+    if not design.factors:
+        return np.zeros((0, 0))
+    # By name, so that the order of the study's covariates changes nothing.
+    order = np.argsort([factor.of for factor in design.factors], kind="stable")
+    columns, shares = design.matrix[:, 1 + order], sample.weights / sample.n
+    units = np.ptp(columns, axis=0)
+    columns = (columns - shares @ columns) / units
+    root = np.linalg.cholesky(columns.T @ (columns * shares[:, None]))
+    sds, standard = np.diag(root), np.abs(np.linalg.inv(root) @ columns.T)
+    # The most that any one person adds to a mean, and to a mean square.
+    pull, square_pull = ((standard**power * shares).max(axis=1) for power in (1, 2))
+    slope_grid = power_of_two(2 * np.maximum.outer(pull, pull) * np.outer(sds, 1 / sds))
+    slopes = np.tril(np.round(root / sds / slope_grid) * slope_grid, -1) + np.eye(sds.size)
+    log_grid = np.minimum(power_of_two(2 * square_pull), _MAX_LOG_VARIANCE_GRID)
+    variances = np.exp(np.round(np.log(sds**2) / log_grid) * log_grid)
+    half = np.linalg.inv(slopes) / units / np.sqrt(variances * round(sample.n))[:, None]
+    half = half[:, np.argsort(order)]
+    return half.T @ half
