@@ -5,7 +5,14 @@ import re
 from typing import NamedTuple
 
 from cognorm.parsing import fold
+from cognorm.parsing import SEX_WORDS, key_of
 
+_A_SEX = "|".join(" ".join(SEX_WORDS.values()).split())
+_SEX = (
+    r"(pt|(participant|patient|subject|biological|birth) )?(sex|gender)( id|( assigned)? at birth)?"
+    r"|riagendr|(is )?(fe)?male|geschlecht|geslacht|sexe|sexo|sesso|g[ée]nero"
+)
+_SEX_CODING = rf"( ?(\d+|{_A_SEX}|h|v|or|is|other|unknown|coded?))*"
 _ROLES = {
     "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|number)|id|seqn"
     r"|rid|subject|participant|respondent",
@@ -14,7 +21,7 @@ _ROLES = {
     r"|edad|et[àa]|âge|leeftijd",
     "education": r"(pt)?edu(c|cation)?( ?(years|yrs|level))?|(years|yrs) (of )?(edu\w*|school\w*)"
     r"|school(ing| ?(years|yrs))|eduyrs\w*|dmdeduc2|scolarit[àaé]|bildung\w*|escolaridad",
-    "sex": r"(pt)?(sex|gender)( id)?|riagendr|male|female|geschlecht|sexe|sexo|sesso",
+    "sex": rf"({_SEX}){_SEX_CODING}|({_A_SEX})( or)? ({_A_SEX})( \d+)*",
     "group": r"group|diagnosis|dx|naccudsd|cohort|status|case",
 }
 
@@ -26,13 +33,16 @@ class KnownTest(NamedTuple):
     domain: str
     range: tuple[float, float]
     better: str = "higher"
+    timed: bool = False
 
 
 _OPEN = (0, math.inf)
 _TRAILS = r"(tmt|trails?( making)?( test)?) ?(part )?"
 _TESTS = (
-    KnownTest("trails_a", _TRAILS + "a", "Trail Making A", "speed", _OPEN, "lower"),
-    KnownTest("trails_b", _TRAILS + "b", "Trail Making B", "executive", _OPEN, "lower"),
+    KnownTest("trails_a", _TRAILS + "a", "Trail Making A", "speed", (5, math.inf), "lower", True),
+    KnownTest(
+        "trails_b", _TRAILS + "b", "Trail Making B", "executive", (10, math.inf), "lower", True
+    ),
     KnownTest("moca", r"moca(tots)?", "MoCA", "global", (0, 30)),
     KnownTest("mmse", r"(nacc)?mmse", "MMSE", "global", (0, 30)),
     KnownTest("ace", r"ace ?(iii|3|r)", "Addenbrooke's examination", "global", (0, 100)),
@@ -59,6 +69,15 @@ _TESTS = (
     KnownTest("bvrt", r"bvrt", "Benton Visual Retention", "memory", (0, 15)),
 )
 _SUFFIX = r"( (total|tot|raw|score|time|sec|seconds|s))*"
+_COUNTED = r"err(or)?s?|correct|hits|items|words|lines|count|points?"
+_TIME_UNITS = {
+    "ms": r"ms|msec|milliseconds?",
+    "minutes": r"minutes",
+    "": r"rt|reaction|latency",
+    "seconds": r"s(ec|econd)s?|time|duration|tmt[ab]?|trails?[ab]?|pegboard|tempo|zeit|tiempo",
+}
+_DERIVED = r"percent\w*|pct|pctl|mean|average|avg|ratio|rate|z"
+_BOOKKEEPING = r"^(age|redcap|unnamed)\b|\b(id|complete|date|year)$"
 
 
 def role_of(text: str) -> str | None:
@@ -72,6 +91,45 @@ def known_test(column: str, label: str | None) -> KnownTest | None:
             if re.fullmatch(f"({test.pattern}){_SUFFIX}", words):
                 return test
     return None
+
+
+def stated_sexes(header: str) -> dict[str, str]:
+    """The code of each sex, where a header such as "Gender (1-female, 0-male)" states both."""
+    if named := re.fullmatch(r"(?:is )?(male|female)", _words(header)):  # 1 for those who are
+        return {sex: str(int(sex == named[1])) for sex in SEX_WORDS}
+    tokens = [key_of(token, sex=True) for token in re.findall(r"\d+|[^\W\d_]+", fold(header))]
+    tokens = [
+        token for token in tokens if token.isdigit() or token in (*SEX_WORDS, "other", "unknown")
+    ]
+    pairs = [sorted(pair) for pair in zip(tokens[::2], tokens[1::2], strict=False)]
+    stated = {word: code for code, word in pairs if code.isdigit() and word in SEX_WORDS}
+    return stated if len(set(stated.values())) == len(SEX_WORDS) else {}
+
+
+def time_unit(text: str) -> str | None:
+    """None if the name is not that of a time, and "" if it is but suggests no unit."""
+    if _mentions(text, _COUNTED):
+        return None
+    return next((unit for unit, words in _TIME_UNITS.items() if _mentions(text, words)), None)
+
+
+def is_derived(text: str) -> bool:
+    """Whether the name is that of a percentage, a mean or the like, which need not be whole."""
+    return "%" in text or _mentions(text, _DERIVED)
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether the name is that of another id, another age or a record's state."""
+    return bool(role_of(name) or re.search(_BOOKKEEPING, " ".join(_parts(name))))
+
+
+def _mentions(text: str, pattern: str) -> bool:
+    return any(re.fullmatch(pattern, part) for part in _parts(text))
+
+
+def _parts(text: str) -> list[str]:
+    """The words of a name such as "RavenTime20"."""
+    return _words(re.sub(r"(?<=[a-z])(?=[A-Z])|\d+", " ", text)).split()
 
 
 def _words(text: str) -> str:

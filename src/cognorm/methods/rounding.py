@@ -14,9 +14,8 @@ from cognorm.methods.regression import Design, Regression
 from cognorm.methods.sample import Sample
 from cognorm.norms.surface import Levels, Line
 
-_CENTRE_GRID = 4
-"""In people. Centres decide no z, and a finer share would round back to its exact count."""
-_MAX_LOG_VARIANCE_GRID = 0.25
+_SHARE_GRID = 3
+"""In people. A finer share would round back to its exact count."""
 
 
 def rounded_regression(regression: Regression, sample: Sample) -> Regression:
@@ -39,7 +38,7 @@ def rounded_r2(r2: float, n: float) -> float:
 
 
 def rounded_shares(shares: Array, n: float) -> Array:
-    return np.array([blurred(share, _CENTRE_GRID, n) for share in shares])
+    return np.array([blurred(share, _SHARE_GRID, n) for share in shares])
 
 
 def rounded_design(design: Design, sample: Sample) -> Design:
@@ -48,11 +47,11 @@ def rounded_design(design: Design, sample: Sample) -> Design:
     for factor in design.factors:
         if isinstance(factor, Line):
             values = sample.people[factor.of]
-            reach = _CENTRE_GRID * mean_and_sd(values, sample.weights)[1]
-            origin = blurred(factor.origin, reach, sample.n, np.ptp(values), values.min())
+            sd = mean_and_sd(values, sample.weights)[1]
+            origin = blurred(factor.origin, sd, sample.n, np.ptp(values), values.min())
             factors.append(Line(of=factor.of, origin=origin))
         else:
-            share = blurred(-min(factor.values), _CENTRE_GRID, sample.n)
+            share = blurred(-min(factor.values), _SHARE_GRID, sample.n)
             indicator = np.arange(len(factor.values)) == np.argmax(factor.values)
             factors.append(Levels(of=factor.of, values=(indicator - share).tolist()))
     return Design.from_factors(factors, sample)
@@ -102,9 +101,12 @@ def rounded_inverse(design: Design, sample: Sample) -> Array:
     sds, standard = np.diag(root), np.abs(np.linalg.inv(root) @ columns.T)
     # The most that any one person adds to a mean, and to a mean square.
     pull, square_pull = ((standard**power * shares).max(axis=1) for power in (1, 2))
-    slope_grid = power_of_two(2 * np.maximum.outer(pull, pull) * np.outer(sds, 1 / sds))
+    # In a small sample, that would move the limits of z by more than 1 / n.
+    coarsest = np.sqrt(square_pull / sds.size) / 4
+    slope_grid = np.minimum(np.maximum.outer(pull, pull), coarsest.min() / 2)
+    slope_grid = power_of_two(slope_grid * np.outer(sds, 1 / sds))
     slopes = np.tril(np.round(root / sds / slope_grid) * slope_grid, -1) + np.eye(sds.size)
-    log_grid = np.minimum(power_of_two(2 * square_pull), _MAX_LOG_VARIANCE_GRID)
+    log_grid = power_of_two(np.minimum(2 * square_pull, coarsest))
     variances = np.exp(np.round(np.log(sds**2) / log_grid) * log_grid)
     half = np.linalg.inv(slopes) / units / np.sqrt(variances * round(sample.n))[:, None]
     half = half[:, np.argsort(order)]

@@ -15,6 +15,7 @@ from cognorm.methods.joint.effects import Effects, shape_coefficients
 from cognorm.methods.joint.likelihood import Edges, Rows
 from cognorm.methods.joint.model import Model
 from cognorm.methods.joint.uncertainty import fit_uncertainty
+from cognorm.methods.regression import MIN_CONTROLS_PER_COEFFICIENT, refuse_too_few
 from cognorm.methods.sample import Fit, Sample
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Details
@@ -32,6 +33,8 @@ _MOST_LOSS = 20.0
 
 
 def fit(sample: Sample) -> Fit:
+    # Levels are pooled, so a covariate costs about one coefficient however many it has.
+    refuse_too_few(sample, 1 + len(sample.people), MIN_CONTROLS_PER_COEFFICIENT)
     sample = replace(sample, score=unrounded(sample.score, sample.step, sample.decimals))
     model = Model.of(sample)
     posterior, result = _estimate(sample, model)

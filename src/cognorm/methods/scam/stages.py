@@ -6,7 +6,7 @@ import numpy as np
 
 from cognorm.errors import FitError
 from cognorm.methods.leverage import condense, covariate_bases, probe_people
-from cognorm.methods.regression import Regression, adjusted_r2
+from cognorm.methods.regression import Design, Regression, adjusted_r2, refuse_too_few
 from cognorm.methods.rounding import rounded_r2
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.scam.mean import MeanModel, fit_mean, mean_shapes
@@ -19,6 +19,8 @@ from cognorm.norms.uncertainty import Uncertainty
 from cognorm.smoothing.basis import span_of
 
 FEWEST_CONTROLS = 30
+MIN_CONTROLS_PER_COEFFICIENT = 8
+"""More than `linear` needs, since the windows' SDs make no allowance for what was fitted."""
 _AGE_EFFECTS = {"worsens": -1, "improves": 1, "free": 0}
 _SD_SHAPES = {"decreasing": -1, "increasing": 1, "free": 0}
 
@@ -76,6 +78,7 @@ def _check(sample: Sample) -> None:
             f"it needs at least {FEWEST_CONTROLS} controls, of {FEWEST_AGES} or more different "
             f"ages, and has {sample.size_in_words}. Use joint or linear."
         )
+    refuse_too_few(sample, Design.of(sample).matrix.shape[1], MIN_CONTROLS_PER_COEFFICIENT)
 
 
 def _uncertainty(sample: Sample, mean: MeanModel, windows: Windows, spread: Curve) -> Uncertainty:

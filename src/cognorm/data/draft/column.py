@@ -1,0 +1,77 @@
+"""What a column's cells show, before any study says what they mean."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cognorm.arrays import Array
+from cognorm.data.cells import key_of, read_numbers
+from cognorm.data.codes import likely_codes
+from cognorm.data.draft.text import as_code, to_do, toml
+from cognorm.data.table import Table
+from cognorm.errors import listing
+from cognorm.norms.batch import UNREADABLE
+from cognorm.study import Code
+
+_NUMBER = r"\d+(?:\.\d+)?"
+AT_LEAST = rf"(?:>=?|≥) ?{_NUMBER}|{_NUMBER} ?\+"
+PERCENT = r"\d+([.,]\d+)? ?%"
+CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    label: str | None
+    declared: list[Code]
+    """The missing codes that the file itself declares."""
+    numbers: Array
+    codes: list[float]
+    """The numbers that look like missing codes."""
+    texts: dict[str, int]
+    """How many cells hold each text that is neither a plain number nor a blank."""
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> "Column":
+        notes, values = table.notes_on(name), read_numbers(table, name)
+        declared = [as_code(key) for key in dict.fromkeys(map(key_of, notes.missing_codes))]
+        numbers = values[np.isfinite(values)]
+        cells = table.frame[name].filter(values == UNREADABLE).cast(pl.String).str.strip_chars()
+        texts = dict(sorted(cells.alias("text").value_counts().rows()))
+        return cls(name, notes.label, declared, numbers, likely_codes(numbers), texts)
+
+    @property
+    def plain(self) -> Array:
+        return self.numbers[~np.isin(self.numbers, self.codes)]
+
+    @property
+    def limit(self) -> float | None:
+        """The number in cells such as ">300" and "89+"; the lowest, if they differ."""
+        limits = (float(re.findall(_NUMBER, text)[0]) for text in self.written_as(AT_LEAST))
+        return min(limits, default=None)
+
+    def written_as(self, *patterns: str) -> list[str]:
+        return [text for text in self.texts if any(re.fullmatch(p, text) for p in patterns)]
+
+    def count(self, texts: list[str]) -> int:
+        return sum(self.texts[text] for text in texts)
+
+    def missing_lines(self, possible: tuple[float, float], readable: list[str]) -> list[str]:
+        """What cannot be a true value is declared. What could be is left to the user.
+
+        `readable` are the texts that the drafted settings make into values.
+        """
+        others = sorted(self.texts.keys() - readable)
+        garbled = [text for text in others if re.search(r"\d", text)]
+        unsure = [code for code in self.codes if possible[0] <= code <= possible[1]]
+        sure = [*self.declared, *(c for c in self.codes if c not in unsure)]
+        sure += [text for text in others if text not in garbled]
+        if not (unsure or garbled):
+            return [f"missing = {toml(sure)}"] if sure else []
+        doubtful = listing(map(toml, [*unsure, *garbled]))
+        every = toml(sorted([*sure, *unsure, *garbled], key=str))
+        otherwise = "If not, correct the text, and:" if garbled else "If not:"
+        advice = f"{doubtful} may be missing codes. If so: missing = {every}. {otherwise}"
+        return [to_do("missing", f"{advice} missing = {toml(sure)}")]

@@ -1,0 +1,76 @@
+"""The draft's sections for age, education and sex."""
+
+from collections.abc import Mapping
+
+from cognorm.data.cells import SEX_WORDS
+from cognorm.data.draft.column import AT_LEAST, Column
+from cognorm.data.draft.text import as_code, comment, to_do, toml
+from cognorm.data.levels import find_levels
+from cognorm.data.recognise import stated_sexes
+from cognorm.data.table import Table
+from cognorm.errors import listing
+from cognorm.study import DEFAULT_RANGES, Codes
+
+
+def covariate_lines(table: Table, role: str, column: Column | None) -> list[str]:
+    if column is None and role == "age":  # left open, as norms that ignore age mislead
+        return [
+            "# TO DO: no column looks like age. Name it, or delete this section if there is none.",
+            '# From dates: born = "..." in place of column, and date = "..." under the title.',
+            '# Visits side by side: column = "Age_{wave}", and waves = [1, 2] under the title.',
+            "[covariates.age]",
+            'column = "?"',
+        ]
+    if column is None:
+        return [
+            f"# No column looks like {role}. If one is:",
+            f"# [covariates.{role}]",
+            '# column = "..."',
+        ]
+    settings = _sex(table, column) if role == "sex" else _years(column, DEFAULT_RANGES[role])
+    return [f"[covariates.{role}]", f"column = {toml(column.name)}", *settings]
+
+
+def _years(column: Column, usual: tuple[float, float]) -> list[str]:
+    open_ended, lines = column.written_as(AT_LEAST), []
+    words = sum(column.texts.values()) - column.count(open_ended)
+    if words > column.numbers.size or not column.numbers.size:
+        return [*_declared(column), "# It holds words, so each will be a category of its own."]
+    if column.limit:
+        why = comment(f"because of {listing(open_ended)}; higher values count as {column.limit:g}")
+        lines.append(f"clamp = {toml([0, column.limit])}   {why}")
+    plain = column.plain
+    if plain.size and (plain.min() < usual[0] or plain.max() > usual[1]):
+        seen = f"seen here: {plain.min():g} to {plain.max():g}"
+        lines.append(to_do("range", f"the possible values, {toml(usual)} if in years; {seen}"))
+    return lines + column.missing_lines(usual, open_ended)
+
+
+def _sex(table: Table, column: Column) -> list[str]:
+    found, lines = find_levels(table, column.name, tuple(column.declared), True), _declared(column)
+    if all(codes == (name,) and name in SEX_WORDS for name, codes in found.items()):
+        return lines
+    if set(found) <= set(SEX_WORDS):
+        return [*lines, _levels(found)]
+    stated = stated_sexes(column.name) or stated_sexes(column.label or "")
+    if stated and all(set(codes) <= {*stated.values()} for codes in found.values()):
+        return [*lines, _levels({sex: (code,) for sex, code in stated.items()})]
+    values = f"Its values are {listing(found)}."
+    example = "{ male = [...], female = [...] }"
+    if len(found) > 2 or "M" in map(str.upper, found):  # beside H or V, M may be either sex
+        advice = f"{values} Say what each means, as {example}; list any others in missing = [...]"
+        return [*lines, to_do("levels", advice)]
+    return [
+        *lines,
+        comment(f"{values} Name them, for reports and calculators:"),
+        f"# levels = {example}",
+    ]
+
+
+def _levels(levels: Mapping[str, Codes]) -> str:
+    pairs = (f"{name} = {toml(map(as_code, codes))}" for name, codes in levels.items())
+    return f"levels = {{ {', '.join(pairs)} }}"
+
+
+def _declared(column: Column) -> list[str]:
+    return [f"missing = {toml(column.declared)}"] if column.declared else []

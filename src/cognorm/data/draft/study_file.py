@@ -1,0 +1,151 @@
+"""Which column plays which part, and the draft as a whole."""
+
+import re
+import textwrap
+
+import polars as pl
+
+from cognorm.data.cells import SEX_WORDS, key_of
+from cognorm.data.draft.column import Column
+from cognorm.data.draft.covariates import covariate_lines
+from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
+from cognorm.data.draft.text import comment, toml
+from cognorm.data.levels import find_levels
+from cognorm.data.recognise import is_bookkeeping, known_test, role_of
+from cognorm.data.table import Table, fold
+from cognorm.errors import DataError
+
+_COVARIATES = ("age", "education", "sex")
+_MAX_GROUPS = 11
+
+
+def draft_study(table: Table) -> str:
+    """What can be known is filled in. What cannot is marked TO DO, and `fit` refuses without it."""
+    columns = _usable_columns(table)
+    roles = _roles(table, columns)
+    lines = [
+        comment(f"Drafted from {table.name}. Settle each TO DO, and delete the"),
+        "# tests that you do not want. A line that starts with # is switched off.",
+        f"title = {toml(table.name.rpartition('.')[0] or table.name)}",
+        *(f"{role} = {toml(roles[role].name)}" for role in ("id", "visit") if role in roles),
+        *_keep(table, roles.get("group")),
+    ]
+    for role in _COVARIATES:
+        lines += ["", *covariate_lines(table, role, roles.get(role))]
+    used = {column.name for column in roles.values()}
+    scores = [column for column in columns if column.name not in used and holds_scores(column)]
+    if not scores:
+        raise DataError(
+            f"{table.name} has no column of numbers that could be a test score. "
+            "It needs a row of column names, and a row a person."
+        )
+    used |= {column.name for column in scores}
+    lines += _tests(scores) + _left_over([c for c in table.frame.columns if c not in used])
+    return "\n".join(lines) + "\n"
+
+
+def _usable_columns(table: Table) -> list[Column]:
+    """Those that a study can name, and that hold numbers or text."""
+    names = [
+        name
+        for name, kind in table.frame.schema.items()
+        if name.strip() and fold(name) not in table.repeated
+        if not (kind.is_nested() or kind in (pl.Date, pl.Datetime, pl.Duration, pl.Binary))
+    ]
+    columns = (Column.of(table, name) for name in names)
+    return [column for column in columns if column.numbers.size or column.texts]
+
+
+def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
+    """A name decides before a label does, and a label before the cells."""
+    roles = {"id": record} if (record := _redcap_record(table, columns)) else {}
+    for column, text in [*((c, c.name) for c in columns), *((c, c.label) for c in columns)]:
+        role = role_of(text or "")
+        if role == "group" and not 1 < len(_groups(table, column)) <= _MAX_GROUPS:
+            continue
+        if role and all(column is not other for other in roles.values()):
+            roles.setdefault(role, column)
+    for column in columns:
+        if not column.numbers.size and {key_of(t, sex=True) for t in column.texts} == {*SEX_WORDS}:
+            roles.setdefault("sex", column)
+    if "id" in roles and "sex" in roles and _mixes_people(table, roles["id"], roles["sex"]):
+        del roles["id"]
+    return roles
+
+
+def _redcap_record(table: Table, columns: list[Column]) -> Column | None:
+    """REDCap's record id is on every row, and an export has it just before REDCap's own columns."""
+    names = table.frame.columns
+    own = [place for place, name in enumerate(names) if fold(name).startswith("redcap_")]
+    if not own:
+        return None
+    before = names[own[0] - 1] if own[0] else None
+    candidates = [
+        column
+        for column in columns
+        if column.name == before or role_of(column.name) == "id"
+        if column.numbers.size + sum(column.texts.values()) == len(table)
+    ]
+    return min(
+        candidates,
+        key=lambda c: (fold(c.name) != "record_id", role_of(c.name) != "id", c.name != before),
+        default=None,
+    )
+
+
+def _mixes_people(table: Table, person: Column, sex: Column) -> bool:
+    """Whether rows that share an id often differ in sex, as where each site counts from 1."""
+    pairs = table.frame.select(table.frame[person.name], table.frame[sex.name]).drop_nulls()
+    people = pairs[person.name].n_unique()
+    return pairs.n_unique() - people > max(2, 0.1 * (len(pairs) - people))
+
+
+def _groups(table: Table, column: Column) -> list[str]:
+    return list(find_levels(table, column.name, (), sex=False))
+
+
+def _keep(table: Table, group: Column | None) -> list[str]:
+    if not group:
+        return [
+            '# keep = "age < 92"   # a condition that picks the controls, if not every row is one'
+        ]
+    name = group.name if re.fullmatch(r"[A-Za-z_]\w*", group.name) else f'"{group.name}"'
+    values = ", ".join(_groups(table, group))
+    # Left open rather than switched off: patients among the controls would corrupt the norms.
+    return [
+        comment(f"TO DO: {group.name} has the values {values}. In place of the ?, say"),
+        "# which are healthy controls, with text in single quotes. If all are, delete the line.",
+        f"keep = {toml(f'{name} = ?')}",
+    ]
+
+
+def _tests(scores: list[Column]) -> list[str]:
+    """The likeliest tests are switched on, and every other is offered."""
+    varied = [column for column in scores if distinct_scores(column) > 1]
+    likely = [column for column in varied if not is_bookkeeping(column.name)]
+    chosen = (
+        [column for column in varied if known_test(column.name, column.label)]
+        or [column for column in likely if distinct_scores(column) > 2]
+        or likely
+        or varied
+        or scores
+    )
+    lines, taken, names = [], set(_COVARIATES), {column.name for column in chosen}
+    for column in chosen:
+        lines += ["", *score_lines(column, taken)]
+    if others := [column for column in scores if column.name not in names]:
+        lines += ["", "# These columns may be tests too. To norm one, switch its lines on."]
+    for column in others:
+        lines += ["", *(f"# {line}" for line in score_lines(column, taken))]
+        if distinct_scores(column) < 2:
+            lines.append("# # Too few of its scores are here, or too few differ, to norm it.")
+    return lines
+
+
+def _left_over(names: list[str]) -> list[str]:
+    text = (
+        "These columns hold words, dates or nothing, or lack a name of their own: "
+        f"{', '.join(map(toml, names))}. One of words can be a covariate, as sex is."
+    )
+    wrapped = textwrap.wrap(text, 98, break_long_words=False, break_on_hyphens=False)
+    return ["", *map(comment, wrapped)] if names else []

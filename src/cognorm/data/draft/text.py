@@ -1,0 +1,28 @@
+"""Values and notes as lines of TOML."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from cognorm.study import Code
+
+
+def toml(value: Code | Iterable[Code]) -> str:
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", " ")
+    if isinstance(value, int | float):
+        return f"{value:.12g}"
+    return f"[{', '.join(map(toml, value))}]"
+
+
+def as_code(key: Code) -> Code:
+    return float(key) if re.fullmatch(r"-?\d*\.?\d+", str(key)) else key
+
+
+def comment(text: str) -> str:
+    return "# " + "".join(c if c.isprintable() else " " for c in text)
+
+
+def to_do(key: str, advice: str) -> str:
+    """A setting left open, which `fit` refuses until it is filled in."""
+    return f'{key} = "?"   ' + comment(f"TO DO: {advice}")
