@@ -34,13 +34,14 @@ def usable(controls: Controls, name: str) -> tuple[Array, dict[str, int], list[s
     for key, covariate in controls.study.covariates.items():
         if levels := covariate.levels:
             counts = _level_counts(controls, key, used)
-            if (rare := (counts > 0) & (counts < FEWEST_PER_LEVEL)).any():
+            precise_as = _effective_level_counts(controls, key, used).round()
+            if (rare := (counts > 0) & (precise_as < FEWEST_PER_LEVEL)).any():
                 used &= ~rare[controls.people[key].astype(int)]
                 left_out[f"rare level of {key}"] = int(counts[rare].sum())
                 names = listing(np.array(list(levels))[rare])
-                notes.append(
-                    f"No norms for {key} {names}: a level needs {FEWEST_PER_LEVEL} controls."
-                )
+                needed = f"{FEWEST_PER_LEVEL} controls"
+                needed += ", in effect" if counts[rare].max() >= FEWEST_PER_LEVEL else ""
+                notes.append(f"No norms for {key} {names}: a level needs {needed}.")
     return used, left_out, notes
 
 
@@ -49,8 +50,27 @@ def _level_counts(controls: Controls, covariate: str, used: Array) -> Array:
     return np.bincount(controls.people[covariate][used].astype(int), minlength=count)
 
 
+def _effective_level_counts(controls: Controls, covariate: str, used: Array) -> Array:
+    count = len(controls.study.covariates[covariate].levels or ())
+    level, weights = controls.people[covariate][used].astype(int), controls.weights[used]
+    total, squares = (np.bincount(level, weights**power, count) for power in (1, 2))
+    return np.divide(total**2, squares, out=np.zeros(count), where=squares > 0)
+
+
+def _refuse_uneven(weights: Array) -> None:
+    if weights.size < FEWEST_CONTROLS:
+        return
+    if (count := round(effective_count(weights))) < FEWEST_CONTROLS:
+        raise FitError(
+            f"the weights are so uneven that {weights.size:,} controls are as precise as {count}, "
+            f"and norms need {FEWEST_CONTROLS}. Check the largest weights for missing codes, trim "
+            "them, or rake to fewer margins."
+        )
+
+
 def sample_for(controls: Controls, name: str) -> TestSample:
     study, score = controls.study, controls.scores[name]
+    _refuse_uneven(controls.weights[np.isfinite(score)])  # first, or levels would seem rare
     test, (used, left_out, notes) = study.tests[name], usable(controls, name)
     categorical = {key: c.levels for key, c in study.covariates.items() if c.levels}
     score, weights = score[used], controls.weights[used]
@@ -58,6 +78,7 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         raise FitError(
             f"only {score.size} controls have a score, and norms need {FEWEST_CONTROLS}."
         )
+    _refuse_uneven(weights)
     if np.ptp(score) == 0:
         raise FitError(f"every control scored {score[0]:g}, so there is no spread to norm.")
     people = {key: values[used] for key, values in controls.people.items()}
@@ -71,12 +92,6 @@ def sample_for(controls: Controls, name: str) -> TestSample:
         notes.append(f"Every control has {key} {only}, so the norms cover no other {key}.")
     weights = weights / weights.max()
     weights *= effective_count(weights) / weights.sum()
-    if round(weights.sum()) < FEWEST_CONTROLS:
-        raise FitError(
-            f"the weights are so uneven that {score.size:,} controls are as precise as "
-            f"{weights.sum():.0f}, and norms need {FEWEST_CONTROLS}. Check the largest weights for "
-            "missing codes, trim them, or rake to fewer margins."
-        )
     support = Support(
         ranges={k: (v.min(), v.max()) for k, v in people.items() if k not in categorical},
         levels={key: (_level_counts(controls, key, used) > 0).tolist() for key in categorical},

@@ -11,6 +11,8 @@ from cognorm.parsing import key_of
 from cognorm.study import Covariate, Study
 
 _MOST_SWEEPS = 500
+_MIN_WEIGHT = 1e-6
+"""Of the largest. A smaller one counts for nothing either, and would be lost in the arithmetic."""
 
 
 def read_weights(table: Table, study: Study) -> Array:
@@ -21,23 +23,31 @@ def read_weights(table: Table, study: Study) -> Array:
 
 
 def raked(weights: Array, people: People, study: Study) -> Array:
-    """Weights scaled in turn to each covariate's margins, until all of them hold at once."""
+    """Weights scaled in turn to each covariate's margins, until all of them hold at once.
+
+    The largest is 1.
+    """
     targets = [
         _cells_and_shares(name, covariate, people[name])
         for name, covariate in study.covariates.items()
         if covariate.margins
     ]
+    weights = _relative(weights)
     for _ in range(_MOST_SWEEPS):
         worst = 0.0
         for cell, shares in targets:
             ratio = shares / (np.bincount(cell, weights) / weights.sum())
             weights, worst = weights * ratio[cell], max(worst, np.abs(ratio - 1).max())
         if worst < 1e-10:
-            return weights
+            return _relative(weights)
     raise DataError(
         "No weights meet all the margins at once, as some combinations have no controls. "
         "Merge bands or levels, or give margins for fewer covariates."
     )
+
+
+def _relative(weights: Array) -> Array:
+    return np.maximum(weights / weights.max(), _MIN_WEIGHT)
 
 
 def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from scipy import special
 from cognorm.arrays import Array, People, quantiles
 from cognorm.data.bands import round_step
 from cognorm.errors import FitError
-from cognorm.methods.regression import Regression
+from cognorm.methods.regression import Regression, refuse_redundant
 from cognorm.methods.rounding import rounded_regression
 from cognorm.methods.sample import Sample
 
@@ -75,9 +75,11 @@ def _best_regression(sample: Sample) -> tuple[dict[str, str], Regression]:
     for choice in product(*(_TRIED[name] for name in names)):
         shapes = dict(zip(names, choice, strict=True))
         people = _shaped(sample.people, shapes)
-        if all(np.isfinite(values).all() for values in people.values()):
+        if all(np.isfinite(values).all() and np.ptp(values) for values in people.values()):
             try:
-                regression = Regression.of(replace(sample, people=people))
+                shaped = replace(sample, people=people)
+                refuse_redundant(shaped)
+                regression = Regression.of(shaped)
             except FitError:
                 continue
             if regression.sd < best[1].sd * (1 - 1e-9):

@@ -80,7 +80,7 @@ def _rounded_differences(differences: Array, sd: float, sample: Sample, name: st
     for index, effect in enumerate(effects):
         count = effective_count(sample.weights[level == index])
         pull = max(1 / count - 1 / sample.n, 1 / sample.n)  # of one person, on this effect
-        effects[index] = blurred(effect, sd, 1 / pull, np.ptp(sample.score))
+        effects[index] = blurred(effect, sd / 2, 1 / pull, np.ptp(sample.score))
     return effects[1:] - effects[0]
 
 

@@ -18,6 +18,7 @@ from cognorm.smoothing.monotone import (
 
 WINDOW_YEARS = 11
 FEWEST_AGES = 4
+_MIN_EFFECTIVE_COUNT = 1.5
 
 
 class Windows(NamedTuple):
@@ -43,8 +44,10 @@ def sd_windows(ages: Array, residuals: Array, weights: Array, width: float | Non
     )
     terms = np.array([weights, weights**2, weights * residuals, weights * residuals**2])
     running = np.pad(terms[:, order].cumsum(axis=1), ((0, 0), (1, 0)))
-    enough = end - start >= 2
-    total, total_squares, first, second = (running[:, end] - running[:, start])[:, enough]
+    sums = running[:, end] - running[:, start]
+    # Beside one heavy weight, the rest of a window may count for nothing.
+    enough = (end - start >= 2) & (sums[0] ** 2 > _MIN_EFFECTIVE_COUNT * sums[1]) & (sums[1] > 0)
+    total, total_squares, first, second = sums[:, enough]
     variance = (second - first**2 / total) / (total - total_squares / total)
     return Windows(centres[enough], np.sqrt(variance.clip(0)), total**2 / total_squares, width)
 
