@@ -169,11 +169,11 @@ def test_a_redundant_covariate_is_named(method):
 
 def test_a_tiny_sample_gets_a_simple_model_or_a_refusal(method):
     controls = cohort(12).assign(education=[8, 12, 16] * 4, sex=["F", "M"] * 6)
-    if method in ("scam", "stratified", "stratified-rank"):
+    if method != "naive":
         with pytest.raises(cognorm.FitError, match="controls"):
             cognorm.fit(controls, study(), method)
-    else:
-        scored = cognorm.fit(controls, study(), method).score(controls)
+    if method in ("naive", "linear", "joint"):
+        scored = cognorm.fit(controls, study(["age"]), method).score(controls)
         assert (scored.score_z.abs() < 3).all() and scored.score_status.str.contains("sparse").all()
 
 

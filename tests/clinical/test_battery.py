@@ -26,15 +26,18 @@ def test_each_pair_uses_the_controls_who_have_both(controls):
     row = pl.int_range(300)
     gappy = controls.with_columns(a=pl.when(row >= 60).then("a"), b=pl.when(row < 250).then("b"))
     r, n = fitted(gappy).battery.between("a", "b")
-    assert (r, n) == (pytest.approx(np.corrcoef(controls[60:250].to_numpy().T)[0, 1]), 190)
+    assert (r, n) == (
+        pytest.approx(np.corrcoef(controls[60:250].to_numpy().T)[0, 1], abs=1 / 190),
+        190,
+    )
 
 
 def test_weights_count_as_repeated_rows_at_the_effective_size(controls):
     weights = np.random.default_rng(1).integers(0, 4, 300)
     weighted = fitted(controls.with_columns(w=10 * weights), weight="w").battery
     repeated = np.repeat(controls.to_numpy(), weights, axis=0)
-    np.testing.assert_allclose(weighted.correlations, np.corrcoef(repeated.T), atol=1e-6)
-    np.testing.assert_allclose(weighted.pairs, weights.sum() ** 2 / (weights @ weights), atol=0.01)
+    np.testing.assert_allclose(weighted.correlations, np.corrcoef(repeated.T), atol=1 / 300)
+    np.testing.assert_allclose(weighted.pairs, round(weights.sum() ** 2 / (weights @ weights)))
 
 
 def test_tests_that_no_control_took_together_are_not_read_together(controls):

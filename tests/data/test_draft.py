@@ -2,6 +2,7 @@ import re
 import tomllib
 
 import numpy as np
+import pandas as pd
 import pyreadstat
 import pytest
 from cohorts import cohort
@@ -61,3 +62,118 @@ def test_a_group_column_must_be_settled():
     draft["tests"]["score"] |= {"better": "higher", "range": [0, 100]}
     with pytest.raises(cognorm.StudyError, match=r"Replace the \? in keep"):
         cognorm.fit(data, draft)
+
+
+def drafted(data):
+    return tomllib.loads(draft_study(read_table(data)))
+
+
+def filled(text):
+    """Each ? as its note suggests, with every row a control."""
+    text = text.replace('better = "?"', 'better = "higher"')
+    text = text.replace('range = "?"', "range = [-1000, 1000000]")
+    text = text.replace('levels = "?"', "levels = { male = [1], female = [2] }\nmissing = [255]")
+    text = re.sub(r'missing = "\?".*If so: (missing = \[.*?\])\..*', r"\1", text)
+    return tomllib.loads(re.sub(r'(?m)^keep = .*|^\[covariates.age\]\ncolumn = "\?"', "", text))
+
+
+def test_every_column_is_offered_or_named():
+    tasks = {f"task {i}": np.arange(50) + i for i in range(300)}
+    others = {"passed": [0, 1] * 25, "AgeAtOnset": range(50), "few": [1, 2] + [None] * 48}
+    data = pd.concat([cohort(50), pd.DataFrame(tasks | others).assign(same=1, site="A")], axis=1)
+    text = draft_study(read_table(data))
+    assert all(f'column = "{name}"' in text for name in data.columns.drop("site"))
+    assert '"site"' in text
+    assert {t["column"] for t in tomllib.loads(text)["tests"].values()} == {"score", *tasks}
+
+
+@pytest.mark.parametrize(
+    ("header", "male", "female"),
+    [
+        ("Gender(1-female, 0-male)", 0, 1),
+        ("Sex (M=1, F=2)", 1, 2),
+        ("sex_1F_2M", 2, 1),
+        ("Geschlecht (0 = weiblich; 1 = männlich)", 1, 0),
+        ("female", 0, 1),
+        ("M/F", "M", "F"),
+        ("Male or female", "Male", "Female"),
+        ("q7", "man", "woman"),
+    ],
+)
+def test_sex_is_found_and_its_stated_codes_are_drafted(header, male, female):
+    data = cohort(100)
+    males = (data.sex == "M").sum()
+    data = data.assign(sex=np.where(data.sex == "M", male, female)).rename(columns={"sex": header})
+    norms = cognorm.fit(data, filled(draft_study(read_table(data))))
+    assert norms.sample.covariates["sex"].counts == {"male": males, "female": 100 - males}
+
+
+@pytest.mark.parametrize("values", [[1, 2, 9, 1], ["H", "M"] * 2])
+def test_codes_of_sex_that_fit_would_refuse_are_left_open(values):
+    assert drafted(cohort(40).assign(sex=values * 10))["covariates"]["sex"]["levels"] == "?"
+
+
+def test_counts_are_whole_and_times_are_seconds_that_a_person_can_reach():
+    whole = np.arange(20, 60)
+    tests = drafted(cohort(40).assign(TMT_A=whole, TMT_B=whole, animals=whole))["tests"]
+    assert [(t["range"][0], t.get("unit"), t.get("whole")) for t in tests.values()] == [
+        (5, "seconds", None),
+        (10, "seconds", None),
+        (0, None, True),
+    ]
+    data = cohort(40).assign(StroopTime=whole, tmt_errors=whole, pct_right=whole, half=whole / 2)
+    tests = drafted(data)["tests"]
+    assert [name for name, test in tests.items() if test.get("whole")] == ["score", "tmt_errors"]
+    assert tests["strooptime"]["unit"] == "seconds"
+    assert "fastest time that a person can reach" in draft_study(read_table(data))
+
+
+@pytest.mark.parametrize("oldest", ["89+", ">89"])
+def test_open_ended_cells_set_the_clamp_and_the_range(oldest):
+    data = cohort(40).assign(age=[oldest, *range(50, 89)], TMT_B=[">300", *range(50, 89)])
+    draft = drafted(data)
+    assert draft["covariates"]["age"] == {"column": "age", "clamp": [0, 89]}
+    assert draft["tests"]["trails_b"]["range"] == [10, 300]
+    assert "as [5, 300]" in draft_study(read_table(data.rename(columns={"TMT_B": "maze"})))
+    assert drafted(data.assign(age=["50-74", "75+"] * 20))["covariates"]["age"] == {"column": "age"}
+
+
+def test_percentages_and_clock_times_are_offered():
+    data = cohort(40).assign(
+        right=[f"{i}%" for i in range(40)], maze=[f"1:{i}" for i in range(10, 50)]
+    )
+    tests = drafted(data)["tests"]
+    assert tests["right"] == {"column": "right", "better": "?", "range": "?"}
+    assert tests["maze"] == {"column": "maze", "unit": "seconds", "better": "?", "range": "?"}
+
+
+def test_stray_words_and_ages_in_months_do_not_stop_the_fit():
+    data = cohort(60).astype({"score": object}).assign(age=range(100, 160))
+    data.loc[:1, "score"] = ["refused", "12 or 13"]
+    assert cognorm.fit(data, filled(draft_study(read_table(data)))).tests["score"].n == 58
+
+
+def test_a_redcap_export_gets_its_record_id():
+    data = cohort(40).assign(redcap_event_name="baseline_arm_1")
+    data.insert(data.shape[1] - 1, "ptnum", range(40))
+    assert drafted(data)["id"] == "ptnum"
+
+
+def test_an_id_that_people_share_is_not_drafted():
+    assert "id" not in drafted(cohort(100).assign(id=list(range(25)) * 4))
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "real/dlbs_battery.csv",
+        "real/nhanes_cognition.csv",
+        "real/paquid.csv",
+        "awkward/nacc_layout.csv",
+        "awkward/redcap_repeating.csv",
+    ],
+)
+def test_drafts_of_real_files_fit(shared, file):
+    path = shared / "data" / file
+    norms = cognorm.fit(path, filled(draft_study(read_table(path))))
+    assert norms.study.id and "age" in norms.study.covariates and "sex" in norms.study.covariates

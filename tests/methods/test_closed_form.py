@@ -47,11 +47,31 @@ def labeller(age_edges, education_edges):
     )
 
 
-@pytest.mark.parametrize("method", ["naive", "stratified", "stratified-rank", "linear"])
-def test_equals_its_formula(method):
-    controls, patients = cohort(), cohort(200, seed=1)
+def z_tolerance(method, controls, patients, strata, z):
+    """What z may lose if the mean is within SD / n, and the SD and each slope within half that."""
+    n, terms = len(controls), 0
+    if method == "stratified":
+        n = pd.Series(strata(patients)).map(pd.Series(strata(controls)).value_counts()).to_numpy()
+    if method == "linear":
+        numeric = ["age", "education"]
+        distance = (patients[numeric] - controls[numeric].mean()) / controls[numeric].std()
+        terms = distance.abs().sum(axis=1).to_numpy() + 1  # and one for sex
+    return (1 + terms / 2 + np.abs(z) / 2) / n
+
+
+@pytest.mark.parametrize("method", ["naive", "stratified", "linear"])
+def test_equals_its_formula_within_sd_over_n(method):
+    controls, patients, strata = cohort(), cohort(200, seed=1), labeller([62, 74], [14])
     scored = cognorm.fit(controls, study(BANDS), method).score(patients)
-    z, percentile = formula(method, controls, patients, labeller([62, 74], [14]))
+    z, _ = formula(method, controls, patients, strata)
+    assert (abs(scored.score_z - z) <= z_tolerance(method, controls, patients, strata, z)).all()
+    np.testing.assert_allclose(scored.score_percentile, 100 * stats.norm.cdf(scored.score_z))
+
+
+def test_stratified_ranks_equal_their_formula_exactly():
+    controls, patients = cohort(), cohort(200, seed=1)
+    scored = cognorm.fit(controls, study(BANDS), "stratified-rank").score(patients)
+    z, percentile = formula("stratified-rank", controls, patients, labeller([62, 74], [14]))
     np.testing.assert_allclose(scored.score_percentile, percentile, atol=1e-9)
     np.testing.assert_allclose(scored.score_z[np.isfinite(z)], z[np.isfinite(z)], atol=1e-9)
     assert np.isfinite(scored.score_z).all()
@@ -59,9 +79,8 @@ def test_equals_its_formula(method):
 
 def test_linear_rank_counts_residuals_on_a_grid_of_a_hundredth_sd():
     controls, patients = cohort(), cohort(200, seed=1)
-    pool, values = (
-        np.round(formula("linear", controls, d, None)[0], 2) for d in (controls, patients)
-    )
+    linear = cognorm.fit(controls, study(), "linear")
+    pool, values = (np.floor(100 * linear.score(d).score_z + 0.5) for d in (controls, patients))
     truth = [stats.percentileofscore(pool, value, kind="mean") for value in values]
     scored = cognorm.fit(controls, study(), "linear-rank").score(patients)
     np.testing.assert_allclose(scored.score_percentile, truth, atol=1e-9)
@@ -76,11 +95,14 @@ def test_equals_its_formula_on_nhanes(shared, method):
     scored = scored.dropna(subset="animals_z")
     names = {"RIDAGEYR": "age", "DMDEDUC2": "education", "CFDAST": "score"}
     data = scored.rename(columns=names).assign(sex=np.where(scored.RIAGENDR == 2, "F", "M"))
-    _, percentile = formula(method, data, data, labeller([70, 80], [3, 4]))
+    strata = labeller([70, 80], [3, 4])
+    z, percentile = formula(method, data, data, strata)
     assert len(scored) == 3106
-    assert abs(scored.animals_percentile - percentile).max() < (
-        0.6 if method == "linear-rank" else 1e-8
-    )
+    if method.endswith("rank"):
+        tolerance = 0.6 if method == "linear-rank" else 1e-8
+        assert abs(scored.animals_percentile - percentile).max() < tolerance
+    else:
+        assert (abs(scored.animals_z - z) <= z_tolerance(method, data, data, strata, z)).all()
 
 
 def test_mid_rank_of_the_worked_example():

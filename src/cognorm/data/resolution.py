@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from cognorm.arrays import Array, decimals_of, quantiles
+from cognorm.methods.sample import MIN_OFF_MODE
 
 _SHARES = ((0, 1), (0, 100))
 """The ranges of proportions and of percentages."""
 _MOST_ITEMS = 200
-_MIN_OFF_MODE = 8
-"""Fewer controls away from the commonest score show how low they are, not how coarse the scale."""
 
 
 def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) -> float:
@@ -21,7 +20,7 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
     values, counts = np.unique(score, return_counts=True)
     unit = 10.0 ** -decimals_of(values)
     off_mode = np.where(np.arange(counts.size) == counts.argmax(), 0, counts)
-    if off_mode.sum() < _MIN_OFF_MODE:
+    if off_mode.sum() < MIN_OFF_MODE:
         return max(unit, min(10.0 ** math.floor(math.log10(np.ptp(values) / 100)), 1.0))
     if ends in _SHARES and (items := _items(values, off_mode, ends[1], unit)):
         return ends[1] / items
@@ -29,7 +28,7 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
     # In a small sample even the closest scores may lie several steps apart.
     steps = (values - values[counts.argmax()]) / (gap / np.arange(1, 11)[:, None])
     fits = (np.abs(steps - steps.round()) < 1e-4) @ off_mode >= 0.9 * off_mode.sum()
-    often_tied = values.size < 0.75 * off_mode.sum()
+    often_tied = values.size < off_mode.sum() / 2
     step = gap / (fits.argmax() + 1) if fits.any() or often_tied else unit
     finest = np.ptp(quantiles(values, [0.16, 0.84], counts)) / 2000
     return float(f"{max(step, finest):.9g}")

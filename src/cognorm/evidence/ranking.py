@@ -37,7 +37,8 @@ def rank(losses: dict[str, Array], weights: Array) -> dict[str, Rank]:
     for method, loss in losses.items():
         own, both = scored[method], scored[method] & scored[best]
         share = weights[both] / weights[both].sum()
-        gaps = (loss - losses[best])[both] / max(share @ losses[best][both], 1e-300)
+        scale = share @ losses[best][both] or share @ loss[both] or 1.0  # the best may be perfect
+        gaps = (loss - losses[best])[both] / scale
         excess = float(share @ gaps)
         error = float(np.linalg.norm(share * (gaps - excess)))
         crps = float(np.average(loss[own], weights=weights[own]))

@@ -7,6 +7,9 @@ from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Details
 from cognorm.study import Study, Test
 
+MIN_OFF_MODE = 8
+"""Fewer controls away from the commonest score show neither a scale's step nor what is a slip."""
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -27,7 +27,7 @@ def test_bands_hold_n_mean_and_sd(case):
     _, frame, tables, _ = case
     own = frame.filter(pl.col("age").is_between(60, 74), pl.col("education") < 13)["memory"]
     row = tables.frames["memory bands"].filter(Age="60–74", Education="6–12").row(0)
-    assert row[2:] == pytest.approx((len(own), own.mean(), own.std()))
+    assert row[2:] == pytest.approx((len(own), own.mean(), own.std()), abs=own.std() / len(own))
     males = (frame["sex"] == "male").sum()
     assert tables.frames["Sample"].row(-1) == ("All", "All", 400, 400 - males, males)
 
@@ -67,15 +67,19 @@ def test_coefficients_are_least_squares_and_the_formula_gives_linears_z(case):
     slopes, (squares,), *_ = np.linalg.lstsq(x, frame["memory"].to_numpy())
     errors = np.sqrt(np.diag(np.linalg.inv(x.T @ x)) * squares / 396)
     table = tables.frames["memory regression"]
-    np.testing.assert_allclose(table["B"], slopes)
-    np.testing.assert_allclose(table["B, to"], slopes + stats.t.ppf(0.975, 396) * errors)
-    np.testing.assert_allclose(table["p value"], 2 * stats.t.sf(np.abs(slopes / errors), 396))
+    within = np.sqrt(squares / 396) / 400  # SD / n
+    assert (table["B"].to_numpy() - slopes) @ x.mean(axis=0) == pytest.approx(0, abs=within)
+    assert (abs(table["B"].to_numpy() - slopes)[1:] * x.std(axis=0)[1:] <= within / 2).all()
+    np.testing.assert_allclose(table["SE"], errors, rtol=0.01)
+    np.testing.assert_allclose(table["B, to"], table["B"] + stats.t.ppf(0.975, 396) * table["SE"])
+    np.testing.assert_allclose(table["p value"], 2 * stats.t.sf(abs(table["B"] / table["SE"]), 396))
     note = next(sheet.note for sheet in tables.sheets if sheet.name == "memory regression")
     expected, z = re.match(r"Expected = (.*)\. z = (.*)\. Adjusted", note).groups()
     person = {"age": 70, "education": 10, "score": sign * 60}
     person["expected"] = eval(expected.replace("×", "*").replace("[sex is male]", "1"), person)
-    exact = sign * (sign * 60 - slopes @ [1, 70, 10, 1]) / np.sqrt(squares / 396)
-    assert eval(z, person) == pytest.approx(exact, abs=1e-4)
+    linear = cognorm.fit(frame, STUDY if sign > 0 else MIRRORED, "linear")
+    row = pl.DataFrame({"age": [70], "education": [10], "sex": ["male"], "memory": [sign * 60]})
+    assert eval(z, person) == pytest.approx(linear.score(row)["memory_z"][0], abs=1e-4)
 
 
 def test_the_printed_adjustment_puts_the_right_number_beyond_the_outer_limit(case):

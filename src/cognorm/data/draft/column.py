@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,7 @@ class Column:
         texts = dict(sorted(cells.alias("text").value_counts().rows()))
         return cls(name, notes.label, declared, numbers, likely_codes(numbers), texts)
 
-    @property
+    @cached_property
     def plain(self) -> Array:
         return self.numbers[~np.isin(self.numbers, self.codes)]
 
@@ -70,8 +71,8 @@ class Column:
         sure += [text for text in others if text not in garbled]
         if not (unsure or garbled):
             return [f"missing = {toml(sure)}"] if sure else []
-        doubtful = listing(map(toml, [*unsure, *garbled]))
-        every = toml(sorted([*sure, *unsure, *garbled], key=str))
+        doubtful: list[Code] = [*unsure, *garbled]
+        shown, every = listing(toml(c) for c in doubtful), toml(sorted(sure + doubtful, key=str))
         otherwise = "If not, correct the text, and:" if garbled else "If not:"
-        advice = f"{doubtful} may be missing codes. If so: missing = {every}. {otherwise}"
+        advice = f"{shown} may be missing codes. If so: missing = {every}. {otherwise}"
         return [to_do("missing", f"{advice} missing = {toml(sure)}")]

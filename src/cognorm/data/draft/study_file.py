@@ -66,11 +66,17 @@ def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
         if role and all(column is not other for other in roles.values()):
             roles.setdefault(role, column)
     for column in columns:
-        if not column.numbers.size and {key_of(t, sex=True) for t in column.texts} == {*SEX_WORDS}:
+        if _holds_sexes(column):
             roles.setdefault("sex", column)
     if "id" in roles and "sex" in roles and _mixes_people(table, roles["id"], roles["sex"]):
         del roles["id"]
     return roles
+
+
+def _holds_sexes(column: Column) -> bool:
+    if column.numbers.size or len(column.texts) > _MAX_GROUPS:
+        return False
+    return {key_of(text, sex=True) for text in column.texts} == set(SEX_WORDS)
 
 
 def _redcap_record(table: Table, columns: list[Column]) -> Column | None:
@@ -97,7 +103,7 @@ def _mixes_people(table: Table, person: Column, sex: Column) -> bool:
     """Whether rows that share an id often differ in sex, as where each site counts from 1."""
     pairs = table.frame.select(table.frame[person.name], table.frame[sex.name]).drop_nulls()
     people = pairs[person.name].n_unique()
-    return pairs.n_unique() - people > max(2, 0.1 * (len(pairs) - people))
+    return people < len(pairs) and pairs.n_unique() - people > max(2, 0.1 * (len(pairs) - people))
 
 
 def _groups(table: Table, column: Column) -> list[str]:

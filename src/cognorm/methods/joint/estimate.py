@@ -16,7 +16,7 @@ from cognorm.methods.joint.likelihood import Edges, Rows
 from cognorm.methods.joint.model import Model
 from cognorm.methods.joint.uncertainty import fit_uncertainty
 from cognorm.methods.regression import MIN_CONTROLS_PER_COEFFICIENT, refuse_too_few
-from cognorm.methods.sample import Fit, Sample
+from cognorm.methods.sample import MIN_OFF_MODE, Fit, Sample
 from cognorm.norms.distribution import Distribution
 from cognorm.norms.fitted import Details
 from cognorm.norms.shape import unrounded
@@ -27,6 +27,7 @@ from cognorm.smoothing.shrinkage import Belief
 
 _WILD = 5e-4
 """The share of scores taken to be slips, anywhere on the scale. They are no part of the norms."""
+_HARDLY_WILD = 1e-30
 _MOST_WILD = 0.05
 _MOST_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
@@ -52,11 +53,12 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
     allowed = partial(held_to, sample.test.age_sign, effects)
     try:
         plain = maximise(likelihoods, model.prior, model.start(sample), allowed)
+        with np.errstate(all="ignore"):
+            averaged = _with_usual_shapes(plain, effects)
     except np.linalg.LinAlgError:
         raise unsettled() from None
     # Averaging over shapes leans on the Gaussian approximation, so the likelihood must confirm it.
     with np.errstate(all="ignore"):
-        averaged = _with_usual_shapes(plain, effects)
         for candidate in (averaged, plain):
             posterior = replace(candidate, mean=allowed(candidate))
             final = [likelihood(posterior.mean) for likelihood in likelihoods]
@@ -94,7 +96,10 @@ def _with_usual_shapes(posterior: Posterior, effects: Effects) -> Posterior:
 
 
 def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], IntervalLikelihood]]:
-    wild = _WILD * sample.step / np.ptp(model.axis.knots)
+    # Where nearly all score alike, the few others are all that shows the spread, and no slips.
+    off_mode = sample.score.size - np.unique(sample.score, return_counts=True)[1].max()
+    share = _WILD if off_mode >= MIN_OFF_MODE else _HARDLY_WILD
+    wild = share * sample.step / np.ptp(model.axis.knots)
 
     def likelihood(rows: Rows, weights: Array, coefficients: Array) -> IntervalLikelihood:
         return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, wild)
