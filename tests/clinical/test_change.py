@@ -111,7 +111,9 @@ def test_a_classic_index_from_the_controls_own_figures():
     assert stored_sd == pytest.approx(
         first.std(ddof=1), rel=0.5 / first.size
     )  # rounded for privacy
-    error = stored_sd * np.sqrt(2 * (1 - np.corrcoef(first, second)[0, 1]))
+    stored_r = norms.tests["score"].retest.figures.r
+    assert stored_r == pytest.approx(np.corrcoef(first, second)[0, 1], abs=1 / first.size)
+    error = stored_sd * np.sqrt(2 * (1 - stored_r))
     changed = norms.change(controls, index="jacobson-truax")
     np.testing.assert_allclose(changed.score_change_z[300:], (first - second) / error, atol=1e-9)
 

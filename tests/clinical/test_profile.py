@@ -8,6 +8,7 @@ import cognorm
 from cognorm.clinical.base_rate import base_rates
 from cognorm.clinical.battery import Battery, Member
 from cognorm.example import cohort
+from cognorm.norms.surface import Surface
 
 
 def study_of(size, **settings):
@@ -32,7 +33,19 @@ def exact_norms(correlations, n):
     raw = np.random.default_rng(1).normal(size=(n, len(correlations)))
     white = np.linalg.qr(raw - raw.mean(axis=0))[0] * np.sqrt(n - 1)
     controls = frame_of(white @ np.linalg.cholesky(correlations).T)
-    return cognorm.fit(controls, study_of(len(correlations)), "naive")
+    norms = cognorm.fit(controls, study_of(len(correlations)), "naive")
+    # A fit rounds its figures for privacy, and worked values need them exact.
+    standard, tests = {"centre": Surface(), "spread": Surface(constant=1)}, {}
+    for name, fitted in norms.tests.items():
+        assert fitted.distribution.centre({}) == pytest.approx(0, abs=1 / n)
+        assert fitted.distribution.spread({}) == pytest.approx(1, abs=1 / n)
+        exact = fitted.distribution.model_copy(update=standard)
+        tests[name] = fitted.model_copy(update={"distribution": exact})
+    if battery := norms.battery:
+        np.testing.assert_allclose(battery.correlations, correlations, atol=1 / n)
+        members = {k: m.model_copy(update={"mean": 0, "sd": 1}) for k, m in battery.members.items()}
+        battery = Battery(members=members, correlations=correlations.tolist(), pairs=battery.pairs)
+    return norms.model_copy(update={"tests": tests, "battery": battery})
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,9 @@ def test_leaving_one_out_gives_the_textbook_z():
         slopes, (squares,), *_ = np.linalg.lstsq(x[others], y[others])
         at_edge = np.clip(x[row], x[others].min(axis=0), x[others].max(axis=0))
         expected.append((y[row] - at_edge @ slopes) / np.sqrt(squares / 35))
-    np.testing.assert_allclose(held.z, expected, atol=1e-9)
+    # The mean, three slopes and the SD are each rounded within SD / n.
+    assert np.sqrt(np.mean((held.z - expected) ** 2)) < 1 / 39
+    np.testing.assert_allclose(held.z, expected, atol=2 / 39)
 
 
 def test_crps_is_that_of_the_fitted_normal_distribution():

@@ -79,7 +79,9 @@ def test_a_fitted_regression_written_out_by_hand_gives_the_same_limits(load, peo
         f"correlations = {np.corrcoef(terms.T).tolist()}",
     )
     fitted, columns = cognorm.fit(people, norms.study, "linear"), ["x_z", "x_z_low", "x_z_high"]
-    np.testing.assert_allclose(norms.score(people)[columns], fitted.score(people)[columns])
+    # The fit's mean, slopes and SD are each rounded within SD / n.
+    gaps = norms.score(people)[columns].to_numpy() - fitted.score(people)[columns].to_numpy()
+    assert np.sqrt(np.mean(gaps**2)) < 1 / 200 and np.abs(gaps).max() < 2 / 200
 
 
 def test_worked_values_with_one_covariate(load):
