@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.arrays import Array, blurred, effective_count, mean_and_sd, power_of_two
+from cognorm.arrays import Array, blurred, mean_and_sd, power_of_two
 from cognorm.methods.regression import Design, Regression
 from cognorm.methods.sample import Sample
 from cognorm.norms.surface import Levels, Line
@@ -74,11 +74,12 @@ def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample
 
 def _rounded_differences(differences: Array, sd: float, sample: Sample, name: str) -> Array:
     """Each level is rounded by its own size, so that a rare first level blurs no other."""
-    level = np.unique(sample.people[name], return_inverse=True)[1]
+    level = sample.people[name].astype(int)
+    total, squares = (np.bincount(level, w) for w in (sample.weights, sample.weights**2))
+    total, squares = total[total > 0], squares[total > 0]
     effects = np.append(0, differences)
-    effects -= np.bincount(level, sample.weights) @ effects / sample.n
-    for index, effect in enumerate(effects):
-        count = effective_count(sample.weights[level == index])
+    effects -= total @ effects / sample.n
+    for index, (effect, count) in enumerate(zip(effects, total**2 / squares, strict=True)):
         pull = max(1 / count - 1 / sample.n, 1 / sample.n)  # of one person, on this effect
         effects[index] = blurred(effect, sd / 2, 1 / pull, np.ptp(sample.score))
     return effects[1:] - effects[0]

@@ -1,7 +1,6 @@
 """What a column's cells show, before any study says what they mean."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,26 +21,38 @@ PERCENT = r"\d+([.,]\d+)? ?%"
 CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
 
 
-@dataclass(frozen=True)
 class Column:
-    name: str
-    label: str | None
-    declared: list[Code]
-    """The missing codes that the file itself declares."""
-    numbers: Array
-    codes: list[float]
-    """The numbers that look like missing codes."""
-    texts: dict[str, int]
-    """How many cells hold each text that is neither a plain number nor a blank."""
+    """Its cells are read only when asked for, as reading a column of ids is slow."""
 
-    @classmethod
-    def of(cls, table: Table, name: str) -> "Column":
-        notes, values = table.notes_on(name), read_numbers(table, name)
-        declared = [as_code(key) for key in dict.fromkeys(map(key_of, notes.missing_codes))]
-        numbers = values[np.isfinite(values)]
-        cells = table.frame[name].filter(values == UNREADABLE).cast(pl.String).str.strip_chars()
-        texts = dict(sorted(cells.alias("text").value_counts().rows()))
-        return cls(name, notes.label, declared, numbers, likely_codes(numbers), texts)
+    def __init__(self, table: Table, name: str) -> None:
+        notes = table.notes_on(name)
+        self._table, self.name, self.label = table, name, notes.label
+        self.declared = [as_code(key) for key in dict.fromkeys(map(key_of, notes.missing_codes))]
+        """The missing codes that the file itself declares."""
+
+    @cached_property
+    def _values(self) -> Array:
+        return read_numbers(self._table, self.name)
+
+    @cached_property
+    def numbers(self) -> Array:
+        return self._values[np.isfinite(self._values)]
+
+    @cached_property
+    def codes(self) -> list[float]:
+        """The numbers that look like missing codes."""
+        return likely_codes(self.numbers)
+
+    @cached_property
+    def texts(self) -> dict[str, int]:
+        """How many cells hold each text that is neither a plain number nor a blank."""
+        cells = self._table.frame[self.name].filter(self._values == UNREADABLE).cast(pl.String)
+        return dict(sorted(cells.str.strip_chars().alias("text").value_counts().rows()))
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many different numbers it holds, missing codes aside."""
+        return np.unique(self.plain).size
 
     @cached_property
     def plain(self) -> Array:

@@ -29,7 +29,7 @@ def distinct_scores(column: Column) -> int:
     """How many different scores it holds; 0 if too few people have one to norm it."""
     written = column.written_as(AT_LEAST, PERCENT, CLOCK)
     enough = column.plain.size + column.count(written) >= FEWEST_CONTROLS
-    return np.unique(column.plain).size + len(written) if enough else 0
+    return column.distinct + len(written) if enough else 0
 
 
 def score_lines(column: Column, taken: set[str]) -> list[str]:
@@ -76,7 +76,11 @@ def _time_unit(column: Column, known: KnownTest | None) -> str | None:
     unit = time_unit(f"{column.name} {column.label or ''}")
     if unit is None and ((known and known.timed) or (column.limit or 0) >= _MIN_TIME_LIMIT):
         unit = "seconds"
-    if not (known and known.timed) and np.isin(plain, range(_MAX_ITEM_SCORE + 1)).all():
+    if (
+        unit
+        and not (known and known.timed)
+        and np.all((plain <= _MAX_ITEM_SCORE) & (plain % 1 == 0))
+    ):
         return None
     too_long = (
         unit == "seconds"

@@ -52,8 +52,7 @@ def _usable_columns(table: Table) -> list[Column]:
         if name.strip() and fold(name) not in table.repeated
         if not (kind.is_nested() or kind in (pl.Date, pl.Datetime, pl.Duration, pl.Binary))
     ]
-    columns = (Column.of(table, name) for name in names)
-    return [column for column in columns if column.numbers.size or column.texts]
+    return [Column(table, name) for name in names]
 
 
 def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
@@ -63,11 +62,13 @@ def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
         role = role_of(text or "")
         if role == "group" and not 1 < len(_groups(table, column)) <= _MAX_GROUPS:
             continue
-        if role and all(column is not other for other in roles.values()):
+        if role in _COVARIATES and not (column.numbers.size or column.texts):
+            continue
+        if role and column not in roles.values():
             roles.setdefault(role, column)
     for column in columns:
-        if _holds_sexes(column):
-            roles.setdefault("sex", column)
+        if "sex" not in roles and column not in roles.values() and _holds_sexes(column):
+            roles["sex"] = column
     if "id" in roles and "sex" in roles and _mixes_people(table, roles["id"], roles["sex"]):
         del roles["id"]
     return roles
