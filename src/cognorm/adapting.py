@@ -159,7 +159,7 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
     if (seen := fitted.support.scores) and support.scores:
         seen = (min(seen[0], support.scores[0]), max(seen[1], support.scores[1]))
     details = {
-        "shift": float(np.mean(adaptation.shift(people))),
+        "shift": round(float(np.mean(adaptation.shift(people))), 2),
         "stretch": adaptation.stretch,
         "reshaped": adaptation.shape is not None,
         "mean_z_before": round(mean, 2),

@@ -4,8 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from cognorm.parsing import fold
-from cognorm.parsing import SEX_WORDS, key_of
+from cognorm.parsing import SEX_WORDS, fold, key_of
 
 _A_SEX = "|".join(" ".join(SEX_WORDS.values()).split())
 _SEX = (

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from cognorm.arrays import Array
-from cognorm.data.cells import key_of, read_numbers
+from cognorm.data.cells import read_numbers
 from cognorm.data.codes import likely_codes
 from cognorm.data.draft.text import as_code, to_do, toml
 from cognorm.data.table import Table
 from cognorm.errors import listing
-from cognorm.norms.batch import UNREADABLE
+from cognorm.markers import UNREADABLE
+from cognorm.parsing import key_of
 from cognorm.study import Code
 
 _NUMBER = r"\d+(?:\.\d+)?"

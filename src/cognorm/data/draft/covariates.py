@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from cognorm.data.cells import SEX_WORDS
 from cognorm.data.draft.column import AT_LEAST, Column
 from cognorm.data.draft.text import as_code, comment, to_do, toml
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import stated_sexes
 from cognorm.data.table import Table
 from cognorm.errors import listing
+from cognorm.parsing import SEX_WORDS
 from cognorm.study import DEFAULT_RANGES, Codes
 
 

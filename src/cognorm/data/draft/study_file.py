@@ -5,15 +5,15 @@ import textwrap
 
 import polars as pl
 
-from cognorm.data.cells import SEX_WORDS, key_of
 from cognorm.data.draft.column import Column
 from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
 from cognorm.data.draft.text import comment, toml
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import is_bookkeeping, known_test, role_of
-from cognorm.data.table import Table, fold
+from cognorm.data.table import Table
 from cognorm.errors import DataError
+from cognorm.parsing import SEX_WORDS, fold, key_of
 
 _COVARIATES = ("age", "education", "sex")
 _MAX_GROUPS = 11
