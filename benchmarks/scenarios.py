@@ -38,7 +38,7 @@ class Scenario:
         return self._draw(self._people(share, rng), rng.random(n)).drop(columns="true_z")
 
     def probes(self) -> pd.DataFrame:
-        """People to score: spread evenly over age, and over z from -2.5 to 2.5."""
+        """Covariates to score: spread evenly over age, and over z from -2.5 to 2.5."""
         rng = self._rng(0, 0)
         people = self._people(rng.uniform(0.04, 0.96, PROBES), rng)
         return self._draw(people, special.ndtr(rng.uniform(-2.5, 2.5, PROBES)))

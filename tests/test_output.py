@@ -11,9 +11,9 @@ import pytest
 from cohorts import cohort, study
 
 import cognorm
+from cognorm.base.output import TABLE_EXTENSIONS, check_output, replacing
+from cognorm.base.shell import command_line
 from cognorm.data.write import write_frames
-from cognorm.output import TABLE_EXTENSIONS, check_output, replacing
-from cognorm.shell import command_line
 
 resource = pytest.importorskip("resource")
 

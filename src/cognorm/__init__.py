@@ -3,50 +3,52 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from cognorm.data.table import Source as Source
-    from cognorm.errors import CognormError as CognormError
-    from cognorm.errors import DataError as DataError
-    from cognorm.errors import FitError as FitError
-    from cognorm.errors import NormFileError as NormFileError
-    from cognorm.errors import OutputError as OutputError
-    from cognorm.errors import StudyError as StudyError
-    from cognorm.evidence.comparison import Comparison as Comparison
-    from cognorm.evidence.comparison import compare as compare
-    from cognorm.evidence.planning import plan as plan
-    from cognorm.evidence.score_grid import score_grid as score_grid
-    from cognorm.fitting import fit as fit
-    from cognorm.norms.file import load as load
-    from cognorm.norms.norms import Norms as Norms
-    from cognorm.publish.figures.catalogue import figures as figures
-    from cognorm.publish.paper.tables import paper_tables as paper_tables
-    from cognorm.publish.report.assemble import report as report
-    from cognorm.study import METHODS as METHODS
-    from cognorm.study import Study as Study
+from cognorm.base.version import VERSION
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from cognorm.api.comparison import Comparison as Comparison
+    from cognorm.api.comparison import compare as compare
+    from cognorm.api.norms import Norms as Norms
+    from cognorm.api.planning import plan as plan
+    from cognorm.api.publishing import figures as figures
+    from cognorm.api.publishing import paper_tables as paper_tables
+    from cognorm.api.publishing import report as report
+    from cognorm.api.score_grid import score_grid as score_grid
+    from cognorm.api.verbs import fit as fit
+    from cognorm.api.verbs import load as load
+    from cognorm.base.errors import CognormError as CognormError
+    from cognorm.base.errors import DataError as DataError
+    from cognorm.base.errors import FitError as FitError
+    from cognorm.base.errors import NormFileError as NormFileError
+    from cognorm.base.errors import OutputError as OutputError
+    from cognorm.base.errors import StudyError as StudyError
+    from cognorm.data.table import Source as Source
+    from cognorm.study.measures import METHODS as METHODS
+    from cognorm.study.settings import Study as Study
+
+__version__ = VERSION
 
 # Names load on first use, so that `cognorm --help` imports no numerical library.
 _HOMES = {
-    "CognormError": "errors",
-    "Comparison": "evidence.comparison",
-    "DataError": "errors",
-    "FitError": "errors",
-    "METHODS": "study",
-    "NormFileError": "errors",
-    "Norms": "norms.norms",
-    "OutputError": "errors",
+    "CognormError": "base.errors",
+    "Comparison": "api.comparison",
+    "DataError": "base.errors",
+    "FitError": "base.errors",
+    "METHODS": "study.measures",
+    "NormFileError": "base.errors",
+    "Norms": "api.norms",
+    "OutputError": "base.errors",
     "Source": "data.table",
-    "Study": "study",
-    "StudyError": "errors",
-    "compare": "evidence.comparison",
-    "figures": "publish.figures.catalogue",
-    "fit": "fitting",
-    "load": "norms.file",
-    "paper_tables": "publish.paper.tables",
-    "plan": "evidence.planning",
-    "report": "publish.report.assemble",
-    "score_grid": "evidence.score_grid",
+    "Study": "study.settings",
+    "StudyError": "base.errors",
+    "compare": "api.comparison",
+    "figures": "api.publishing",
+    "fit": "api.verbs",
+    "load": "api.verbs",
+    "paper_tables": "api.publishing",
+    "plan": "api.planning",
+    "report": "api.publishing",
+    "score_grid": "api.score_grid",
 }
 __all__ = list(_HOMES)
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cognorm
-from cognorm.norms.norms import checksum
+from cognorm.model.checksum import checksum
 
 TEST = {"better": "higher", "range": [-1000, 1000], "domain": "all"}
 

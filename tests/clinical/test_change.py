@@ -4,7 +4,7 @@ import pytest
 from cohorts import cohort, people, study
 
 import cognorm
-from cognorm.norms.retest import RetestFigures
+from cognorm.model.retest import RetestFigures
 
 TIMED = study(top={"id": "id"}, better="lower", range=[0, 300])
 

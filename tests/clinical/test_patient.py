@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import cognorm
-from cognorm.clinical.patient import Patient
+from cognorm.publish.patient import Patient
 
 CASE = {"age": "40", "education": "13", "sex": "male"}
 
@@ -79,7 +79,7 @@ def test_slips_are_refused(typed, message):
 
 def test_reading_a_patient_imports_no_slow_library():
     code = (
-        "import sys, cognorm; from cognorm.clinical.patient import Patient\n"
+        "import sys, cognorm; from cognorm.publish.patient import Patient\n"
         "typed = {'age': '70', 'education': '12', 'trails_a': '40'}\n"
         "str(Patient.read(cognorm.load('tombaugh-tmt'), typed)); print(*sys.modules)"
     )

@@ -6,9 +6,9 @@ from scipy import stats
 
 import cognorm
 from cognorm.clinical.base_rate import base_rates
-from cognorm.clinical.battery import Battery, Member
 from cognorm.example import cohort
-from cognorm.norms.surface import Surface
+from cognorm.model.battery import Battery, Member
+from cognorm.model.surface import Surface
 
 
 def study_of(size, **settings):

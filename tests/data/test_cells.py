@@ -11,7 +11,7 @@ from cell_cases import CASES, NORMS
 from cohorts import cohort, patient, study
 
 import cognorm
-from cognorm.clinical.patient import Patient
+from cognorm.publish.patient import Patient
 
 
 @pytest.fixture(scope="module")
@@ -42,8 +42,8 @@ def test_files_frames_and_typed_values_agree(norms, tmp_path, test, age, cell, s
 
 
 def test_the_page_reads_cells_as_python_does(norms, browser, tmp_path):
-    from cognorm.clinical.wording import STATUS_WORDS
     from cognorm.publish.calculator import write_calculator
+    from cognorm.publish.wording import STATUS_WORDS
 
     write_calculator(norms, tmp_path / "page.html")
     page = browser.new_page()

@@ -25,9 +25,12 @@ def test_each_rule_counts_what_it_removed():
     norms = cognorm.fit(
         data, study({"age": {}, "education": {"missing": [99]}}, top, missing=[888]), "linear"
     )
-    assert list(norms.sample.excluded.values()) == [3, 2, 2, 4]
+    assert [rule.facts["count"] for rule in norms.sample.excluded] == [3, 2, 2, 4]
     assert (norms.sample.n, norms.tests["score"].n) == (89, 83)
-    assert norms.tests["score"].left_out == {"blank": 1, "missing code": 5}
+    assert [(why.kind, why.facts["count"]) for why in norms.tests["score"].left_out] == [
+        ("blank_score", 1),
+        ("coded_score", 5),
+    ]
     assert "earliest" in str(norms)
 
 
@@ -131,7 +134,7 @@ def test_age_from_dates_is_whole_on_a_birthday():
     settings = study({"age": {"born": "dob"}}, {"date": "seen"})
     with pytest.raises(cognorm.DataError, match="date_format"):
         controls_of(data, settings)
-    on, before = controls_of(data, settings | {"date_format": "%d/%m/%Y"}).people["age"][:2]
+    on, before = controls_of(data, settings | {"date_format": "%d/%m/%Y"}).covariates["age"][:2]
     assert on == 70 and 69.99 < before < 70
 
 
@@ -172,7 +175,7 @@ def test_robust_norms_take_the_first_visit_of_those_who_stayed_well():
     top = {"id": "id", "robust": {"always": "dementia = 0", "follow_up": 3}}
     controls = controls_of(pd.DataFrame(rows), study(("age",), top))
     assert list(controls.scores["score"]) == [0] * 10
-    assert list(controls.excluded.values()) == [30, 50, 20]
+    assert [rule.facts["count"] for rule in controls.excluded] == [30, 50, 20]
 
 
 def test_raking_meets_every_margin():

@@ -8,11 +8,11 @@ import pytest
 from cohorts import cohort, study
 
 import cognorm
+from cognorm.base.output import TABLE_EXTENSIONS
 from cognorm.data.draft import draft_study
 from cognorm.data.read import read_table
-from cognorm.data.table import Table
+from cognorm.data.table import DataTable
 from cognorm.data.write import typed, write_results
-from cognorm.output import TABLE_EXTENSIONS
 
 SECONDS = {
     "0:00:00": 0,
@@ -27,14 +27,14 @@ SPANS = [*(dt.timedelta(seconds=seconds) for seconds in SECONDS.values()), None]
 @pytest.mark.parametrize("unit", ["ms", "us", "ns"])
 def test_durations_are_read_as_text_and_given_back(unit):
     frame = pl.DataFrame({"took": pl.Series(SPANS, dtype=pl.Duration(unit))})
-    table = Table(frame)
+    table = DataTable(frame)
     assert table.frame["took"].to_list() == [*SECONDS, None]
     assert typed(table).equals(frame) and typed(table).schema == frame.schema
 
 
 @pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
 def test_every_output_holds_them(suffix, tmp_path):
-    table = Table(pl.DataFrame({"took": SPANS[:4]}))
+    table = DataTable(pl.DataFrame({"took": SPANS[:4]}))
     write_results(table, [{"n": table.row_numbers()}], file := tmp_path / f"out{suffix}")
     assert read_table(file).frame["took"].to_list() == list(SECONDS)[:4]
     if suffix == ".xlsx":

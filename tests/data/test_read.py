@@ -161,10 +161,10 @@ def test_refusals(name, content, message, tmp_path):
 
 def test_limits(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as sparse:
-        sparse.truncate(read.MOST_BYTES + 1)
+        sparse.truncate(read.MAX_BYTES + 1)
     with pytest.raises(cognorm.DataError, match="over the limit"):
         read_table(tmp_path / "huge.csv")
-    (tmp_path / "wide.csv").write_text("a," * table.MOST_COLUMNS + "a\n1\n")
+    (tmp_path / "wide.csv").write_text("a," * table.MAX_COLUMNS + "a\n1\n")
     with pytest.raises(cognorm.DataError, match="the limits are"):
         read_table(tmp_path / "wide.csv")
 

@@ -3,7 +3,7 @@ import pytest
 from cohorts import patient, people, study
 
 import cognorm
-from cognorm.data.resolution import resolution
+from cognorm.methods.resolution import resolution
 
 
 @pytest.mark.parametrize(

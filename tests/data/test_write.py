@@ -8,9 +8,9 @@ import pytest
 from cohorts import assert_same_results, cohort, study
 
 import cognorm
-from cognorm import scoring
+from cognorm.base.output import replacing
 from cognorm.data.write import write_frames
-from cognorm.output import replacing
+from cognorm.pipeline import scoring
 
 NORMS = cognorm.fit(cohort(), study(), "linear")
 READERS = {

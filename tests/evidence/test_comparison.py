@@ -55,9 +55,9 @@ def test_a_mirrored_scale_and_scaled_weights_change_nothing():
     frame = people(200).with_columns(w=pl.col("age") / 10)
     plain = cognorm.compare(frame, STUDY | {"weight": "w"}, folds=2)
     other = mirror(frame).with_columns(pl.col("w") * 10)
-    turned = cognorm.compare(other, MIRRORED | {"weight": "w"}, folds=2)
-    assert_frame_equal(plain.rates, turned.rates)
-    assert_frame_equal(plain.scores, turned.scores, rel_tol=1e-4)
+    oriented = cognorm.compare(other, MIRRORED | {"weight": "w"}, folds=2)
+    assert_frame_equal(plain.rates, oriented.rates)
+    assert_frame_equal(plain.scores, oriented.scores, rel_tol=1e-4)
 
 
 def test_a_method_cannot_win_by_leaving_hard_people_out():

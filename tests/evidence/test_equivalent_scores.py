@@ -4,8 +4,8 @@ import pytest
 from evidence.simulated import OPEN, people, subject
 from scipy import stats
 
-from cognorm.data.samples import sample_for
 from cognorm.evidence.equivalent_scores import equivalent_scores, tolerance_ranks
+from cognorm.pipeline.samples import sample_for
 
 
 def fitted(frame, *study):

@@ -44,7 +44,7 @@ def test_folds_are_even_in_size_and_in_age():
     controls = subject(people(503)).controls
     fold = deal_folds(controls, 5)
     assert np.ptp(np.bincount(fold)) == 1
-    assert np.ptp([controls.people["age"][fold == k].mean() for k in range(5)]) < 0.5
+    assert np.ptp([controls.covariates["age"][fold == k].mean() for k in range(5)]) < 0.5
 
 
 def test_a_persons_later_visits_cannot_leak_into_the_fit():

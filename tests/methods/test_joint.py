@@ -10,9 +10,9 @@ import cognorm
 from benchmarks.accuracy import measure
 from benchmarks.scenarios import SCENARIOS
 from cognorm.data.controls import read_controls
-from cognorm.data.samples import sample_for
 from cognorm.methods.joint.likelihood import Edges
 from cognorm.methods.joint.model import Model
+from cognorm.pipeline.samples import sample_for
 from cognorm.smoothing.intervals import IntervalLikelihood
 
 NEW = people(2000, 50)
@@ -44,7 +44,7 @@ def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient():
         read_controls(data, cognorm.Study.load(study(range=[0, 20]))), "score"
     ).sample
     model = Model.of(sample)
-    rows, start = model.rows(sample.score, sample.people), model.start(sample)
+    rows, start = model.rows(sample.score, sample.covariates), model.start(sample)
     at = start + np.random.default_rng(0).normal(0, 0.03, start.size)
 
     def likelihood(coefficients):
@@ -53,7 +53,7 @@ def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient():
     saved = model.distribution(at, 0.0)
     assert saved.shape.heap is not None
     np.testing.assert_allclose(
-        likelihood(at).edges.w, saved.deviates(sample.score, sample.people, (0, 20)), atol=1e-9
+        likelihood(at).edges.w, saved.deviates(sample.score, sample.covariates, (0, 20)), atol=1e-9
     )
     numeric = optimize.approx_fprime(at, lambda c: likelihood(c).value, 1e-7)
     np.testing.assert_allclose(likelihood(at).derivatives()[0], numeric, atol=2e-3, rtol=1e-4)

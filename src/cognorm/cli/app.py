@@ -2,6 +2,7 @@
 
 import errno
 import io
+import logging
 import signal
 import sys
 from contextlib import suppress
@@ -10,8 +11,10 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.errors import CognormError, OutputError, notices
+from cognorm.base.message import Message
 from cognorm.cli import author, clinic, cohort, core
-from cognorm.errors import CognormError, OutputError
+from cognorm.cli.terms import TERMS
 
 app = typer.Typer(
     context_settings={"max_content_width": 110, "help_option_names": ["-h", "--help"]},
@@ -41,14 +44,21 @@ def _options(
 
 def main() -> None:
     _prepare_streams()
+    notices.addFilter(_in_our_terms)
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         _run()
     except CognormError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {error.text(TERMS)}")
     except MemoryError:
         sys.exit("Error: out of memory. Remove unused columns, or split the file.")
+
+
+def _in_our_terms(record: logging.LogRecord) -> bool:
+    if isinstance(record.msg, Message):
+        record.msg = record.msg.text(TERMS)
+    return True
 
 
 def _prepare_streams() -> None:

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.output import check_output
 from cognorm.cli import options
-from cognorm.output import check_output
 
 commands = typer.Typer()
 

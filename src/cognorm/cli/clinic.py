@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.errors import OutputError
+from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
-from cognorm.errors import OutputError
-from cognorm.output import check_output, replacing
 
 commands = typer.Typer()
 
@@ -41,7 +41,7 @@ def patient(
     pair: PairOption = None,
 ) -> None:
     """Read one patient's scores."""
-    from cognorm.clinical.patient import Patient
+    from cognorm.publish.patient import Patient
 
     reading = Patient.read(cognorm.load(norms), options.pairs(values), cut, _test_pairs(pair))
     if output is None:
@@ -65,7 +65,7 @@ def profile(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Score patients, and read each battery as a whole."""
-    from cognorm.clinical.profile import scores_and_profile
+    from cognorm.pipeline.profile import scores_and_profile
 
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)
@@ -91,7 +91,7 @@ def calculator(
 @commands.command("list")
 def list_built_in() -> None:
     """Describe the built-in norms and the ready study files."""
-    from cognorm.published.listing import describe_built_in
+    from cognorm.publish.listing import describe_built_in
 
     print(describe_built_in())
 
@@ -106,7 +106,7 @@ def copy(
     ] = None,
 ) -> None:
     """Copy out a ready study file or built-in norms, to edit."""
-    from cognorm.published.catalogue import find
+    from cognorm.library.catalogue import find
 
     text = find(kind, name).read_text(encoding="utf-8")
     if output is None:

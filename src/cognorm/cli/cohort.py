@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.errors import CognormError
+from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
-from cognorm.errors import CognormError
-from cognorm.output import check_output, replacing
 
 commands = typer.Typer()
 
@@ -33,7 +33,7 @@ def change(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Compare each later visit with the person's first."""
-    from cognorm.clinical.change import change_columns
+    from cognorm.pipeline.change import change_columns
 
     if person and not plot:
         raise CognormError("--person says whom to draw. Add --plot, as in --plot person.png.")
@@ -83,6 +83,6 @@ def plan(
     method: options.MethodOption = None,
 ) -> None:
     """Work out how many controls to recruit, and at which ages."""
-    from cognorm.evidence.planning import plan
+    from cognorm.api.planning import plan
 
     print(plan(cognorm.load(norms), test, precision, cut, method or "joint"))

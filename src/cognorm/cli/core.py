@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.errors import OutputError
+from cognorm.base.output import TABLE_EXTENSIONS, check_output, replacing
+from cognorm.base.shell import command_line
 from cognorm.cli import options
-from cognorm.errors import OutputError
-from cognorm.output import TABLE_EXTENSIONS, check_output, replacing
-from cognorm.shell import command_line
 
 commands = typer.Typer()
 
@@ -92,7 +92,7 @@ def score(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Add z, percentile and status to a table of patients."""
-    from cognorm.scoring import score_columns
+    from cognorm.pipeline.scoring import score_columns
 
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cognorm
-from cognorm.errors import CognormError
-from cognorm.output import TABLE_EXTENSIONS, check_output
+from cognorm.base.errors import CognormError
+from cognorm.base.output import TABLE_EXTENSIONS, check_output
 
 if TYPE_CHECKING:
     from cognorm.data.table import Source
-    from cognorm.norms.norms import Norms
-    from cognorm.scoring import Patients
+    from cognorm.model.record import NormRecord
+    from cognorm.pipeline.patients import Patients
 
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, Excel, SPSS, Stata, SAS or Parquet file.")
@@ -69,9 +69,9 @@ def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
 
 def norms_and_patients(
     norms: str, data: "Source", columns: list[str] | None, output: Path | None
-) -> tuple["Norms", "Patients"]:
+) -> tuple["NormRecord", "Patients"]:
     """The inputs of a command that adds columns to a table, once its output is known to be safe."""
-    from cognorm.scoring import Patients
+    from cognorm.pipeline.patients import Patients
 
     if output:
         check_output(output, TABLE_EXTENSIONS, [data, norms])

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
-from cognorm.clinical.battery import CUTS, Battery, Matrix, Member
+from cognorm.base.arrays import Array
+from cognorm.model.battery import CUTS, Battery, Matrix, Member
 
 SIMULATED = 1 << 15
 _CELLS_AT_A_TIME = 1 << 20

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.clinical.battery import Battery
-from cognorm.study import Study
+from cognorm.model.battery import Battery
+from cognorm.study.settings import Study
 
 
 def domains(study: Study, names: Iterable[str]) -> dict[str | None, list[str]]:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import People
-from cognorm.errors import listing
-from cognorm.norms.fitted import Support
-from cognorm.norms.norms import Norms
-from cognorm.norms.scorer import any_of, place, place_covariate
-from cognorm.study import Study
+from cognorm.base.arrays import Covariates
+from cognorm.base.message import listing
+from cognorm.model.fitted import Support
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import any_of, place, place_covariate
+from cognorm.study.settings import Study
 
 
 class CoverageNote(NamedTuple):
@@ -22,7 +22,7 @@ class CoverageNote(NamedTuple):
     applies: Any
 
 
-def coverage_notes(norms: Norms, people: People) -> Iterator[CoverageNote]:
+def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
     """Every note that these norms can give, and where it applies. Element-wise.
 
     Tests that cover the same people share a note.
@@ -34,16 +34,18 @@ def coverage_notes(norms: Norms, people: People) -> Iterator[CoverageNote]:
             support = fitted.support
             groups.setdefault(support.levels.get(name) or support.ranges[name], []).append(test)
         for tests in groups.values():
-            yield from _of_covariate(norms, name, tests, people[name])
-    yield from _of_strata(norms, people)
+            yield from _of_covariate(norms, name, tests, covariates[name])
+    yield from _of_strata(norms, covariates)
 
 
-def possible_notes(norms: Norms) -> list[CoverageNote]:
+def possible_notes(norms: NormRecord) -> list[CoverageNote]:
     """`coverage_notes` for their words alone."""
     return list(coverage_notes(norms, dict.fromkeys(norms.study.covariates, np.zeros(()))))
 
 
-def _of_covariate(norms: Norms, name: str, tests: list[str], value: Any) -> Iterator[CoverageNote]:
+def _of_covariate(
+    norms: NormRecord, name: str, tests: list[str], value: Any
+) -> Iterator[CoverageNote]:
     study, support = norms.study, norms.tests[tests[0]].support
     label, scope = _plain(study.label(name)), _scope(study, tests)
     # Tests with the same controls may still differ in how far past them they reach.
@@ -63,7 +65,7 @@ def _of_covariate(norms: Norms, name: str, tests: list[str], value: Any) -> Iter
             yield CoverageNote([name], tests, sentence, scored & beyond)
 
 
-def _of_strata(norms: Norms, people: People) -> Iterator[CoverageNote]:
+def _of_strata(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
     study = norms.study
     groups: dict[Any, list[str]] = {}
     for test, fitted in norms.tests.items():
@@ -72,7 +74,7 @@ def _of_strata(norms: Norms, people: People) -> Iterator[CoverageNote]:
             groups.setdefault(key, []).append(test)
     for tests in groups.values():
         fitted = norms.tests[tests[0]]
-        strata, placed = fitted.distribution.strata, place(study, fitted, people)
+        strata, placed = fitted.distribution.strata, place(study, fitted, covariates)
         assert strata
         first, *others = (_plain(study.label(name)) for name in strata.edges)
         combination = f" together with this {' and '.join(others)}" if others else ""

@@ -15,13 +15,14 @@ from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.whole import battery_of
-from cognorm.norms.distribution import Standing
-from cognorm.norms.norms import Norms
-from cognorm.norms.retest import Visit
-from cognorm.norms.scorer import Cell, any_of, assess, assess_cells, is_impossible
-from cognorm.norms.status import WITH_Z, WITHOUT_Z, Flags
-from cognorm.norms.uncertainty import Z_95
-from cognorm.study import Covariate
+from cognorm.model.distribution import Standing
+from cognorm.model.record import NormRecord
+from cognorm.model.retest import Visit
+from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible
+from cognorm.model.status import WITH_Z, WITHOUT_Z, Flags
+from cognorm.model.uncertainty import ONE_SIDED_95
+from cognorm.study.measures import Covariate
+from cognorm.study.roles import AGE
 
 Tree = dict[str, Any]
 INTERVAL = Covariate(range=(0, 100), label="Years since the first visit")
@@ -30,7 +31,7 @@ INTERVAL = Covariate(range=(0, 100), label="Years since the first visit")
 Entries = Mapping[str, Cell]
 
 
-def read_person(norms: Norms, entries: Entries, cut: Any) -> Tree:
+def read_person(norms: NormRecord, entries: Entries, cut: Any) -> Tree:
     """A score is low at or below z = `cut`, and high at or above -`cut`."""
     covariates = {name: _check(c, entries[name]) for name, c in norms.study.covariates.items()}
     details = {name: entries[name] for name in covariates}
@@ -60,7 +61,7 @@ def read_person(norms: Norms, entries: Entries, cut: Any) -> Tree:
 
 
 def read_second_visit(
-    norms: Norms, first: Tree, entries: Entries, later: Entries, years: Cell, cut: Any
+    norms: NormRecord, first: Tree, entries: Entries, later: Entries, years: Cell, cut: Any
 ) -> Tree:
     """The change in each test of `later`, for the same person when older by `years`.
 
@@ -68,8 +69,8 @@ def read_second_visit(
     """
     details = {name: entries[name] for name in norms.study.covariates}
     if age := norms.study.numeric_age:
-        older = entries["age"].value + years.value * age.units_a_year
-        details["age"] = entries["age"]._replace(value=older)
+        older = entries[AGE].value + years.value * age.units_a_year
+        details[AGE] = entries[AGE]._replace(value=older)
     interval = _check(INTERVAL, years)
     interval_cell = years._replace(unreadable=interval["impossible"])
     tests = {}
@@ -85,7 +86,7 @@ def read_second_visit(
         flags = {
             w: flags.get(w, False) | after["flags"].get(w, False) for w in flags | after["flags"]
         }
-        shown = _with_status(Standing(change.z, change.percentile), flags, -Z_95)
+        shown = _with_status(Standing(change.z, change.percentile), flags, -ONE_SIDED_95)
         tests[name] = {"later": after, "change": shown}
     return {"interval": interval, "tests": tests}
 
@@ -98,12 +99,12 @@ def _check(covariate: Covariate, cell: Cell) -> Flags:
     return {"blank": cell.blank, "code": cell.coded, "impossible": impossible}
 
 
-def _coverage(norms: Norms, entries: Entries) -> Tree:
+def _coverage(norms: NormRecord, entries: Entries) -> Tree:
     """Which of `coverage_notes` to show, by position. Tests that were not given need none."""
-    people = {name: entries[name].value for name in norms.study.covariates}
-    unknown = {name: any_of(entries[name][1:]) for name in people}
+    covariates = {name: entries[name].value for name in norms.study.covariates}
+    unknown = {name: any_of(entries[name][1:]) for name in covariates}
     shown = {}
-    for position, note in enumerate(coverage_notes(norms, people)):
+    for position, note in enumerate(coverage_notes(norms, covariates)):
         given = any_of(np.logical_not(entries[test].blank) for test in note.tests)
         matters = given if len(note.tests) < len(norms.tests) else np.True_
         known = np.logical_not(any_of(unknown[name] for name in note.covariates))
@@ -111,14 +112,14 @@ def _coverage(norms: Norms, entries: Entries) -> Tree:
     return shown
 
 
-def _read_test(norms: Norms, name: str, score: Cell, details: Entries, cut: Any) -> Tree:
+def _read_test(norms: NormRecord, name: str, score: Cell, details: Entries, cut: Any) -> Tree:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
     standing, flags = assess_cells(study, name, fitted, score, details)
-    people = {key: details[key].value for key in study.covariates}
+    covariates = {key: details[key].value for key in study.covariates}
     ceiling = False
-    if np.isfinite(best := test.turned_range[1] * test.sign):
+    if np.isfinite(best := test.oriented_range[1] * test.sign):
         ceiling = scales.has_marked_ceiling(
-            assess(study, name, fitted, np.float64(best), people).standing.percentile
+            assess(study, name, fitted, np.float64(best), covariates).standing.percentile
         )
     return _with_status(standing, flags, cut, ceiling)
 

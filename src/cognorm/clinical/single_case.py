@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.base_rate import distinct_rows
-from cognorm.clinical.battery import Battery, Member
-from cognorm.norms.fitted import FittedTest
-from cognorm.norms.ranks import Ranks
-from cognorm.norms.scorer import assess, place
-from cognorm.norms.surface import STRATUM
-from cognorm.study import Study
+from cognorm.model.battery import Battery, Member
+from cognorm.model.fitted import FittedTest
+from cognorm.model.ranks import Ranks
+from cognorm.model.scorer import assess, place
+from cognorm.model.surface import STRATUM
+from cognorm.study.settings import Study
 
 SMALL_GROUP = 100
 """With more controls than this, the single-case p-value is all but the percentile."""
@@ -31,16 +31,16 @@ def has_single_case_p(fitted: FittedTest) -> bool:
 
 
 def single_case_p(
-    study: Study, name: str, fitted: FittedTest, score: Any, people: People
+    study: Study, name: str, fitted: FittedTest, score: Any, covariates: Covariates
 ) -> tuple[Any, Any]:
     """The chance that a healthy person does this badly or worse (Crawford and Howell).
 
     t = z / √(1 + leverage), on the degrees of freedom of the norms' spread, which come second.
     """
-    form, standing = fitted.distribution, assess(study, name, fitted, score, people).standing
+    form, standing = fitted.distribution, assess(study, name, fitted, score, covariates).standing
     df = 1 / standing.leverage
     if form.uncertainty and form.uncertainty.df is not None:
-        placed = place(study, fitted, people).people
+        placed = place(study, fitted, covariates).covariates
         stratum = {STRATUM: form.strata.index(placed)} if form.strata else {}
         df = form.uncertainty.df({**placed, **stratum})
     return special.stdtr(df, standing.z / np.sqrt(1 + standing.leverage)), df

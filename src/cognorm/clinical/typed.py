@@ -4,13 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cognorm.clinical.possible import possible
+from cognorm.base.errors import DataError, suggestion
+from cognorm.base.markers import BLANK, UNREADABLE
+from cognorm.base.message import listing
 from cognorm.clinical.reading import Tree
-from cognorm.errors import DataError, listing, suggestion
-from cognorm.markers import BLANK, UNREADABLE
-from cognorm.norms.scorer import Cell
-from cognorm.parsing import LevelParser, Notation, parse_number
-from cognorm.study import Covariate, Study
+from cognorm.model.scorer import Cell
+from cognorm.study.measures import Covariate
+from cognorm.study.parsing import LevelParser, Notation, parse_number
+from cognorm.study.possible import possible
+from cognorm.study.roles import SEX
+from cognorm.study.settings import Study
 
 
 def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell], dict[str, str]]:
@@ -23,7 +26,7 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
             raise DataError(f'"{name}" is given twice. Give it once.')
         measure = study.measure(name)
         if isinstance(measure, Covariate) and measure.levels:
-            value = LevelParser(measure.levels, measure.missing, name == "sex")(text)
+            value = LevelParser(measure.levels, measure.missing, name == SEX)(text)
             if value == UNREADABLE:
                 known = listing(measure.levels, 40)
                 raise DataError(f'{name} cannot be "{text}". Give one of: {known}.')

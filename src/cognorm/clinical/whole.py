@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import single_case
 from cognorm.clinical.base_rate import base_rates
-from cognorm.clinical.battery import Battery
 from cognorm.clinical.composite import without_totals
 from cognorm.clinical.scales import FLAG_AT
-from cognorm.errors import CognormError, suggestion
-from cognorm.norms.norms import Norms
+from cognorm.model.battery import Battery
+from cognorm.model.record import NormRecord
 
 LOW_CUT = -FLAG_AT
 NO_CORRELATIONS = "These norms do not say how their tests correlate"
@@ -28,7 +28,7 @@ class Whole(NamedTuple):
     lean: Array
 
 
-def read_as_whole(norms: Norms, z: Mapping[str, Array], cut: float) -> Whole:
+def read_as_whole(norms: NormRecord, z: Mapping[str, Array], cut: float) -> Whole:
     if not -np.inf < cut < 0:
         raise CognormError(f"The cut is the z of a low score, such as -1.5; it cannot be {cut:g}.")
     blank = np.full(len(next(iter(z.values()))), np.nan)
@@ -47,7 +47,9 @@ def read_as_whole(norms: Norms, z: Mapping[str, Array], cut: float) -> Whole:
     return Whole(taken.sum(axis=1), np.where(nothing, np.nan, lows), rates, p, lean)
 
 
-def compare_pair(norms: Norms, z: Mapping[str, Array], pair: Sequence[str]) -> tuple[Array, Array]:
+def compare_pair(
+    norms: NormRecord, z: Mapping[str, Array], pair: Sequence[str]
+) -> tuple[Array, Array]:
     """t and p of the dissociation between two tests."""
     if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
         raise CognormError(f"A pair is two different tests, not {pair!r}.")
@@ -58,7 +60,7 @@ def compare_pair(norms: Norms, z: Mapping[str, Array], pair: Sequence[str]) -> t
     return single_case.dissociation(battery, pair, np.column_stack([z[name] for name in pair]))
 
 
-def battery_of(norms: Norms) -> Battery | None:
+def battery_of(norms: NormRecord) -> Battery | None:
     """The norms' battery, if it covers their tests."""
     covered = norms.battery and norms.tests.keys() <= norms.battery.members.keys()
     return norms.battery if covered else None

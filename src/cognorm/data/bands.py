@@ -4,28 +4,28 @@ import math
 
 import numpy as np
 
-from cognorm.arrays import Array, People
-from cognorm.norms.strata import FEWEST_CONTROLS
-from cognorm.study import Study
+from cognorm.base.arrays import Array, Covariates, round_step
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.study.roles import AGE, EDUCATION
+from cognorm.study.settings import Study
 
 _CONTROLS_PER_STRATUM = 40
-_MOST_STRANDED = 0.02
+_MAX_STRANDED = 0.02
 """The share of controls that may end up in strata too small to give a z."""
 
 
-def default_bands(study: Study, people: People) -> dict[str, tuple[float, ...]]:
+def default_bands(study: Study, covariates: Covariates) -> dict[str, tuple[float, ...]]:
     """About equally filled bands at round numbers, as many as the sample can carry."""
-    covariates = study.covariates
-    open_ = [name for name, c in covariates.items() if not (c.levels or c.bands)]
+    open_ = [name for name, c in study.covariates.items() if not (c.levels or c.bands)]
     if not open_:
         return {}
-    size = people[open_[0]].size
+    size = covariates[open_[0]].size
     fixed = {
         name: c.bands or tuple(range(len(c.levels or ())))
-        for name, c in covariates.items()
+        for name, c in study.covariates.items()
         if name not in open_
     }
-    most = {name: {"age": 6, "education": 3}.get(name, 2) for name in open_}
+    most = {name: {AGE: 6, EDUCATION: 3}.get(name, 2) for name in open_}
     counts = dict.fromkeys(open_, 1)
     budget = size / _CONTROLS_PER_STRATUM / math.prod(map(len, fixed.values()))
     history = [dict(counts)]
@@ -34,10 +34,10 @@ def default_bands(study: Study, people: People) -> dict[str, tuple[float, ...]]:
         if math.prod(counts.values()) > budget:
             break
         history.append(dict(counts))
-    ordered = {name: np.sort(people[name]) for name in open_}
+    ordered = {name: np.sort(covariates[name]) for name in open_}
     for counts in reversed(history):
         bands = {name: _edges(ordered[name], counts[name]) for name in open_}
-        if _stranded(fixed | bands, people, size) <= _MOST_STRANDED:
+        if _stranded(fixed | bands, covariates, size) <= _MAX_STRANDED:
             break
     return bands
 
@@ -53,15 +53,9 @@ def _edges(ordered: Array, count: int) -> tuple[float, ...]:
     return (min(round(first, 10), float(ordered[0])), *sorted(inside))
 
 
-def round_step(most: float) -> float:
-    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at most `most`."""
-    power = 10.0 ** math.floor(math.log10(most))
-    return 5 * power if 5 * power <= most else power
-
-
-def _stranded(edges: dict[str, tuple[float, ...]], people: People, size: int) -> float:
+def _stranded(edges: dict[str, tuple[float, ...]], covariates: Covariates, size: int) -> float:
     index = np.zeros(size)
     for name, own in edges.items():
-        index = index * len(own) + np.searchsorted(own[1:], people[name], side="right")
+        index = index * len(own) + np.searchsorted(own[1:], covariates[name], side="right")
     counts = np.unique(index, return_counts=True)[1]
-    return float(counts[counts < FEWEST_CONTROLS].sum() / size)
+    return float(counts[counts < MIN_CONTROLS].sum() / size)

@@ -5,27 +5,35 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
-from cognorm.data.table import Table
-from cognorm.markers import BLANK, CODED, UNREADABLE
-from cognorm.parsing import BLANK_WORDS, Notation, comma_in, is_number, key_of, parse_number, tidy
-from cognorm.study import Codes, Covariate, Test
+from cognorm.base.arrays import Array
+from cognorm.base.markers import BLANK, CODED, UNREADABLE
+from cognorm.data.table import DataTable
+from cognorm.study.measures import Codes, Covariate, Test
+from cognorm.study.parsing import (
+    BLANK_WORDS,
+    Notation,
+    comma_in,
+    is_number,
+    key_of,
+    parse_number,
+    tidy,
+)
 
 _FEW_LEVELS = 3
 _DOTTED = r"^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$"
 
 
-def read_numbers(table: Table, column: str, missing: Codes = ()) -> Array:
+def read_numbers(table: DataTable, column: str, missing: Codes = ()) -> Array:
     """Plain numbers, with BLANK, CODED or UNREADABLE in place of cells that hold none."""
     return _read(table, column, Notation(tuple(map(key_of, missing))))
 
 
-def read_measure(table: Table, column: str, measure: Covariate | Test) -> Array:
+def read_measure(table: DataTable, column: str, measure: Covariate | Test) -> Array:
     """As `read_numbers`, with the forms that the measure allows, such as 85% or >300."""
     return _read(table, column, Notation.of(measure))
 
 
-def _read(table: Table, column: str, notation: Notation) -> Array:
+def _read(table: DataTable, column: str, notation: Notation) -> Array:
     series, notes = table.frame[column], table.notes_on(column)
     notation = notation._replace(codes=(*notation.codes, *map(key_of, notes.missing_codes)))
     if series.dtype == pl.Float32:

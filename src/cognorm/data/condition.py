@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import StudyError
+from cognorm.base.markers import CODED
 from cognorm.data.cells import as_text, is_blank, read_numbers
 from cognorm.data.readings import find_column
-from cognorm.data.table import Table
-from cognorm.errors import StudyError
-from cognorm.markers import CODED
-from cognorm.parsing import BLANK_WORDS, fold, key_of
-from cognorm.study import Codes, Covariate, Study
+from cognorm.data.table import DataTable
+from cognorm.study.measures import Codes, Covariate
+from cognorm.study.parsing import BLANK_WORDS, fold, key_of
+from cognorm.study.settings import Study
 
 _KEYWORDS = frozenset(
     {"AND", "OR", "NOT", "IN", "IS", "NULL", "BETWEEN", "LIKE", "ILIKE", "TRUE", "FALSE"}
@@ -25,7 +26,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 WITHHELD = "'…'"
-_MOST_TOKENS = 2_000
+_MAX_TOKENS = 2_000
 _EXAMPLE = "Write it like: group = 'control' AND age < 92"
 
 
@@ -64,7 +65,9 @@ def _level_words(covariate: Covariate) -> list[object]:
     return words
 
 
-def words_named_for(table: Table, study: Study, column: str, *conditions: str) -> frozenset[str]:
+def words_named_for(
+    table: DataTable, study: Study, column: str, *conditions: str
+) -> frozenset[str]:
     """As `words_named`, for the values of one column. `conditions` add to the study's."""
     words: list[object] = []
     for covariate in study.covariates.values():
@@ -91,7 +94,7 @@ def clauses_of(condition: str) -> list[list[Token]]:
     return clauses
 
 
-def rows_meeting(table: Table, study: Study, condition: str) -> Array:
+def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     """1 where the condition holds, 0 where it fails, and NaN where a blank leaves it open.
 
     The study's missing codes count as blank here.
@@ -137,7 +140,7 @@ def _tokens(condition: str) -> list[Token]:
         ):
             kind = "keyword"
         elif (
-            kind == "other" or (kind in ("word", "quoted") and called) or len(tokens) > _MOST_TOKENS
+            kind == "other" or (kind in ("word", "quoted") and called) or len(tokens) > _MAX_TOKENS
         ):
             raise StudyError(
                 f"{text} cannot be used in the condition {condition[:200]}. {_EXAMPLE}"
@@ -147,7 +150,7 @@ def _tokens(condition: str) -> list[Token]:
 
 
 def _comparable(
-    table: Table, column: str, missing: Codes, named: frozenset[str], following: list[Token]
+    table: DataTable, column: str, missing: Codes, named: frozenset[str], following: list[Token]
 ) -> pl.Series:
     """The column as what it is compared with: text (its value labels, if any) or numbers."""
     cells = table.frame[column]

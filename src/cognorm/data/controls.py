@@ -4,23 +4,23 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cognorm.arrays import Array, take
+from cognorm.base.arrays import Array, take
+from cognorm.base.errors import DataError
+from cognorm.base.markers import CODED
+from cognorm.base.message import Message, plural
 from cognorm.data.bands import default_bands
 from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_bands, with_levels
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_own_columns
-from cognorm.data.table import Table
+from cognorm.data.table import DataTable
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
 from cognorm.data.weights import raked, read_weights
 from cognorm.data.withholding import publishable
-from cognorm.errors import DataError, plural
-from cognorm.markers import CODED
-from cognorm.norms.strata import FEWEST_CONTROLS
-from cognorm.study import Study
-
-LATER_VISIT = "later visit (each person's earliest is used)"
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.study.roles import SEX
+from cognorm.study.settings import Study
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class LaterVisits:
     """The controls' sittings of one test after their first: whose each is, and how long after."""
 
     score: Array
-    people: dict[str, Array]
+    covariates: dict[str, Array]
     control: Array
     years: Array
     place: Array
@@ -39,18 +39,19 @@ class LaterVisits:
 class Controls:
     """One row a person. Covariates are complete and clamped; a score may be BLANK or CODED.
 
-    Each score is from the person's first sitting of that test, and `people` from their first visit.
+    Each score is from the person's first sitting of that test. `covariates` are
+    from their first visit.
     `study` has the levels and bands that the user left open filled in.
     """
 
     study: Study
-    people: dict[str, Array]
+    covariates: dict[str, Array]
     scores: dict[str, Array]
     weights: Array
     rows: int
     """How many rows the table had."""
-    excluded: dict[str, int]
-    notes: tuple[str, ...] = ()
+    excluded: tuple[Message, ...]
+    notes: tuple[Message, ...] = ()
     sat_later: dict[str, dict[str, Array]] = field(default_factory=dict)
     """For each test that some first sat after their first visit, the covariates at that sitting."""
     later: dict[str, LaterVisits] = field(default_factory=dict)
@@ -61,19 +62,21 @@ class Controls:
     def of_test(self, name: str) -> "Controls":
         """The controls as they were at their first sitting of a test, with that test alone."""
         later = {name: self.later[name]} if name in self.later else {}
-        people = self.sat_later.get(name, self.people)
+        covariates = self.sat_later.get(name, self.covariates)
         return replace(
-            self, people=people, scores={name: self.scores[name]}, sat_later={}, later=later
+            self, covariates=covariates, scores={name: self.scores[name]}, sat_later={}, later=later
         )
 
     def take(self, chosen: Array) -> "Controls":
         """Some of the people, by mask or index, without their later visits."""
         return replace(
             self,
-            people=take(self.people, chosen),
+            covariates=take(self.covariates, chosen),
             scores=take(self.scores, chosen),
             weights=self.weights[chosen],
-            sat_later={name: take(people, chosen) for name, people in self.sat_later.items()},
+            sat_later={
+                name: take(covariates, chosen) for name, covariates in self.sat_later.items()
+            },
             later={},
         )
 
@@ -83,12 +86,12 @@ class _Selection:
 
     def __init__(self, size: int) -> None:
         self.kept = np.ones(size, bool)
-        self.excluded: dict[str, int] = {}
+        self.excluded: tuple[Message, ...] = ()
 
-    def require(self, holds: Array, reason: str, always_list: bool = False) -> None:
+    def require(self, holds: Array, reason: Message, always_list: bool = False) -> None:
         removed = int((self.kept & ~holds).sum())
         if removed or always_list:
-            self.excluded[reason] = removed
+            self.excluded += (Message(reason.kind, **reason.facts, count=removed),)
         self.kept &= holds
 
 
@@ -98,7 +101,7 @@ def read_controls(data: Data, study: Study) -> Controls:
     return select_controls(table, study)
 
 
-def select_controls(table: Table, study: Study) -> Controls:
+def select_controls(table: DataTable, study: Study) -> Controls:
     """Apply the study's rules to a long-form table, in order."""
     table = held_visits(table, study)
     study = with_age_bands(table, study)
@@ -106,38 +109,38 @@ def select_controls(table: Table, study: Study) -> Controls:
     selection, shown = _Selection(len(table)), publishable(study, table, timeline.person)
     if study.keep:
         holds = rows_meeting(table, study, study.keep) == 1
-        selection.require(holds, f"fails keep: {shown.keep}", always_list=True)
+        selection.require(holds, Message("fails_keep", condition=shown.keep), always_list=True)
     _select_weighted(selection, table, study, weights)
     first = timeline.first_among(selection.kept)
     if study.robust:
         _select_robust(selection, table, study, shown, timeline, first)
     visits = selection.kept.copy()
-    selection.require(first == np.arange(len(table)), LATER_VISIT)
+    selection.require(first == np.arange(len(table)), Message("later_visit"))
     _require_enough(selection, table)
 
     study = with_levels(table if visits.all() else table.take(np.flatnonzero(visits)), study)
     readings = read_measures(table, study)
     refuse_bad_cells(table, study, readings, visits)
-    if "sex" in readings.people:
-        refuse_shared_ids(table, study, readings.people["sex"], first, visits)
-    for name, values in readings.people.items():
-        selection.require(~np.isnan(values), f"{name} is blank")
-        selection.require(values != CODED, f"{name} is a missing code")
+    if SEX in readings.covariates:
+        refuse_shared_ids(table, study, readings.covariates[SEX], first, visits)
+    for name, values in readings.covariates.items():
+        selection.require(~np.isnan(values), Message("blank_covariate", covariate=name))
+        selection.require(values != CODED, Message("coded_covariate", covariate=name))
     _require_enough(selection, table)
 
     kept = selection.kept
     chosen = readings.take(kept)
-    people, notes = _clamped(study, chosen.people)
-    bands = default_bands(study, people)
-    covariates = {
-        name: c.model_copy(update={"bands": bands[name]}) if name in bands else c
+    covariates, notes = _clamped(study, chosen.covariates)
+    bands = default_bands(study, covariates)
+    banded = {
+        name: c.replace(bands=bands[name]) if name in bands else c
         for name, c in study.covariates.items()
     }
     controls = Controls(
-        shown.model_copy(update={"covariates": covariates}),
-        people,
+        shown.replace(covariates=banded),
+        covariates,
         chosen.scores,
-        raked(weights[kept], people, study),
+        raked(weights[kept], covariates, study),
         len(table),
         selection.excluded,
         notes,
@@ -162,7 +165,7 @@ def _with_sittings(
     `first_visits` has each control's row, and `control` each row's control.
     """
     complete = np.ones(visits.size, bool)
-    for values in readings.people.values():
+    for values in readings.covariates.values():
         complete &= np.isfinite(values)
     scores, sat_later, later = dict(controls.scores), {}, {}
     for name, score in readings.scores.items():
@@ -172,26 +175,26 @@ def _with_sittings(
         rows = np.where((own >= 0) & complete[own], own, first_visits)
         if np.any(rows != first_visits):
             scores[name] = score[rows]
-            sat_later[name], _ = _clamped(controls.study, take(readings.people, rows))
+            sat_later[name], _ = _clamped(controls.study, take(readings.covariates, rows))
         place = timeline.count_before(sat)
         if (again := np.flatnonzero(sat & (place > 0) & ~timeline.in_doubt(sat))).size:
             years = timeline.years_since(first)[again]
-            people = take(readings.people, again)
-            later[name] = LaterVisits(score[again], people, control[again], years, place[again])
+            covariates = take(readings.covariates, again)
+            later[name] = LaterVisits(score[again], covariates, control[again], years, place[again])
     return replace(controls, scores=scores, sat_later=sat_later, later=later)
 
 
-def _select_weighted(selection: _Selection, table: Table, study: Study, weights: Array) -> None:
+def _select_weighted(selection: _Selection, table: DataTable, study: Study, weights: Array) -> None:
     bad = selection.kept & (np.isposinf(weights) | (np.isfinite(weights) & (weights < 0)))
     if bad.any():
         cells = table.cells(table.require("the weight", str(study.weight)), np.flatnonzero(bad))
         raise DataError(f"{cells}. A weight is a number, 0 or more. Correct the cell.")
-    selection.require(weights > 0, "weight is 0 or blank")
+    selection.require(weights > 0, Message("no_weight"))
 
 
 def _select_robust(
     selection: _Selection,
-    table: Table,
+    table: DataTable,
     study: Study,
     shown: Study,
     timeline: Timeline,
@@ -201,33 +204,37 @@ def _select_robust(
     assert study.robust and shown.robust
     meets, person = rows_meeting(table, study, study.robust.always), timeline.person
     failed = np.bincount(person, meets == 0)[person] > 0
-    selection.require(~failed, f"fails at some visit: {shown.robust.always}", always_list=True)
+    selection.require(
+        ~failed, Message("fails_robust", condition=shown.robust.always), always_list=True
+    )
     if study.robust.follow_up and np.isnan([timeline.dates, timeline.ages]).all():
         raise DataError('A minimum follow-up needs a time: add an age covariate, or "date".')
     since = np.nan_to_num(timeline.years_since(first))
     longest = np.full(len(table), -1.0)
     np.maximum.at(longest, person[meets == 1], since[meets == 1])
-    reason = f"followed for under {study.robust.follow_up:g} years"
+    reason = Message("short_follow_up", years=study.robust.follow_up)
     selection.require(longest[person] >= study.robust.follow_up - 1e-9, reason, always_list=True)
 
 
-def _require_enough(selection: _Selection, table: Table) -> None:
-    if (count := int(selection.kept.sum())) < FEWEST_CONTROLS:
-        removed = "".join(f"; {n:,} removed ({why})" for why, n in selection.excluded.items())
+def _require_enough(selection: _Selection, table: DataTable) -> None:
+    if (count := int(selection.kept.sum())) < MIN_CONTROLS:
+        removed = "".join(f"; {why.facts['count']:,} removed ({why})" for why in selection.excluded)
         raise DataError(
-            f"Norms need at least {FEWEST_CONTROLS} controls, and {table.name} gives {count} from "
+            f"Norms need at least {MIN_CONTROLS} controls, and {table.name} gives {count} from "
             f"{plural(len(table), 'row')}{removed}. Check the study's rules, or add controls."
         )
 
 
-def _clamped(study: Study, people: dict[str, Array]) -> tuple[dict[str, Array], tuple[str, ...]]:
-    clamped, notes = dict(people), []
+def _clamped(
+    study: Study, covariates: dict[str, Array]
+) -> tuple[dict[str, Array], tuple[Message, ...]]:
+    clamped, notes = dict(covariates), []
     for name, covariate in study.covariates.items():
         if covariate.clamp:
-            clamped[name] = np.clip(people[name], *covariate.clamp)
-            if moved := int((clamped[name] != people[name]).sum()):
-                low, high = covariate.clamp
+            clamped[name] = np.clip(covariates[name], *covariate.clamp)
+            if moved := int((clamped[name] != covariates[name]).sum()):
+                low, high = (f"{end:g}" for end in covariate.clamp)  # JSON has no infinity
                 notes.append(
-                    f"{name} was clamped to [{low:g}, {high:g}] for {plural(moved, 'control')}."
+                    Message("clamped_controls", covariate=name, low=low, high=high, count=moved)
                 )
     return clamped, tuple(notes)

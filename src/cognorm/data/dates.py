@@ -5,11 +5,11 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError
+from cognorm.base.markers import UNREADABLE
 from cognorm.data.cells import as_text, is_blank
-from cognorm.data.table import Table
-from cognorm.errors import DataError
-from cognorm.markers import UNREADABLE
+from cognorm.data.table import DataTable
 
 _ISO = "%Y-%m-%d"
 _TIME_OF_DAY = r"(?i)[ T]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
@@ -17,7 +17,7 @@ _EARLIEST_YEAR = 1800
 
 
 def read_years(
-    table: Table, column: str, date_format: str | None, not_after: Array | None = None
+    table: DataTable, column: str, date_format: str | None, not_after: Array | None = None
 ) -> Array:
     """Years in which a difference is a whole number on a birthday; or BLANK, or UNREADABLE.
 

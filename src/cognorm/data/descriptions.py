@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from cognorm.parsing import BLANK_WORDS, fold
+from cognorm.study.parsing import BLANK_WORDS, fold
 
 Row = Sequence[str | None]
 

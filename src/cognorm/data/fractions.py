@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.data.table import Table
-from cognorm.errors import DataError
-from cognorm.norms.fitted import FittedTest
-from cognorm.study import Test
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError
+from cognorm.data.table import DataTable
+from cognorm.model.fitted import FittedTest
+from cognorm.study.measures import Test
 
 _SECONDS_A_DAY = 86_400
 
 
 def refuse_hidden_formats(
-    table: Table, column: str, values: Array, test: Test, fitted: FittedTest | None = None
+    table: DataTable, column: str, values: Array, test: Test, fitted: FittedTest | None = None
 ) -> None:
     """`fitted`, where there are norms, tells whether healthy people score such fractions."""
     if test.range[1] <= 1 or np.any((values[:100] > 1) & np.isfinite(values[:100])):
@@ -20,7 +20,7 @@ def refuse_hidden_formats(
     known = values[np.isfinite(values)]
     if not (known.size and known.min() >= 0 and known.max() <= 1 and np.any(known % 0.5)):
         return
-    cells = table.cells(column, np.flatnonzero(np.isfinite(values)), most=3)
+    cells = table.cells(column, np.flatnonzero(np.isfinite(values)))
     if test.better == "lower" and _are_times_of_day(known):
         raise DataError(
             f"{cells}. These look like times such as 1:30, which a spreadsheet stores as "

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from cognorm.base.errors import notices
 from cognorm.data.cells import read_numbers
 from cognorm.data.descriptions import Row, count_description_rows
-from cognorm.data.table import Table
-from cognorm.errors import notices
-from cognorm.parsing import BLANK_WORDS, fold
+from cognorm.data.table import DataTable
+from cognorm.study.parsing import BLANK_WORDS, fold
 
 HEAD_ROWS = 50
 """The header is looked for among this many first rows."""
@@ -48,7 +48,7 @@ def has_summary(rows: Sequence[Row]) -> bool:
     return any(_SUMMARY.fullmatch(fold(cell)) for row in rows for cell in row if cell)
 
 
-def lay_out(body: Table, header: Row) -> Table:
+def lay_out(body: DataTable, header: Row) -> DataTable:
     """Name the columns of the rows under a header, and drop what is not data."""
     counts: Counter[str] = Counter()
     columns, notes = [], {}
@@ -65,7 +65,7 @@ def lay_out(body: Table, header: Row) -> Table:
     return _without_footer(_without_empty_rows(table))
 
 
-def _without_empty_rows(table: Table) -> Table:
+def _without_empty_rows(table: DataTable) -> DataTable:
     if table.frame.width == 1:  # here an empty row is a person with a blank score, until the end
         last = table.frame.to_series().is_not_null().arg_true().max()
         return table.take(np.arange(last + 1 if isinstance(last, int) else 0))
@@ -77,7 +77,7 @@ def _without_empty_rows(table: Table) -> Table:
     return table.take(np.delete(np.arange(len(table)), empty)) if empty.size else table
 
 
-def _without_footer(table: Table) -> Table:
+def _without_footer(table: DataTable) -> DataTable:
     end = len(table)
     while end > max(len(table) - _FOOT_ROWS, 1) and _is_footer(table, end - 1):
         end -= 1
@@ -88,7 +88,7 @@ def _without_footer(table: Table) -> Table:
     return table.take(np.arange(end))
 
 
-def _is_footer(table: Table, row: int) -> bool:
+def _is_footer(table: DataTable, row: int) -> bool:
     cells = [(name, cell) for name, cell in table.frame.row(row, named=True).items() if cell]
     if not cells:
         return False
@@ -112,18 +112,18 @@ def _is_footer(table: Table, row: int) -> bool:
     return _is_unlabelled_means(table, row)
 
 
-def _set_apart(table: Table, row: int) -> bool:
+def _set_apart(table: DataTable, row: int) -> bool:
     """Whether an empty row or a summary comes shortly before."""
     start = max(row - 4, 0)
     above = table.frame[start:row].select(pl.all().cast(pl.String)).rows()
     return has_summary(above) or table.row_numbers()[row] - table.row_numbers()[row - 1] > 1
 
 
-def _holds_numbers(table: Table, column: str) -> bool:
+def _holds_numbers(table: DataTable, column: str) -> bool:
     return bool(np.isfinite(read_numbers(table.take(np.arange(1)), column)).all())
 
 
-def _is_unlabelled_means(table: Table, row: int) -> bool:
+def _is_unlabelled_means(table: DataTable, row: int) -> bool:
     """Whether the row's only fractions stand under whole numbers, and are their means."""
     last, found = table.take(np.array([row])), 0
     for column, cell in last.frame.row(0, named=True).items():

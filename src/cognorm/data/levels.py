@@ -5,18 +5,26 @@ from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 
-from cognorm.arrays import Array
-from cognorm.bands import Band, parse_band
+from cognorm.base.arrays import Array
+from cognorm.base.errors import notices
+from cognorm.base.markers import CODED
+from cognorm.base.message import listing
 from cognorm.data.cells import translate
-from cognorm.data.table import Table, without_code
-from cognorm.errors import listing, notices
-from cognorm.markers import CODED
-from cognorm.parsing import BLANK_WORDS, SEX_WORDS, LevelParser, is_number, key_of, m_may_be_mujer
-from cognorm.study import Code, Codes
+from cognorm.data.table import DataTable, without_code
+from cognorm.study.bands import Band, parse_band
+from cognorm.study.measures import Code, Codes
+from cognorm.study.parsing import (
+    BLANK_WORDS,
+    SEX_WORDS,
+    LevelParser,
+    is_number,
+    key_of,
+    m_may_be_mujer,
+)
 
 
 def read_levels(
-    table: Table, column: str, levels: Mapping[str, Codes], missing: Codes, sex: bool
+    table: DataTable, column: str, levels: Mapping[str, Codes], missing: Codes, sex: bool
 ) -> Array:
     """The index of each cell's level, or a marker."""
     notes, series = table.notes_on(column), table.frame[column]
@@ -47,7 +55,7 @@ def read_levels(
 
 
 def find_levels(
-    table: Table, column: str, missing: Codes, sex: bool, named: Collection[str] = ()
+    table: DataTable, column: str, missing: Codes, sex: bool, named: Collection[str] = ()
 ) -> dict[str, Codes]:
     """The levels that a column shows, named by their value labels if it has them.
 

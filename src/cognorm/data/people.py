@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.data.cells import as_text, is_blank
-from cognorm.data.table import Table
+from cognorm.data.table import DataTable
 
 PERSON = "@person"
 """The column that long-form tables gain, with a number for each person."""
@@ -26,7 +26,7 @@ def lacks_id(ids: pl.Series) -> pl.Series:
     return is_blank(ids) | as_text(ids).str.strip_chars().str.to_lowercase().is_in(_NO_ID)
 
 
-def people_in(table: Table, id_column: str | None) -> Array:
+def people_in(table: DataTable, id_column: str | None) -> Array:
     """A number for each row's person. Without an id, each row is another person."""
     if PERSON in table.frame:
         return np.unique(table.frame[PERSON].to_numpy(), return_inverse=True)[1]

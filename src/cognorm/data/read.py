@@ -1,4 +1,4 @@
-"""Any supported file or frame, as a `Table`."""
+"""Any supported file or frame, as a `DataTable`."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,39 +9,40 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cognorm.base.errors import DataError
+from cognorm.base.message import listing
 from cognorm.data import redcap
 from cognorm.data.condition import names_in
 from cognorm.data.formats import delimited, excel, statistical
-from cognorm.data.table import Source, Table, check_size
-from cognorm.errors import DataError, listing
-from cognorm.parsing import fold
-from cognorm.study import WAVE, Study
+from cognorm.data.table import DataTable, Source, check_size
+from cognorm.study.parsing import fold
+from cognorm.study.settings import WAVE, Study
 
 Data = Any
 """A path, a `Source`, a pandas frame or a polars frame."""
 
-MOST_BYTES = 2 << 30
+MAX_BYTES = 2 << 30
 DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
-def read_table(data: Data, study: Study | None = None, ids: bool = True) -> Table:
+def read_table(data: Data, study: Study | None = None, ids: bool = True) -> DataTable:
     """The study's column names help to find the header row and the sheet.
 
     Without `ids`, a pandas frame's id column, which is slow to copy, is read only if its rows need
     each other.
     """
     wanted = _wanted(study) if study else set()
-    if isinstance(data, Table):
+    if isinstance(data, DataTable):
         return data
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
     if isinstance(data, pl.DataFrame):
-        return Table(data)
+        return DataTable(data)
     if is_pandas(data):
         names = {fold(str(name)) for name in (*data.columns, *data.index.names)}
         if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT}:
-            wanted = _wanted(study.model_copy(update={"id": None}))
+            wanted = _wanted(study.replace(id=None))
         return _from_pandas(data, wanted)
     if isinstance(data, str | PathLike):
         return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
@@ -62,11 +63,11 @@ def _wanted(study: Study) -> set[str]:
     return {fold(name.replace(WAVE, wave)) for name in names if name for wave in waves}
 
 
-def _from_file(source: Source, wanted: Collection[str]) -> Table:
+def _from_file(source: Source, wanted: Collection[str]) -> DataTable:
     path = Path(source)
     suffix = path.suffix.lower()
     try:
-        if path.stat().st_size > MOST_BYTES:
+        if path.stat().st_size > MAX_BYTES:
             raise DataError(f"{path.name} is over the limit of 2 GB. Split it into several files.")
         if suffix in DELIMITED:
             return delimited.read(source, wanted)
@@ -82,23 +83,23 @@ def _from_file(source: Source, wanted: Collection[str]) -> Table:
     raise DataError(f"{path.name} has no known extension. Save it as one of {listing(known, 20)}.")
 
 
-def _from_parquet(path: Path) -> Table:
+def _from_parquet(path: Path) -> DataTable:
     try:
         scan = pl.scan_parquet(path, glob=False)
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return Table(scan.collect(), path.name)
+        return DataTable(scan.collect(), path.name)
     except pl.exceptions.PolarsError:
         raise DataError(f"{path.name} is not a whole Parquet file. Export it again.") from None
 
 
-def _with_whole_numbers(table: Table) -> Table:
+def _with_whole_numbers(table: DataTable) -> DataTable:
     """These formats store 62 as a float; it should not come back as 62.0."""
     floats = (cells for cells in table.frame if cells.dtype.is_float())
     whole = [c.cast(pl.Int64) for c in floats if ((c % 1 == 0) & (c.abs() < 2**53)).all()]
     return replace(table, frame=table.frame.with_columns(whole))
 
 
-def _from_pandas(frame: Any, wanted: Collection[str]) -> Table:
+def _from_pandas(frame: Any, wanted: Collection[str]) -> DataTable:
     """Copies only the columns in use, and needs no pyarrow."""
     names = [str(name) for name in frame.columns]
     needed = {*wanted, redcap.RECORD, redcap.EVENT, redcap.INSTRUMENT, redcap.INSTANCE}
@@ -114,7 +115,7 @@ def _from_pandas(frame: Any, wanted: Collection[str]) -> Table:
                 str(level), frame.index.get_level_values(level)
             )
     repeated = frozenset(fold(name) for name in names if names.count(name) > 1)
-    return Table(pl.DataFrame(list(columns.values())), repeated=repeated)
+    return DataTable(pl.DataFrame(list(columns.values())), repeated=repeated)
 
 
 def _from_pandas_column(name: str, cells: Any) -> pl.Series:

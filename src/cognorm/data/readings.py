@@ -5,29 +5,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.arrays import Array, take
-from cognorm.clinical.possible import possible
+from cognorm.base.arrays import Array, take
+from cognorm.base.errors import DataError, notices
+from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import listing
 from cognorm.data.cells import read_measure, read_numbers
 from cognorm.data.dates import date_expectation, read_years
 from cognorm.data.levels import read_levels
-from cognorm.data.table import Table
-from cognorm.errors import DataError, listing, notices
-from cognorm.markers import UNREADABLE
-from cognorm.norms.scorer import is_impossible
-from cognorm.study import WAVE, Covariate, Study, Test
+from cognorm.data.table import DataTable
+from cognorm.model.scorer import is_impossible
+from cognorm.study.measures import Covariate, Test
+from cognorm.study.possible import possible
+from cognorm.study.roles import EDUCATION, SEX
+from cognorm.study.settings import WAVE, Study
 
 
 @dataclass(frozen=True)
 class Readings:
     """Cells hold numbers, level indices, or the markers of `markers`."""
 
-    people: dict[str, Array]
+    covariates: dict[str, Array]
     scores: dict[str, Array]
     columns: dict[str, str]
     """Where each covariate and test was found."""
 
     def take(self, rows: Array | slice) -> "Readings":
-        return Readings(take(self.people, rows), take(self.scores, rows), self.columns)
+        return Readings(take(self.covariates, rows), take(self.scores, rows), self.columns)
 
 
 def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
@@ -37,28 +40,26 @@ def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
         if name in ("id", "visit", "date") and name not in covariates:
             changes[name] = column
         elif name in covariates:
-            covariates[name] = covariates[name].model_copy(update={"column": column, "born": None})
+            covariates[name] = covariates[name].replace(column=column, born=None)
         else:
-            tests[name] = study.measure(name).model_copy(update={"column": column})  # type: ignore[assignment]
-    return study.model_copy(update={"covariates": covariates, "tests": tests, **changes})
+            tests[name] = study.measure(name).replace(column=column)  # type: ignore[assignment]
+    return study.replace(covariates=covariates, tests=tests, **changes)
 
 
-def without_absent_keys(table: Table, study: Study) -> Study:
+def without_absent_keys(table: DataTable, study: Study) -> Study:
     """The study for a table other than its own, which need not have an id, visit or date."""
     keys = ("id", "visit", "date")
-    return study.model_copy(
-        update={key: None for key in keys if not table.find(getattr(study, key) or "")}
-    )
+    return study.replace(**{key: None for key in keys if not table.find(getattr(study, key) or "")})
 
 
-def require_named(table: Table, study: Study, columns: Mapping[str, str] | None) -> None:
+def require_named(table: DataTable, study: Study, columns: Mapping[str, str] | None) -> None:
     """A column that the user named is never replaced by another, or skipped."""
     for name, column in (columns or {}).items():
         if not any(table.find(column.replace(WAVE, wave)) for wave in study.waves):
             table.require(name, column)
 
 
-def require_own_columns(table: Table, study: Study) -> None:
+def require_own_columns(table: DataTable, study: Study) -> None:
     """Controls are read from the columns that the study gives, and from no others."""
     for name, covariate in study.covariates.items():
         table.require(f"the covariate {name}", covariate.born or covariate.column)
@@ -66,13 +67,13 @@ def require_own_columns(table: Table, study: Study) -> None:
         table.require(f"the test {name}", test.column)
 
 
-def find_column(table: Table, study: Study, name: str) -> str | None:
+def find_column(table: DataTable, study: Study, name: str) -> str | None:
     """A measure's column; failing that, one that bears the measure's own name."""
     others = {study.measure(other).column for other in (*study.covariates, *study.tests)}
     return table.find(study.measure(name).column, *(() if name in others else (name,)))
 
 
-def read_covariate(table: Table, study: Study, name: str) -> tuple[Array, str]:
+def read_covariate(table: DataTable, study: Study, name: str) -> tuple[Array, str]:
     covariate = study.covariates[name]
     if covariate.born and study.date and (born := table.find(covariate.born)):
         seen = table.require("the date of the visit", study.date)
@@ -86,24 +87,22 @@ def read_covariate(table: Table, study: Study, name: str) -> tuple[Array, str]:
         covariate.born or covariate.column,
     )
     if covariate.levels:
-        return read_levels(
-            table, column, covariate.levels, covariate.missing, name == "sex"
-        ), column
+        return read_levels(table, column, covariate.levels, covariate.missing, name == SEX), column
     return read_measure(table, column, covariate), column
 
 
-def read_measures(table: Table, study: Study) -> Readings:
+def read_measures(table: DataTable, study: Study) -> Readings:
     """Every covariate, and the tests that the table has."""
-    people, scores, columns = {}, {}, {}
+    covariates, scores, columns = {}, {}, {}
     for name in study.covariates:
-        people[name], columns[name] = read_covariate(table, study, name)
+        covariates[name], columns[name] = read_covariate(table, study, name)
     for name, test in study.tests.items():
         if column := find_column(table, study, name):
             scores[name], columns[name] = read_measure(table, column, test), column
-    return Readings(people, scores, columns)
+    return Readings(covariates, scores, columns)
 
 
-def tests_in(table: Table, study: Study) -> list[str]:
+def tests_in(table: DataTable, study: Study) -> list[str]:
     """The tests that the table has. The user is told of the others."""
     present = [name for name in study.tests if find_column(table, study, name)]
     absent = [test.column for name, test in study.tests.items() if name not in present]
@@ -118,14 +117,14 @@ def tests_in(table: Table, study: Study) -> list[str]:
     return present
 
 
-def read_patients(table: Table, study: Study) -> Readings:
+def read_patients(table: DataTable, study: Study) -> Readings:
     """As `read_measures`, telling the user of absent tests and impossible cells."""
     readings = read_measures(table, study)
     tests_in(table, study)
     refuse_education_categories(table, study)
-    for name, values in (readings.people | readings.scores).items():
+    for name, values in (readings.covariates | readings.scores).items():
         if (rows := np.flatnonzero(impossible(study.measure(name), values))).size:
-            cells = table.cells(readings.columns[name], rows, most=3)
+            cells = table.cells(readings.columns[name], rows)
             notices.warning(f"{cells}. Such rows get no z. {expectation(study, name)}")
     return readings
 
@@ -138,10 +137,10 @@ def impossible(measure: Covariate | Test, values: Array) -> Array:
         return (values == UNREADABLE) | (is_impossible(measure, values) & np.isfinite(values))
 
 
-def refuse_education_categories(table: Table, study: Study) -> None:
+def refuse_education_categories(table: DataTable, study: Study) -> None:
     """1 = primary to 4 = university would pass for very few years of education."""
-    covariate = study.covariates.get("education")
-    column = covariate and find_column(table, study, "education")
+    covariate = study.covariates.get(EDUCATION)
+    column = covariate and find_column(table, study, EDUCATION)
     if not (covariate and column and table.notes_on(column).value_labels) or covariate.levels:
         return
     notes, values = table.notes_on(column), read_numbers(table, column, covariate.missing)

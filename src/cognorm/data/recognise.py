@@ -4,7 +4,8 @@ import math
 import re
 from typing import NamedTuple
 
-from cognorm.parsing import SEX_WORDS, fold, key_of
+from cognorm.study.parsing import SEX_WORDS, fold, key_of
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
 _A_SEX = "|".join(" ".join(SEX_WORDS.values()).split())
 _SEX = (
@@ -16,11 +17,11 @@ _ROLES = {
     "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|number)|id|seqn"
     r"|rid|subject|participant|respondent",
     "visit": r"visit( ?(no|num|number))?|naccvnum|wave|timepoint",
-    "age": r"(nacc|interview |baseline )?age( (in )?(years|yrs|at \w+|\d+ \d+))?|ridageyr|alter"
+    AGE: r"(nacc|interview |baseline )?age( (in )?(years|yrs|at \w+|\d+ \d+))?|ridageyr|alter"
     r"|edad|et[àa]|âge|leeftijd",
-    "education": r"(pt)?edu(c|cation)?( ?(years|yrs|level))?|(years|yrs) (of )?(edu\w*|school\w*)"
+    EDUCATION: r"(pt)?edu(c|cation)?( ?(years|yrs|level))?|(years|yrs) (of )?(edu\w*|school\w*)"
     r"|school(ing| ?(years|yrs))|eduyrs\w*|dmdeduc2|scolarit[àaé]|bildung\w*|escolaridad",
-    "sex": rf"({_SEX}){_SEX_CODING}|({_A_SEX})( or)? ({_A_SEX})( \d+)*",
+    SEX: rf"({_SEX}){_SEX_CODING}|({_A_SEX})( or)? ({_A_SEX})( \d+)*",
     "group": r"group|diagnosis|dx|naccudsd|cohort|status|case",
 }
 

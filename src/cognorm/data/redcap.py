@@ -6,14 +6,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError
 from cognorm.data.cells import as_text, is_blank, read_numbers
 from cognorm.data.condition import names_in, words_named
 from cognorm.data.people import PERSON, lacks_id, number_people
 from cognorm.data.readings import find_column, read_covariate
-from cognorm.data.table import Table
-from cognorm.errors import DataError
-from cognorm.study import Study
+from cognorm.data.table import DataTable
+from cognorm.study.roles import AGE, EDUCATION, SEX
+from cognorm.study.settings import Study
 
 RECORD = "record_id"
 EVENT = "redcap_event_name"
@@ -23,11 +24,11 @@ INSTANCE = "redcap_repeat_instance"
 _VISIT, _EVENT = "@visit", "@event"
 
 
-def is_redcap(table: Table) -> bool:
+def is_redcap(table: DataTable) -> bool:
     return bool(table.find(EVENT, INSTRUMENT))
 
 
-def filled(table: Table, study: Study) -> Table:
+def filled(table: DataTable, study: Study) -> DataTable:
     """The table with each row's person, and the details that their other rows hold for it.
 
     - Rows of one visit share everything but scores.
@@ -45,18 +46,18 @@ def filled(table: Table, study: Study) -> Table:
     lasting = [column for column in details if column not in _passing(table, study)]
     table = _share(table, lasting, [PERSON, _EVENT], ~_repeats(table))
     table = _share(table, _constant(table, study), [PERSON])
-    if education := _column(table, study, "education"):
+    if education := _column(table, study, EDUCATION):
         table = _share(table, [education], [PERSON], ~_ever_a_child(table, study, person))
     return table
 
 
-def one_row_a_visit(table: Table, study: Study, tests: Collection[str]) -> Table:
+def one_row_a_visit(table: DataTable, study: Study, tests: Collection[str]) -> DataTable:
     """A filled table in which the instruments of one visit have become one row."""
     merged = _share(_without_blank_words(table, tests, study), tests, [_VISIT])
     return merged.take(np.flatnonzero(merged.frame[_VISIT].is_first_distinct().to_numpy()))
 
 
-def refuse_unknown_people(table: Table) -> None:
+def refuse_unknown_people(table: DataTable) -> None:
     """Unless the export has one kind of row, so that each is another person."""
     layout = [column for name in (EVENT, INSTRUMENT, INSTANCE) if (column := table.find(name))]
     if table.frame.select(layout).n_unique() > 1:
@@ -67,7 +68,7 @@ def refuse_unknown_people(table: Table) -> None:
         )
 
 
-def instances(table: Table) -> Array:
+def instances(table: DataTable) -> Array:
     """Each row's instance, in which a row that does not repeat counts as the first."""
     if not (column := table.find(INSTANCE)):
         return np.ones(len(table))
@@ -75,7 +76,7 @@ def instances(table: Table) -> Array:
     return np.where(np.isfinite(numbers), numbers, 1)
 
 
-def _people(table: Table, study: Study) -> Array | None:
+def _people(table: DataTable, study: Study) -> Array | None:
     id_column, record_column = table.find(study.id or ""), table.find(RECORD)
     records = number_people(table.frame[record_column]) if record_column else None
     if not id_column:
@@ -83,11 +84,11 @@ def _people(table: Table, study: Study) -> Array | None:
     ids = table.frame[id_column]
     if records is not None:  # the study's own id may be a field that only one row has
         frame = pl.DataFrame({"id": ids.set(lacks_id(ids), None), "record": records})
-        ids = _share(Table(frame), ["id"], ["record"]).frame["id"]
+        ids = _share(DataTable(frame), ["id"], ["record"]).frame["id"]
     return number_people(ids, records)
 
 
-def _with_visits(table: Table, person: Array) -> Table:
+def _with_visits(table: DataTable, person: Array) -> DataTable:
     """First instances join their event's visit. Later ones may not line up, so stand alone."""
     event, instrument = (_text(table, name) for name in (EVENT, INSTRUMENT))
     instance = instances(table)
@@ -104,8 +105,8 @@ def _with_visits(table: Table, person: Array) -> Table:
 
 
 def _share(
-    table: Table, columns: Collection[str], group: list[str], sources: Array | None = None
-) -> Table:
+    table: DataTable, columns: Collection[str], group: list[str], sources: Array | None = None
+) -> DataTable:
     """Fill blanks from the rows of the same group that are `sources`, if those all agree."""
 
     def shared(column: str) -> pl.Expr:
@@ -120,7 +121,7 @@ def _share(
     return replace(table, frame=frame)
 
 
-def _details(table: Table, study: Study) -> list[str]:
+def _details(table: DataTable, study: Study) -> list[str]:
     """The columns that the study reads, other than scores."""
     names = [study.visit, study.date, study.weight, *(c.born for c in study.covariates.values())]
     names += [name for condition in study.conditions for name in names_in(condition)]
@@ -130,47 +131,47 @@ def _details(table: Table, study: Study) -> list[str]:
     return [column for column in dict.fromkeys(columns) if column and column not in scores]
 
 
-def _passing(table: Table, study: Study) -> set[str | None]:
+def _passing(table: DataTable, study: Study) -> set[str | None]:
     """The columns about a visit's time, and about health at that time."""
     names = [study.date, study.visit, *(names_in(study.robust.always) if study.robust else ())]
-    return {_column(table, study, "age"), *(table.find(name) for name in names if name)}
+    return {_column(table, study, AGE), *(table.find(name) for name in names if name)}
 
 
-def _constant(table: Table, study: Study) -> list[str]:
+def _constant(table: DataTable, study: Study) -> list[str]:
     names = [study.weight, *(covariate.born for covariate in study.covariates.values())]
-    columns = [table.find(name) for name in names if name] + [_column(table, study, "sex")]
+    columns = [table.find(name) for name in names if name] + [_column(table, study, SEX)]
     columns += [_column(table, study, name) or table.find(name) for name in study.constant]
     return [column for column in columns if column]
 
 
-def _ever_a_child(table: Table, study: Study, person: Array) -> Array:
+def _ever_a_child(table: DataTable, study: Study, person: Array) -> Array:
     """A child's education grows from visit to visit."""
     if not (age := study.numeric_age):
         return np.zeros(len(table), bool)
-    years = read_covariate(table, study, "age")[0]
+    years = read_covariate(table, study, AGE)[0]
     return np.bincount(person, np.isfinite(years) & (years < age.adulthood))[person] > 0
 
 
-def _lacks_covariates(table: Table, study: Study) -> bool:
+def _lacks_covariates(table: DataTable, study: Study) -> bool:
     return any(np.isnan(read_covariate(table, study, name)[0]).any() for name in study.covariates)
 
 
-def _without_blank_words(table: Table, columns: Collection[str], study: Study) -> Table:
+def _without_blank_words(table: DataTable, columns: Collection[str], study: Study) -> DataTable:
     named, cells = words_named(study), map(table.frame.get_column, dict.fromkeys(columns))
     emptied = [column.set(is_blank(column, named), None) for column in cells]
     return replace(table, frame=table.frame.with_columns(emptied))
 
 
-def _repeats(table: Table) -> Array:
+def _repeats(table: DataTable) -> Array:
     column = table.find(INSTANCE)
     return ~is_blank(table.frame[column]).to_numpy() if column else np.zeros(len(table), bool)
 
 
-def _column(table: Table, study: Study, covariate: str) -> str | None:
+def _column(table: DataTable, study: Study, covariate: str) -> str | None:
     return find_column(table, study, covariate) if covariate in study.covariates else None
 
 
-def _text(table: Table, name: str) -> pl.Series:
+def _text(table: DataTable, name: str) -> pl.Series:
     if not (column := table.find(name)):
         return pl.repeat(None, len(table), dtype=pl.String, eager=True)
     cells = table.frame[column]

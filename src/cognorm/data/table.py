@@ -11,13 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError, suggestion
+from cognorm.base.message import Cells
 from cognorm.data.durations import duration_text
-from cognorm.errors import DataError, listing, suggestion
-from cognorm.parsing import fold
+from cognorm.study.parsing import fold
 
-MOST_CELLS = 500_000_000
-MOST_COLUMNS = 16_384
+MAX_CELLS = 500_000_000
+MAX_COLUMNS = 16_384
+_MAX_CELLS_NAMED = 100
+
 NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 """Text that a number can stand for: no leading zero, and no more digits than a float keeps."""
 PADDED = r"\.\d+0$"
@@ -43,10 +46,10 @@ def _durations_in(frame: pl.DataFrame) -> dict[str, pl.Duration]:
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
-    if rows * columns > MOST_CELLS or columns > MOST_COLUMNS:
+    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         raise DataError(
-            f"{name} has {rows:,} rows and {columns:,} columns; the limits are {MOST_CELLS:,} "
-            f"cells and {MOST_COLUMNS:,} columns. Remove unused columns, or split the file."
+            f"{name} has {rows:,} rows and {columns:,} columns; the limits are {MAX_CELLS:,} "
+            f"cells and {MAX_COLUMNS:,} columns. Remove unused columns, or split the file."
         )
 
 
@@ -113,7 +116,7 @@ class ColumnNotes:
 
 
 @dataclass(frozen=True)
-class Table:
+class DataTable:
     """`lines` is each row's number as the user sees it, if that is not simply 1, 2, 3."""
 
     frame: pl.DataFrame
@@ -154,7 +157,7 @@ class Table:
         if (column := self.find(*names)) is None:
             raise DataError(
                 f'{self.name} has no column "{names[0]}" for {role}. '
-                + suggestion(names[0], self.frame.columns)
+                + str(suggestion(names[0], self.frame.columns))
             )
         return column
 
@@ -164,16 +167,15 @@ class Table:
     def row_numbers(self) -> Array:
         return np.arange(1, len(self) + 1) if self.lines is None else self.lines
 
-    def take(self, rows: Array) -> "Table":
+    def take(self, rows: Array) -> "DataTable":
         """The rows at these indices."""
         return replace(self, frame=self.frame[rows], lines=self.row_numbers()[rows])
 
-    def cells(self, column: str, rows: Sequence[int] | Array, most: int = 5) -> str:
+    def cells(self, column: str, rows: Sequence[int] | Array) -> Cells:
         """Where some cells are and what they hold, for a message."""
-        numbers, values = self.row_numbers(), self.frame[column]
-        places = [f"row {numbers[r]} has {_shown(values[int(r)])}" for r in rows[:most]]
-        more = f", and {len(rows) - most:,} more rows" if len(rows) > most else ""
-        return f'{self.name}, column "{column}": {listing(places)}{more}'
+        first = np.asarray(rows[:_MAX_CELLS_NAMED], int)
+        numbers, values = self.row_numbers()[first].tolist(), self.frame[column].gather(first)
+        return Cells(self.name, column, tuple(numbers), tuple(values), len(rows))
 
     @cached_property
     def _by_fold(self) -> dict[str, list[str]]:
@@ -181,9 +183,3 @@ class Table:
         for column in self.frame.columns:
             groups.setdefault(fold(column), []).append(column)
         return groups
-
-
-def _shown(value: object) -> str:
-    if value is None:
-        return "a blank"
-    return f"{value:.12g}" if isinstance(value, float) else f'"{str(value)[:40]}"'

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.errors import notices
+from cognorm.base.markers import UNREADABLE
 from cognorm.data import redcap
 from cognorm.data.cells import as_text, read_numbers, translate
 from cognorm.data.dates import date_expectation, read_years
 from cognorm.data.people import PERSON, people_in
 from cognorm.data.readings import read_covariate
-from cognorm.data.table import Table
+from cognorm.data.table import DataTable
 from cognorm.data.visits import WAVE_INDEX
-from cognorm.errors import notices
-from cognorm.markers import UNREADABLE
-from cognorm.parsing import fold
-from cognorm.study import Study
+from cognorm.study.parsing import fold
+from cognorm.study.roles import AGE
+from cognorm.study.settings import Study
 
 _FIRST_VISIT = r"baseline|bl|screening|sc|initial|intake|enroll?ment|first|pre(test)?"
 _LAST_VISIT = r"final|last|end|exit|follow(up)?|post(test)?|retest"
@@ -38,7 +39,7 @@ class Timeline:
     """Both are in years, and NaN where they are not known exactly."""
 
     @classmethod
-    def of(cls, table: Table, study: Study) -> "Timeline":
+    def of(cls, table: DataTable, study: Study) -> "Timeline":
         """Each clue to the order counts only for people who have it at every visit."""
         if redcap.is_redcap(table) and PERSON not in table.frame:
             redcap.refuse_unknown_people(table)
@@ -89,7 +90,7 @@ class Timeline:
         return before[start + self.place] - before[start]
 
 
-def names_people(table: Table, study: Study) -> bool:
+def names_people(table: DataTable, study: Study) -> bool:
     return PERSON in table.frame or bool(study.id)
 
 
@@ -101,22 +102,22 @@ def _tied(order: Array, keys: list[Array]) -> Array:
     return tied
 
 
-def _dates(table: Table, study: Study) -> Array:
+def _dates(table: DataTable, study: Study) -> Array:
     if not study.date:
         return np.full(len(table), np.nan)
     column = table.require("the date", study.date)
     years = read_years(table, column, study.date_format)
     if (unread := np.flatnonzero(years == UNREADABLE)).size:
-        cells, remedy = table.cells(column, unread, 3), date_expectation(study.date_format)
+        cells, remedy = table.cells(column, unread), date_expectation(study.date_format)
         notices.warning(f"{cells}. Such visits have no known date. {remedy}")
     return _known(years)
 
 
-def _ages(table: Table, study: Study) -> tuple[Array, Array]:
+def _ages(table: DataTable, study: Study) -> tuple[Array, Array]:
     """Ages to order visits by, and those of them that can time one: "89+" cannot."""
     if not (age := study.numeric_age):
         return (np.full(len(table), np.nan),) * 2
-    values, column = read_covariate(table, study, "age")
+    values, column = read_covariate(table, study, AGE)
     values = np.where((age.range[0] <= values) & (values <= age.range[1]), _known(values), np.nan)
     years = values / age.units_a_year
     if not age.clamp or table.frame[column].dtype.is_numeric():
@@ -125,7 +126,7 @@ def _ages(table: Table, study: Study) -> tuple[Array, Array]:
     return years, np.where(is_bound.to_numpy(), np.nan, years)
 
 
-def _visit_clues(table: Table, study: Study) -> tuple[list[Array], list[Array]]:
+def _visit_clues(table: DataTable, study: Study) -> tuple[list[Array], list[Array]]:
     """Clues that outrank date and age, and names, which decide only where those cannot."""
     if WAVE_INDEX in table.frame:
         return [table.frame[WAVE_INDEX].to_numpy()], []

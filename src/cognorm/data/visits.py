@@ -10,27 +10,27 @@ from cognorm.data.cells import read_numbers
 from cognorm.data.condition import names_in
 from cognorm.data.people import PERSON, number_people
 from cognorm.data.readings import find_column
-from cognorm.data.table import Table
-from cognorm.study import WAVE, Study
+from cognorm.data.table import DataTable
+from cognorm.study.settings import WAVE, Study
 
 WAVE_INDEX = "@wave"
 
 
-def long_form(table: Table, study: Study) -> Table:
+def long_form(table: DataTable, study: Study) -> DataTable:
     """Visits that lie side by side are stacked, wave after wave. Other tables keep their rows."""
     if waves_in(table, study):
         return _stacked(table, study)
     return redcap.filled(table, study) if redcap.is_redcap(table) else table
 
 
-def waves_in(table: Table, study: Study) -> tuple[str, ...]:
+def waves_in(table: DataTable, study: Study) -> tuple[str, ...]:
     """The study's waves, if this table has its tests side by side."""
     templates = [test.column for test in study.tests.values() if WAVE in test.column]
     wide = any(table.find(t.replace(WAVE, wave)) for t in templates for wave in study.waves)
     return study.waves if wide else ()
 
 
-def _stacked(table: Table, study: Study) -> Table:
+def _stacked(table: DataTable, study: Study) -> DataTable:
     names = [m.column for m in (*study.covariates.values(), *study.tests.values())]
     names += [name for condition in study.conditions for name in names_in(condition)]
     templates = {name for name in (*names, study.date) if name and WAVE in name}
@@ -47,7 +47,7 @@ def _stacked(table: Table, study: Study) -> Table:
     return replace(table, frame=pl.concat(parts, how="diagonal_relaxed"), lines=lines, notes=notes)
 
 
-def held_visits(table: Table, study: Study) -> Table:
+def held_visits(table: DataTable, study: Study) -> DataTable:
     """A long-form table without the rows that its layout alone created."""
     if PERSON not in table.frame:
         return table

@@ -2,38 +2,41 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import DataError, suggestion
+from cognorm.base.message import listing
 from cognorm.data.cells import read_numbers
-from cognorm.data.table import Table
-from cognorm.errors import DataError, listing, suggestion
-from cognorm.norms.strata import band_names
-from cognorm.parsing import key_of
-from cognorm.study import Covariate, Study
+from cognorm.data.table import DataTable
+from cognorm.model.strata import band_names
+from cognorm.study.measures import Covariate
+from cognorm.study.parsing import key_of
+from cognorm.study.roles import SEX
+from cognorm.study.settings import Study
 
-_MOST_SWEEPS = 500
+_MAX_SWEEPS = 500
 _MIN_WEIGHT = 1e-6
 """Of the largest. A smaller one counts for nothing either, and would be lost in the arithmetic."""
 
 
-def read_weights(table: Table, study: Study) -> Array:
+def read_weights(table: DataTable, study: Study) -> Array:
     """Each row's weight as read, with the markers of `norms.batch`."""
     if not study.weight:
         return np.ones(len(table))
     return read_numbers(table, table.require("the weight", study.weight))
 
 
-def raked(weights: Array, people: People, study: Study) -> Array:
+def raked(weights: Array, covariates: Covariates, study: Study) -> Array:
     """Weights scaled in turn to each covariate's margins, until all of them hold at once.
 
     The largest is 1.
     """
     targets = [
-        _cells_and_shares(name, covariate, people[name])
+        _cells_and_shares(name, covariate, covariates[name])
         for name, covariate in study.covariates.items()
         if covariate.margins
     ]
     weights = _relative(weights)
-    for _ in range(_MOST_SWEEPS):
+    for _ in range(_MAX_SWEEPS):
         worst = 0.0
         for cell, shares in targets:
             ratio = shares / (np.bincount(cell, weights) / weights.sum())
@@ -57,10 +60,10 @@ def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[A
             raise DataError(
                 f"{name} is numeric: give its margins as a list, a share for each band."
             )
-        keys = [key_of(level, name == "sex") for level in names]
-        given = {key_of(level, name == "sex"): share for level, share in covariate.margins.items()}
+        keys = [key_of(level, name == SEX) for level in names]
+        given = {key_of(level, name == SEX): share for level, share in covariate.margins.items()}
         for level in (
-            level for level in covariate.margins if key_of(level, name == "sex") not in keys
+            level for level in covariate.margins if key_of(level, name == SEX) not in keys
         ):
             raise DataError(
                 f'The margins of {name} have "{level}", but no control does. '

@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.data.cells import as_text, read_numbers
 from cognorm.data.condition import WITHHELD, Token, clauses_of
 from cognorm.data.readings import find_column
 from cognorm.data.recognise import role_of
-from cognorm.data.table import Table
-from cognorm.parsing import fold, key_of
-from cognorm.study import Study
+from cognorm.data.table import DataTable
+from cognorm.study.parsing import fold, key_of
+from cognorm.study.settings import Study
 
 MIN_SHARING = 5
 """A value describes a group, and not a person, if this many people have it."""
@@ -23,17 +23,17 @@ _PERSONAL = re.compile(
 _MAX_PLAIN_NUMBER = 1000
 
 
-def publishable(study: Study, table: Table, person: Array) -> Study:
+def publishable(study: Study, table: DataTable, person: Array) -> Study:
     """The study with its conditions made safe. `person` numbers the table's rows."""
 
     def safe(condition: str) -> str:
         return _without_personal_values(condition, study, table, person)
 
-    robust = study.robust and study.robust.model_copy(update={"always": safe(study.robust.always)})
-    return study.model_copy(update={"keep": study.keep and safe(study.keep), "robust": robust})
+    robust = study.robust and study.robust.replace(always=safe(study.robust.always))
+    return study.replace(keep=study.keep and safe(study.keep), robust=robust)
 
 
-def _without_personal_values(condition: str, study: Study, table: Table, person: Array) -> str:
+def _without_personal_values(condition: str, study: Study, table: DataTable, person: Array) -> str:
     """A value is withheld unless every column that it is compared with shows it to be harmless."""
     measures = {find_column(table, study, name) for name in (*study.covariates, *study.tests)}
     shown = []
@@ -50,7 +50,7 @@ def _without_personal_values(condition: str, study: Study, table: Table, person:
 
 
 def _is_harmless(
-    token: Token, table: Table, column: str | None, study: Study, person: Array
+    token: Token, table: DataTable, column: str | None, study: Study, person: Array
 ) -> bool:
     if not column or column == table.find(study.id or "") or _sounds_personal(table, column):
         return False
@@ -68,12 +68,12 @@ def _is_harmless(
     return np.unique(holders).size >= MIN_SHARING
 
 
-def _sounds_personal(table: Table, column: str) -> bool:
+def _sounds_personal(table: DataTable, column: str) -> bool:
     names = filter(None, (column, table.notes_on(column).label))
     return any(role_of(name) == "id" or _PERSONAL.search(fold(name)) for name in names)
 
 
-def _numbers_people(table: Table, column: str, person: Array) -> bool:
+def _numbers_people(table: DataTable, column: str, person: Array) -> bool:
     """Whether the column holds whole numbers that few people share, as record numbers are."""
     values = read_numbers(table, column)
     known = np.isfinite(values)

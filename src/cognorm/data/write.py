@@ -7,14 +7,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from cognorm.arrays import Array
-from cognorm.data.durations import duration_from_text
-from cognorm.data.formats import delimited, excel, statistical
-from cognorm.data.read import Data, is_pandas
-from cognorm.data.recognise import role_of
-from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, Table
-from cognorm.errors import DataError, OutputError, listing, notices
-from cognorm.output import (
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError, OutputError, notices
+from cognorm.base.message import listing
+from cognorm.base.output import (
     TABLE_EXTENSIONS,
     PathArg,
     check_output,
@@ -22,6 +18,11 @@ from cognorm.output import (
     scratch_folder,
     writing,
 )
+from cognorm.data.durations import duration_from_text
+from cognorm.data.formats import delimited, excel, statistical
+from cognorm.data.read import Data, is_pandas
+from cognorm.data.recognise import role_of
+from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, DataTable
 
 _TEXT_DECIMALS = 6
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
@@ -38,7 +39,7 @@ Columns = dict[str, Array | Words]
 """New columns by name. NaN in an array is a blank."""
 
 
-def joined(data: Data, table: Table, columns: Columns) -> Any:
+def joined(data: Data, table: DataTable, columns: Columns) -> Any:
     """`data`, which was read as `table`, with new columns. A path gives a polars frame."""
     if not is_pandas(data):
         own = typed(table)
@@ -56,7 +57,7 @@ def joined(data: Data, table: Table, columns: Columns) -> Any:
     return pd.concat([data, added], axis="columns")
 
 
-def new_series(table: Table, columns: Columns) -> list[pl.Series]:
+def new_series(table: DataTable, columns: Columns) -> list[pl.Series]:
     _refuse_clashes(table, columns)
     return [
         pl.Series(name, cells.words, dtype=pl.String).gather(cells.codes)
@@ -66,7 +67,7 @@ def new_series(table: Table, columns: Columns) -> list[pl.Series]:
     ]
 
 
-def _refuse_clashes(table: Table, columns: Columns) -> None:
+def _refuse_clashes(table: DataTable, columns: Columns) -> None:
     if clashes := [name for name in columns if name in table.frame]:
         raise DataError(
             f"{table.name} already has {listing(clashes, 4)}, which the results would overwrite. "
@@ -74,7 +75,7 @@ def _refuse_clashes(table: Table, columns: Columns) -> None:
         )
 
 
-def typed(table: Table) -> pl.DataFrame:
+def typed(table: DataTable) -> pl.DataFrame:
     """The frame, with text columns as numbers wherever that loses nothing, not even a zero."""
     if not table.untyped:
         return table.frame.with_columns(duration_from_text(*c) for c in table.durations.items())
@@ -101,7 +102,7 @@ def _is_numbering(cells: pl.Series) -> bool:
     return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
 
 
-def write_results(table: Table, parts: Iterable[Columns], path: PathArg | None) -> None:
+def write_results(table: DataTable, parts: Iterable[Columns], path: PathArg | None) -> None:
     """Write `table` with new columns that arrive for one run of rows after another."""
     suffix = Path(path).suffix.lower() if path else ".csv"
     as_text = suffix in (".csv", ".tsv")

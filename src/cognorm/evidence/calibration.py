@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
-from cognorm.errors import CognormError, suggestion
+from cognorm.base.arrays import Array
+from cognorm.base.errors import CognormError, suggestion
 from cognorm.evidence.held_out import shares_around
 from cognorm.evidence.subject import Subject
-from cognorm.norms.scorer import place
-from cognorm.norms.strata import FEWEST_CONTROLS
+from cognorm.model.scorer import place
+from cognorm.model.strata import MIN_CONTROLS
 
 
 class Cut(NamedTuple):
@@ -79,7 +79,7 @@ def flag_rates(
     members = np.array(list(groups.values())) * weights
     counts, total = (members > 0).sum(axis=1), members.sum(axis=1) + 1e-300
     n = np.maximum(np.round(total**2 / ((members**2).sum(axis=1) + 1e-300)), 1)
-    shares = np.where(counts >= FEWEST_CONTROLS, members @ flagged / total, np.nan)
+    shares = np.where(counts >= MIN_CONTROLS, members @ flagged / total, np.nan)
     tied, tail = members @ attainable / total, 0.025 / len(groups)
     low = binomial_quantile(tail, n, np.minimum(nominal, tied)) / n
     high = binomial_quantile(1 - tail, n, np.maximum(nominal, tied)) / n
@@ -95,13 +95,13 @@ def binomial_quantile(level: float, n: Any, p: Any) -> Array:
 def attainable_shares(subject: Subject, cut: Cut) -> Array:
     """For each control, the share of people like them whom exact norms would flag.
 
-    People who tie are flagged together, so on a coarse scale this is not the nominal share. The
+    Covariates who tie are flagged together, so on a coarse scale this is not the nominal share. The
     joint method, the only one that models ties, stands in for the exact norms.
     """
     if isinstance(fitted := subject.attempt("joint"), str):
         return np.full(subject.score.size, cut.share)
-    people = place(subject.study, fitted, subject.people).people
-    edge = subject.possible(subject.test.sign * fitted.distribution.score_at(cut.z, people))
-    worse, no_better = shares_around(subject, fitted.distribution, edge, people)
+    covariates = place(subject.study, fitted, subject.covariates).covariates
+    edge = subject.possible(subject.test.sign * fitted.distribution.score_at(cut.z, covariates))
+    worse, no_better = shares_around(subject, fitted.distribution, edge, covariates)
     shares = np.where((worse + no_better) / 2 <= cut.share, no_better, worse)
     return np.broadcast_to(shares, subject.score.shape)

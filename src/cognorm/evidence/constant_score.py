@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.evidence.subject import Subject
+from cognorm.study.roles import AGE
 
 _CENTILES = (0.05, 0.5, 0.98)
 _NOTABLE_FALL = 0.1
@@ -25,15 +26,15 @@ class Track(NamedTuple):
 def tracks(subject: Subject) -> list[Track]:
     """For a poor, a middling and a good score. A growing spread can outrun the average's decline,
     so that a good score, kept into old age, seems to lose ground."""
-    if "age" not in subject.numeric:
+    if AGE not in subject.numeric:
         return []
-    ages = subject.along("age")
-    people = subject.persons(age=ages)
-    average = subject.test.sign * subject.raw_at(None, people)
+    ages = subject.along(AGE)
+    covariates = subject.persons(age=ages)
+    average = subject.test.sign * subject.raw_at(None, covariates)
     scores = subject.possible(subject.raw_at(special.ndtri(_CENTILES), subject.persons()))
     found = []
     for score in np.unique(scores[np.isfinite(scores)]).tolist():
-        z = subject.scored(np.full(ages.size, score), people).z
+        z = subject.scored(np.full(ages.size, score), covariates).z
         found.append(Track(score, ages, z, falling_stretches(z, average)))
     return found
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, People, quantiles
-from cognorm.data.bands import round_step
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array, Covariates, quantiles, round_step
+from cognorm.base.errors import FitError
 from cognorm.methods.regression import Regression, refuse_redundant
 from cognorm.methods.rounding import rounded_regression
 from cognorm.methods.sample import Sample
+from cognorm.study.roles import AGE, EDUCATION
 
 _SHAPES: dict[str, Callable[[Array], Array]] = {
     "{}": lambda x: x,
@@ -22,7 +22,7 @@ _SHAPES: dict[str, Callable[[Array], Array]] = {
     "ln({})": np.log,
     "ln(100 - {})": lambda x: np.log(100 - x),
 }
-_TRIED = {"age": ("{}", "{}²", "ln({})", "ln(100 - {})"), "education": ("{}", "√{}", "ln({})")}
+_TRIED = {AGE: ("{}", "{}²", "ln({})", "ln(100 - {})"), EDUCATION: ("{}", "√{}", "ln({})")}
 
 
 class EquivalentScores(NamedTuple):
@@ -36,10 +36,12 @@ class EquivalentScores(NamedTuple):
     limits: list[float]
     """The best adjusted score with equivalent score 0 (the outer limit), 1, 2 and 3."""
 
-    def correction(self, people: People) -> Array:
+    def correction(self, covariates: Covariates) -> Array:
         """What to add to a raw score to adjust it."""
         regression = self.regression
-        predicted = regression.design.surface(regression.coefficients)(_shaped(people, self.shapes))
+        predicted = regression.design.surface(regression.coefficients)(
+            _shaped(covariates, self.shapes)
+        )
         return self.sign * (regression.coefficients[0] - predicted)
 
 
@@ -53,7 +55,7 @@ def tolerance_ranks(n: int) -> tuple[int | None, int | None]:
 def equivalent_scores(sample: Sample) -> EquivalentScores:
     """Weighted samples take the ranks of their effective size, as shares of the total weight."""
     shapes, regression = _best_regression(sample)
-    shaped = replace(sample, people=_shaped(sample.people, shapes))
+    shaped = replace(sample, covariates=_shaped(sample.covariates, shapes))
     regression = rounded_regression(regression, shaped)
     adjusted, n = regression.coefficients[0] + regression.residuals, round(sample.n)
     outer, inner = tolerance_ranks(n)
@@ -70,14 +72,14 @@ def equivalent_scores(sample: Sample) -> EquivalentScores:
 
 
 def _best_regression(sample: Sample) -> tuple[dict[str, str], Regression]:
-    names = [name for name in _TRIED if name in sample.people and not sample.level_count(name)]
+    names = [name for name in _TRIED if name in sample.covariates and not sample.level_count(name)]
     best = dict.fromkeys(names, "{}"), Regression.of(sample)
     for choice in product(*(_TRIED[name] for name in names)):
         shapes = dict(zip(names, choice, strict=True))
-        people = _shaped(sample.people, shapes)
-        if all(np.isfinite(values).all() and np.ptp(values) for values in people.values()):
+        covariates = _shaped(sample.covariates, shapes)
+        if all(np.isfinite(values).all() and np.ptp(values) for values in covariates.values()):
             try:
-                shaped = replace(sample, people=people)
+                shaped = replace(sample, covariates=covariates)
                 refuse_redundant(shaped)
                 regression = Regression.of(shaped)
             except FitError:
@@ -87,6 +89,8 @@ def _best_regression(sample: Sample) -> tuple[dict[str, str], Regression]:
     return best
 
 
-def _shaped(people: People, shapes: dict[str, str]) -> dict[str, Array]:
+def _shaped(covariates: Covariates, shapes: dict[str, str]) -> dict[str, Array]:
     with np.errstate(all="ignore"):
-        return {name: _SHAPES[shapes.get(name, "{}")](values) for name, values in people.items()}
+        return {
+            name: _SHAPES[shapes.get(name, "{}")](values) for name, values in covariates.items()
+        }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.errors import StudyError, suggestion
+from cognorm.base.errors import StudyError, suggestion
 from cognorm.evidence.calibration import (
     CUTS,
     USUAL_CUT,
@@ -21,7 +21,7 @@ from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.evidence.subject import Subject
-from cognorm.study import METHODS
+from cognorm.study.measures import METHODS
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
 

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.data.controls import Controls
 from cognorm.evidence.subject import rounded
-from cognorm.norms.strata import FEWEST_CONTROLS, band_names
-from cognorm.study import Study
+from cognorm.model.strata import MIN_CONTROLS, band_names
+from cognorm.study.roles import AGE, EDUCATION
+from cognorm.study.settings import Study
 
 EVERYONE = "Everyone"
 
@@ -23,13 +24,13 @@ class Bands:
     names: list[str]
     inner: Sequence[float]
 
-    def index(self, people: People) -> Array:
-        return np.searchsorted(self.inner, people[self.covariate], side="right")
+    def index(self, covariates: Covariates) -> Array:
+        return np.searchsorted(self.inner, covariates[self.covariate], side="right")
 
 
 def bands_of(controls: Controls, name: str, halve: bool = True) -> Bands:
     """The study's levels or bands. A single band is halved, so that a trend can still show."""
-    covariate, values = controls.study.covariates[name], controls.people[name]
+    covariate, values = controls.study.covariates[name], controls.covariates[name]
     if covariate.levels:
         return Bands(name, list(covariate.levels), range(1, len(covariate.levels)))
     edges = list(covariate.bands or ())
@@ -44,17 +45,17 @@ def bands_of(controls: Controls, name: str, halve: bool = True) -> Bands:
     return Bands(name, names, edges[1:])
 
 
-def groups_of(controls: Controls, people: People | None = None) -> dict[str, Array]:
+def groups_of(controls: Controls, covariates: Covariates | None = None) -> dict[str, Array]:
     """Who is in each band or level that holds enough controls, and not all of them.
 
-    The masks are over `people`, by default the controls themselves.
+    The masks are over `covariates`, by default the controls themselves.
     """
     groups = {}
-    for name in controls.people:
+    for name in controls.covariates:
         bands = bands_of(controls, name)
-        counts = np.bincount(bands.index(controls.people))
-        index = bands.index(controls.people if people is None else people)
-        for band in np.flatnonzero((counts >= FEWEST_CONTROLS) & (counts < len(controls))):
+        counts = np.bincount(bands.index(controls.covariates))
+        index = bands.index(controls.covariates if covariates is None else covariates)
+        for band in np.flatnonzero((counts >= MIN_CONTROLS) & (counts < len(controls))):
             groups[f"{title(controls.study, name)} {bands.names[band]}"] = index == band
     return groups
 
@@ -73,7 +74,7 @@ def unit_of(controls: Controls, name: str) -> str:
         return unit
     if name in controls.study.tests:
         return "raw score"
-    in_years = name == "age" or (name == "education" and controls.people[name].max() >= 12)
+    in_years = name == AGE or (name == EDUCATION and controls.covariates[name].max() >= 12)
     return "years" if in_years else ""
 
 
@@ -89,9 +90,3 @@ def person_in_words(study: Study, person: dict[str, float], without: Iterable[st
         levels, value = list(study.covariates[name].levels or ()), person[name]
         parts.append(f"{study.label(name)} {levels[int(value)] if levels else f'{value:g}'}")
     return ", ".join(parts)
-
-
-def in_words(items: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
-    *rest, last = list(items) or [""]
-    return f"{', '.join(rest)} and {last}" if rest else last

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import CognormError, FitError
 from cognorm.data.controls import Controls
-from cognorm.errors import CognormError, FitError
 from cognorm.evidence.subject import Subject
-from cognorm.fitting import fit_test
-from cognorm.norms.batch import score_test
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.scorer import place
-from cognorm.norms.shape import unrounded
+from cognorm.model.distribution import Distribution
+from cognorm.model.scorer import place
+from cognorm.model.shape import unrounded
+from cognorm.pipeline.batch import score_test
+from cognorm.pipeline.fitting import fit_test
 
 _LEVELS = (np.arange(50)[:, None] + 0.5) / 50
 
@@ -39,7 +39,7 @@ def fold_count(size: int, asked: int | None = None) -> int:
 def deal_folds(controls: Controls, count: int) -> Array:
     """Each person's fold. Similar people are dealt to different folds, the same on every run."""
     rng, size = np.random.default_rng(0), len(controls)
-    order = np.lexsort([rng.random(size), *reversed(controls.people.values())])
+    order = np.lexsort([rng.random(size), *reversed(controls.covariates.values())])
     hands = rng.permuted(np.tile(np.arange(count), (-(-size // count), 1)), axis=1)
     fold = np.empty(size, int)
     fold[order] = hands.ravel()[:size]
@@ -60,13 +60,13 @@ def hold_out(subject: Subject, method: str, folds: int) -> HeldOut | str:
         except FitError as error:
             reason = str(error)
             continue
-        plain = fitted.distribution.model_copy(update={"uncertainty": None})  # limits cost time
-        fitted, left = fitted.model_copy(update={"distribution": plain}), controls.take(rows)
-        raw, people = left.scores[name], place(study, fitted, left.people).people
-        scores = score_test(study, name, fitted, raw, left.people)
+        plain = fitted.distribution.replace(uncertainty=None)  # limits cost time
+        fitted, left = fitted.replace(distribution=plain), controls.take(rows)
+        raw, covariates = left.scores[name], place(study, fitted, left.covariates).covariates
+        scores = score_test(study, name, fitted, raw, left.covariates)
         with np.errstate(all="ignore"):  # people without norms flow through, and are blanked below
-            crps = _crps(subject, fitted.distribution, raw, people)
-            worse, no_better = shares_around(subject, fitted.distribution, raw, people)
+            crps = _crps(subject, fitted.distribution, raw, covariates)
+            worse, no_better = shares_around(subject, fitted.distribution, raw, covariates)
         share = worse + chance[rows] * (no_better - worse)
         residual = special.ndtri(np.clip(share, 1e-9, 1 - 1e-9))
         own = [scores.z, scores.percentile, crps, residual]
@@ -77,21 +77,25 @@ def hold_out(subject: Subject, method: str, folds: int) -> HeldOut | str:
 
 
 def shares_around(
-    subject: Subject, distribution: Distribution, raw: Array, people: People
+    subject: Subject, distribution: Distribution, raw: Array, covariates: Covariates
 ) -> tuple[Array, Array]:
     """The fitted shares of comparable people who do worse than a score, and who do no better."""
-    smooth = distribution.model_copy(update={"step": 0.0, "decimals": None, "uncertainty": None})
-    turned = unrounded(raw * subject.test.sign, distribution.step, distribution.decimals)
-    ends = subject.test.turned_range
-    below, above = turned - subject.step / 2, turned + subject.step / 2
-    worse, no_better = (smooth.standing(t, people, ends).percentile / 100 for t in (below, above))
+    smooth = distribution.replace(step=0.0, decimals=None, uncertainty=None)
+    oriented = unrounded(raw * subject.test.sign, distribution.step, distribution.decimals)
+    ends = subject.test.oriented_range
+    below, above = oriented - subject.step / 2, oriented + subject.step / 2
+    worse, no_better = (
+        smooth.standing(t, covariates, ends).percentile / 100 for t in (below, above)
+    )
     return np.where(below < ends[0], 0.0, worse), np.where(above > ends[1], 1.0, no_better)
 
 
-def _crps(subject: Subject, distribution: Distribution, raw: Array, people: People) -> Array:
+def _crps(
+    subject: Subject, distribution: Distribution, raw: Array, covariates: Covariates
+) -> Array:
     """Twice the mean pinball loss of 50 centiles. Every method's centiles are rounded to possible
     scores, so that none gains or loses by how it treats ties and the ends of the scale."""
     sign = subject.test.sign
-    centiles = subject.possible(sign * distribution.score_at(special.ndtri(_LEVELS), people))
+    centiles = subject.possible(sign * distribution.score_at(special.ndtri(_LEVELS), covariates))
     miss = sign * (raw - centiles)
     return 2 * (miss * (_LEVELS - (miss < 0))).mean(axis=0)

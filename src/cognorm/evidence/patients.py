@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count
+from cognorm.base.arrays import Array, effective_count
+from cognorm.base.errors import DataError
+from cognorm.base.message import plural
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_patients, without_absent_keys
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
-from cognorm.errors import DataError, plural
 from cognorm.evidence.calibration import Cut
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
 from cognorm.evidence.subject import Subject
-from cognorm.norms.batch import Scores, score_test
-from cognorm.norms.uncertainty import Z_975
-from cognorm.study import Study
+from cognorm.model.uncertainty import TWO_SIDED_95
+from cognorm.pipeline.batch import Scores, score_test
+from cognorm.study.settings import Study
 
 
 class PatientSample(NamedTuple):
@@ -71,7 +72,7 @@ def read_patient_sample(
     if patients is None and not where:
         return None
     both = " AND ".join(filter(None, (keep, where)))  # so that the conditions' columns are read
-    study = study.model_copy(update={"keep": both or None})
+    study = study.replace(keep=both or None)
     wide = read_table(controls if patients is None else patients, study)
     table = held_visits(long_form(wide, study), study)
     shared = patients is None or wide.frame.equals(read_table(controls, study).frame)
@@ -108,18 +109,21 @@ def assess_patients(
     for method in held:
         fitted, raw = subject.attempt(method), readings.scores[subject.name]
         assert not isinstance(fitted, str)
-        scores = score_test(subject.study, subject.name, fitted, raw, readings.people)
+        scores = score_test(subject.study, subject.name, fitted, raw, readings.covariates)
         if np.isfinite(scores.z).any():
             results[method] = scores
     if not results:
         return None
-    known = np.all([np.isfinite(values) for values in readings.people.values()], axis=0)
+    known = np.all([np.isfinite(values) for values in readings.covariates.values()], axis=0)
     return PatientResults(
         {m: _detection(scores, held[m], subject.weights, cut) for m, scores in results.items()},
         patients.rows[has_score],
         {method: scores.z for method, scores in results.items()},
         {method: cut.flags(scores) for method, scores in results.items()},
-        {k: inside & known for k, inside in groups_of(subject.controls, readings.people).items()},
+        {
+            k: inside & known
+            for k, inside in groups_of(subject.controls, readings.covariates).items()
+        },
     )
 
 
@@ -140,7 +144,7 @@ def auc(patients: Array, controls: Array, weights: Array) -> tuple[float, float,
     for shares, own in ((by_patient, each), (by_control, weights)):
         n = effective_count(own)
         variance += np.average((shares - area) ** 2, weights=own) / (n - 1) if n > 1 else np.nan
-    low, high = np.clip(area + Z_975 * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist()
+    low, high = np.clip(area + TWO_SIDED_95 * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist()
     return area, low, high
 
 

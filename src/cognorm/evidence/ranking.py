@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 NEARLY_ALL = 0.97
 _CLEARLY = 2.5

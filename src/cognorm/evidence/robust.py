@@ -19,9 +19,9 @@ class Contrast(NamedTuple):
 
 
 def contrast(robust: Subject, conventional: Subject, cut: Cut) -> Contrast:
-    people = robust.same_as(conventional, conventional.people)
-    new = robust.scored(conventional.score, people)
-    old = conventional.scored(conventional.score, conventional.people)
+    covariates = robust.same_as(conventional, conventional.covariates)
+    new = robust.scored(conventional.score, covariates)
+    old = conventional.scored(conventional.score, conventional.covariates)
     both = np.isfinite(new.z) & np.isfinite(old.z)
     figures = (new.z - old.z, cut.flags(new), cut.flags(old))
     means = (float(np.average(v[both], weights=conventional.weights[both])) for v in figures)

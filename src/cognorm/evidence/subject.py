@@ -7,21 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.arrays import Array, People, quantiles
+from cognorm.base.arrays import Array, Covariates, quantiles
+from cognorm.base.errors import FitError, StudyError, notices, suggestion
+from cognorm.base.markers import UNREADABLE
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
-from cognorm.data.resolution import resolution
-from cognorm.data.samples import usable
-from cognorm.errors import FitError, StudyError, notices, suggestion
-from cognorm.fitting import fit_test
-from cognorm.markers import UNREADABLE
-from cognorm.norms.batch import Scores, score_test
-from cognorm.norms.fitted import FittedTest
-from cognorm.norms.norms import Norms
-from cognorm.norms.scorer import place
-from cognorm.norms.surface import pick
-from cognorm.publish.lookup import At, people_grid
-from cognorm.study import Study, StudyLike
+from cognorm.evidence.lookup import At, covariate_grid
+from cognorm.methods.resolution import resolution
+from cognorm.model.fitted import FittedTest
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import place
+from cognorm.model.surface import pick
+from cognorm.pipeline.batch import Scores, score_test
+from cognorm.pipeline.fitting import fit_test
+from cognorm.pipeline.samples import usable
+from cognorm.study.roles import AGE
+from cognorm.study.settings import Study, StudyLike
 
 
 class Subject:
@@ -33,7 +34,7 @@ class Subject:
         self.cohort = replace(controls, scores={}, sat_later={}, later={})
         self.everyone = replace(controls.of_test(name), later={})
         self.controls = self.everyone.take(usable(controls, name)[0])
-        self.people, self.weights = self.controls.people, self.controls.weights
+        self.covariates, self.weights = self.controls.covariates, self.controls.weights
         self.score = self.controls.scores[name]
         self.asked: At = {}
         self.at: dict[str, Array] = {}
@@ -57,22 +58,22 @@ class Subject:
     @property
     def fitted(self) -> FittedTest:
         if isinstance(result := self.attempt(self.method), str):
-            raise FitError(self.refusal)
+            raise FitError(str(self.refusal))
         return result
 
     @cached_property
-    def norms(self) -> Norms:
+    def norms(self) -> NormRecord:
         return self.norms_from(self.fitted)
 
-    def norms_from(self, fitted: FittedTest) -> Norms:
-        study = self.study.model_copy(update={"tests": {self.name: self.test}})
-        return Norms(study=study, tests={self.name: fitted})
+    def norms_from(self, fitted: FittedTest) -> NormRecord:
+        study = self.study.replace(tests={self.name: self.test})
+        return NormRecord(study=study, tests={self.name: fitted})
 
     @cached_property
     def numeric(self) -> list[str]:
         """The numeric covariates that vary, age first."""
-        names = [k for k, v in self.people.items() if not self.levels(k) and np.ptp(v) > 0]
-        return sorted(names, key=lambda name: name != "age")
+        names = [k for k, v in self.covariates.items() if not self.levels(k) and np.ptp(v) > 0]
+        return sorted(names, key=lambda name: name != AGE)
 
     @cached_property
     def typical(self) -> dict[str, float]:
@@ -81,13 +82,13 @@ class Subject:
             name: float(np.bincount(values.astype(int), self.weights).argmax())
             if self.levels(name)
             else rounded(float(quantiles(values, 0.5, self.weights)), values)
-            for name, values in self.people.items()
+            for name, values in self.covariates.items()
         }
         return usual | {name: values.item() for name, values in self.at.items() if values.size == 1}
 
     def show(self, at: At) -> None:
         """Take the covariate values that the user wants in figures and tables."""
-        grid = people_grid(self.norms, at, by_band=True)
+        grid = covariate_grid(self.norms, at, by_band=True)
         self.asked, self.at = at, {name: np.unique(grid[name]) for name in at}
 
     def levels(self, covariate: str) -> list[str]:
@@ -99,28 +100,28 @@ class Subject:
         arrays = np.broadcast_arrays(*(np.atleast_1d(v).astype(float) for v in values.values()))
         return dict(zip(values, arrays, strict=True))
 
-    def same_as(self, other: "Subject", people: Mapping[str, Any]) -> dict[str, Any]:
-        """People of another sample, which may lack a level and so number the levels differently."""
-        moved = dict(people)
-        for name in (name for name in people if self.levels(name)):
+    def same_as(self, other: "Subject", covariates: Mapping[str, Any]) -> dict[str, Any]:
+        """People of another sample, which may lack a level and so number them differently."""
+        moved = dict(covariates)
+        for name in (name for name in covariates if self.levels(name)):
             own = self.levels(name)
             index = [own.index(k) if k in own else UNREADABLE for k in other.levels(name)]
-            moved[name] = pick(people[name], np.array(index, float))
+            moved[name] = pick(covariates[name], np.array(index, float))
         return moved
 
     def along(self, covariate: str, count: int = 120) -> Array:
         return np.linspace(*self.fitted.support.ranges[covariate], count)
 
-    def scored(self, raw: Array, people: People) -> Scores:
-        return score_test(self.study, self.name, self.fitted, raw, people)
+    def scored(self, raw: Array, covariates: Covariates) -> Scores:
+        return score_test(self.study, self.name, self.fitted, raw, covariates)
 
-    def raw_at(self, z: Any, people: People) -> Array:
+    def raw_at(self, z: Any, covariates: Covariates) -> Array:
         """The raw score at that z, or without one the expected score; NaN where no norms reach."""
-        placed, flags, _ = place(self.study, self.fitted, people)
+        placed, flags, _ = place(self.study, self.fitted, covariates)
         distribution = self.fitted.distribution
-        turned = distribution.expected(placed) if z is None else distribution.score_at(z, placed)
-        raw = np.clip(turned * self.test.sign, *self.test.range)
-        shape = np.broadcast_shapes(np.shape(raw), *(v.shape for v in people.values()))
+        oriented = distribution.expected(placed) if z is None else distribution.score_at(z, placed)
+        raw = np.clip(oriented * self.test.sign, *self.test.range)
+        shape = np.broadcast_shapes(np.shape(raw), *(v.shape for v in covariates.values()))
         return np.broadcast_to(np.where(flags["outside_norms"], np.nan, raw), shape)
 
     def possible(self, raw: Any) -> Array:

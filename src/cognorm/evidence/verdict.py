@@ -1,10 +1,10 @@
 """A test's findings in plain words."""
 
-from cognorm.errors import plural
+from cognorm.base.message import in_words, plural
 from cognorm.evidence.findings import Findings, Miss
-from cognorm.evidence.groups import EVERYONE, in_words
+from cognorm.evidence.groups import EVERYONE
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def recommended(findings: Findings) -> list[str]:
@@ -66,9 +66,9 @@ def faults(findings: Findings, method: str) -> str:
     for side, amount in ((1, "too many"), (-1, "too few")):
         if own := [miss for miss in misses if miss.cut == cut and miss.rate.side == side]:
             own.sort(key=lambda miss: -side * miss.rate.share)
-            more = [f"in {plural(rest, 'more group')}"] if (rest := len(own[_MOST_NAMED:])) else []
-            places = in_words([*map(_place, own[:_MOST_NAMED]), *more])
-            clauses.append(f"{amount} {'' if clauses else 'healthy people '}{places}")
+            more = [f"in {plural(rest, 'more group')}"] if (rest := len(own[_MAX_NAMED:])) else []
+            places = in_words([*map(_place, own[:_MAX_NAMED]), *more])
+            clauses.append(f"{amount} {'' if clauses else 'healthy covariates '}{places}")
     return f"flags {', and '.join(clauses)}; {cut.at}, about {cut.share:.0%} is right."
 
 

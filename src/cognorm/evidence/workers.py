@@ -12,18 +12,18 @@ from contextlib import ExitStack
 from functools import partial
 from queue import SimpleQueue
 
-from cognorm.errors import CognormError
-from cognorm.parallel import Job, Result, run_all, with_progress
+from cognorm.base.errors import CognormError
+from cognorm.base.parallel import Job, Result, run_all, with_progress
 
-MOST_PROCESSES = 3
+MAX_PROCESSES = 3
 """This one included. Each holds its own copy of the libraries."""
-_FEWEST_JOBS_EACH = 3
+_MIN_JOBS_EACH = 3
 
 
 def each_test(
     work: Callable[[Job], Result], jobs: Sequence[Job], doing: str, parallel: bool = False
 ) -> list[Result]:
-    count = min(MOST_PROCESSES, os.cpu_count() or 1, len(jobs) // _FEWEST_JOBS_EACH)
+    count = min(MAX_PROCESSES, os.cpu_count() or 1, len(jobs) // _MIN_JOBS_EACH)
     here = partial(_run, work)
     if not parallel or count < 2:
         return list(with_progress(map(here, jobs), len(jobs), doing))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 CONTROLS = 3430
 PATIENTS = 120

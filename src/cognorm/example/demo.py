@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+from cognorm.api.verbs import fit
+from cognorm.base.errors import OutputError
+from cognorm.base.message import listing
+from cognorm.base.output import replacing, scratch_folder, writing
+from cognorm.base.shell import command_line
 from cognorm.data.write import write_frames
-from cognorm.errors import OutputError, listing
 from cognorm.example.cohort import CONTROLS, PATIENTS, synthetic_controls, synthetic_patients
-from cognorm.fitting import fit
-from cognorm.output import replacing, scratch_folder, writing
-from cognorm.scoring import Patients, score_columns
-from cognorm.shell import command_line
+from cognorm.pipeline.patients import Patients
+from cognorm.pipeline.scoring import score_columns
 
 STUDY = Path(__file__).with_name("study.toml")
 FILES = {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from cognorm.methods import joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
-from cognorm.study import Method
+from cognorm.study.measures import Method
 
 FITTERS: dict[Method, Callable[[Sample], Fit]] = {
     "naive": linear.fit_naive,

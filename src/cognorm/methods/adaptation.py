@@ -5,18 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from cognorm.arrays import Array, runs
+from cognorm.base.arrays import Array, runs
 from cognorm.methods.regression import Design
 from cognorm.methods.rounding import rounded_design
 from cognorm.methods.sample import Sample
-from cognorm.norms.adaptation import Adaptation
-from cognorm.norms.fitted import FittedTest
-from cognorm.norms.shape import Tails, mid_z
-from cognorm.norms.surface import Curve, Levels, Line, Surface, Z
+from cognorm.model.adaptation import Adaptation
+from cognorm.model.fitted import FittedTest
+from cognorm.model.shape import Tails, mid_z
+from cognorm.model.surface import Curve, Levels, Line, Surface, Z
 from cognorm.smoothing.intervals import OPEN, IntervalLikelihood
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
 from cognorm.smoothing.shrinkage import Belief, Prior
 from cognorm.smoothing.sinh_arcsinh import bend, power_of
+from cognorm.study.roles import AGE
 
 # How far populations differ, in SDs. Most of the difference is a shift; a few dozen people cannot
 # show another slope, spread or shape unless it is large.
@@ -58,10 +59,10 @@ class _MovedEdges:
 
 def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array]) -> Adaptation:
     """`placed` holds the local controls' covariates, moved inside the norms' region."""
-    earlier, ends = fitted.distribution.adaptation, sample.test.turned_range
+    earlier, ends = fitted.distribution.adaptation, sample.test.oriented_range
     # Even a move of nothing carries ranks on beyond the original controls.
     changes = {"adaptation": earlier or Adaptation(), "uncertainty": None}
-    norms = fitted.distribution.model_copy(update=changes)
+    norms = fitted.distribution.replace(**changes)
     if isinstance(norms.shape, Tails):
         old = np.array(norms.deviates(sample.score, placed, ends))
         z = mid_z(*old)
@@ -69,8 +70,8 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
         z = norms.standing(sample.score, placed, ends).z
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
     # A slope of its own could undo the guarantee of a declared age effect.
-    free = {k: v for k, v in sample.people.items() if not (k == "age" and sample.test.age_sign)}
-    design = rounded_design(Design.of(replace(sample, people=free)), sample)
+    free = {k: v for k, v in sample.covariates.items() if not (k == AGE and sample.test.age_sign)}
+    design = rounded_design(Design.of(replace(sample, covariates=free)), sample)
     # A slope is judged over everyone whom the norms cover, however alike the local controls are.
     units = [
         np.ptp(fitted.support.ranges[f.of]) / 3.5 if isinstance(f, Line) else 0.5

@@ -4,20 +4,21 @@ from itertools import combinations
 
 import numpy as np
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.methods.sample import Sample
-from cognorm.norms.surface import Curve, Levels, Surface
+from cognorm.model.surface import Curve, Levels, Surface
 from cognorm.smoothing.basis import Basis, combine, design, span_of
+from cognorm.study.roles import AGE
 
-_KNOTS = {"age": 13}
-_MOST_PAIRED = 4
+_KNOTS = {AGE: 13}
+_MAX_PAIRED = 4
 
 
-def probe_people(sample: Sample, count: int) -> dict[str, Array]:
+def probe_covariates(sample: Sample, count: int) -> dict[str, Array]:
     """Made-up people spread evenly over each covariate's range, in a fixed shuffled order."""
-    rng, people = np.random.default_rng(0), {}
-    for name in sorted(sample.people):
-        values = sample.people[name]
+    rng, covariates = np.random.default_rng(0), {}
+    for name in sorted(sample.covariates):
+        values = sample.covariates[name]
         if sample.level_count(name):
             # Levels go by how they score, so that their names and codes change nothing.
             levels, index = np.unique(values, return_inverse=True)
@@ -26,27 +27,27 @@ def probe_people(sample: Sample, count: int) -> dict[str, Array]:
             )
         else:
             even = np.linspace(*span_of(values), count)
-        people[name] = rng.permutation(even)
-    return people
+        covariates[name] = rng.permutation(even)
+    return covariates
 
 
 def covariate_bases(sample: Sample) -> list[Basis]:
     """A free curve for each covariate, and a product of lines for each pair."""
     bases, lines = [], []
-    for name, values in sample.people.items():
+    for name, values in sample.covariates.items():
         if count := sample.level_count(name):
             bases.append(Basis(name, np.eye(count)))
         else:
             bases.append(Basis(name, np.eye(_KNOTS.get(name, 7)), span_of(values)))
         if count in (0, 2):
             lines.append(Basis(name, np.array([[-1.0], [1.0]]), None if count else span_of(values)))
-    for one, other in combinations(lines[:_MOST_PAIRED], 2):
+    for one, other in combinations(lines[:_MAX_PAIRED], 2):
         partner: Curve | Levels = other.factor(np.ones(1))
         bases.append(Basis(one.of, one.table, one.span, partner))
     return bases
 
 
-def condense(bases: list[Basis], probes: People, leverage: Array) -> Surface:
+def condense(bases: list[Basis], probes: Covariates, leverage: Array) -> Surface:
     """The sum of `bases` with the least relative error at the probes."""
     columns = design(bases, probes, leverage.size) / leverage
     gram = columns @ columns.T

@@ -6,10 +6,10 @@ from cognorm.methods.regression import Design, Regression, refuse_too_few
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.tally import tally
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.ranks import Ranks
-from cognorm.norms.surface import Surface
-from cognorm.norms.uncertainty import Uncertainty
+from cognorm.model.distribution import Distribution
+from cognorm.model.ranks import Ranks
+from cognorm.model.surface import Surface
+from cognorm.model.uncertainty import Uncertainty
 
 RESIDUAL_GRID = 0.01
 """In residual SDs. An exact residual, with the coefficients, would give a control away."""
@@ -18,7 +18,7 @@ MIN_RANKED_PER_COEFFICIENT = 7
 
 
 def fit_naive(sample: Sample) -> Fit:
-    return Fit(fit_z(replace(sample, people={})).distribution)
+    return Fit(fit_z(replace(sample, covariates={})).distribution)
 
 
 def fit_z(sample: Sample) -> Fit:

@@ -5,10 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.errors import FitError, listing
+from cognorm.base.arrays import Array
+from cognorm.base.errors import FitError
+from cognorm.base.message import listing
 from cognorm.methods.sample import Sample
-from cognorm.norms.surface import Levels, Line, Surface, Term
+from cognorm.model.surface import Levels, Line, Surface, Term
 
 MIN_CONTROLS_PER_COEFFICIENT = 5
 """With fewer, over about 8% of new healthy people would fall below the 5th percentile."""
@@ -26,7 +27,7 @@ class Design:
     @classmethod
     def of(cls, sample: Sample) -> "Design":
         factors: list[Line | Levels] = []
-        for name, values in sample.people.items():
+        for name, values in sample.covariates.items():
             if count := sample.level_count(name):
                 shares = np.bincount(values.astype(int), sample.weights, count) / sample.n
                 for level in np.flatnonzero(shares)[1:]:
@@ -38,7 +39,7 @@ class Design:
 
     @classmethod
     def from_factors(cls, factors: list[Line | Levels], sample: Sample) -> "Design":
-        columns = [np.ones(sample.score.size), *(factor(sample.people) for factor in factors)]
+        columns = [np.ones(sample.score.size), *(factor(sample.covariates) for factor in factors)]
         return cls(factors, np.array(columns).T)
 
     def columns(self) -> dict[str, list[int]]:

@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, publishable_correlation, publishable_mean_and_sd
-from cognorm.errors import FitError
+from cognorm.base.arrays import (
+    Array,
+    effective_count,
+    publishable_correlation,
+    publishable_mean_and_sd,
+)
+from cognorm.base.errors import FitError
 from cognorm.methods import joint
 from cognorm.methods.sample import Sample
-from cognorm.norms.retest import FIRST_Z, PRACTICE, YEARS, Retest, RetestFigures, RetestModel, Visit
+from cognorm.model.retest import FIRST_Z, PRACTICE, YEARS, Retest, RetestFigures, RetestModel, Visit
 from cognorm.smoothing.basis import span_of
-from cognorm.study import Study
+from cognorm.study.settings import Study
 
-FEWEST_PEOPLE = 20
+MIN_PEOPLE = 20
 _GRID = 0.01
 """z and years are rounded to this first, since an exact z would give its control away."""
-_MOST_PRACTICE = 5
+_MAX_PRACTICE = 5
 _STUDY = {
     "covariates": {FIRST_Z: {}, YEARS: {}, PRACTICE: {}},
     "tests": {"later z": {"better": "higher", "range": [-np.inf, np.inf]}},
@@ -36,22 +41,19 @@ def fit_retest(
     timed = np.isfinite(years).any()
     usable = np.isfinite(first.z + later.z) & ((years >= 0) | ~timed)
     visits = np.bincount(person[usable])
-    if np.count_nonzero(visits) < FEWEST_PEOPLE:
+    if np.count_nonzero(visits) < MIN_PEOPLE:
         return None
     first, later = (Visit(visit.score[usable], visit.z[usable]) for visit in (first, later))
     if np.array_equal(first.score, later.score) or np.ptp(first.z) < 1 or np.ptp(later.z) < 1:
         return None  # repeated rows rather than visits, or no spread to learn from
     if timed and np.isin(years[usable], (0, 1)).all() and years[usable].mean() < 0.5:
         years = np.zeros(years.size)  # whole ages and a short retest: a birthday is not a year
-    given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MOST_PRACTICE)}
+    given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MAX_PRACTICE)}
     given |= {YEARS: years[usable]} if timed else {}
     people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
     weights = weights[usable] / weights[usable].max()
-    if (
-        round(effective_count(np.bincount(person[usable], weights) / visits.clip(1)))
-        < FEWEST_PEOPLE
-    ):
-        raise FitError(f"those who came back are as precise as under {FEWEST_PEOPLE} people.")
+    if round(effective_count(np.bincount(person[usable], weights) / visits.clip(1))) < MIN_PEOPLE:
+        raise FitError(f"those who came back are as precise as under {MIN_PEOPLE} people.")
     # One person's visits are alike, so they count for less than as many people would.
     discount = np.sqrt(visits[person[usable]]).mean()
     study = Study.load(_STUDY)
@@ -76,9 +78,9 @@ def fit_retest(
 
 
 def _figures(first: Array, second: Array, weights: Array) -> RetestFigures | None:
-    if first.size < FEWEST_PEOPLE or not (np.ptp(first) and np.ptp(second)):
+    if first.size < MIN_PEOPLE or not (np.ptp(first) and np.ptp(second)):
         return None
-    if round(n := effective_count(weights)) < FEWEST_PEOPLE:
+    if round(n := effective_count(weights)) < MIN_PEOPLE:
         return None
     (m1, s1), (m2, s2) = (publishable_mean_and_sd(scores, weights) for scores in (first, second))
     covariance = np.cov(first, second, aweights=weights)

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.arrays import Array, blurred, mean_and_sd, power_of_two
+from cognorm.base.arrays import Array, blurred, mean_and_sd, power_of_two
 from cognorm.methods.regression import Design, Regression
 from cognorm.methods.sample import Sample
-from cognorm.norms.surface import Levels, Line
+from cognorm.model.surface import Levels, Line
 
 _SHARE_GRID = 3
 """In people. A finer share would round back to its exact count."""
@@ -26,7 +26,7 @@ def rounded_regression(regression: Regression, sample: Sample) -> Regression:
         regression,
         design=design,
         coefficients=coefficients,
-        residuals=sample.score - design.surface(coefficients)(sample.people),
+        residuals=sample.score - design.surface(coefficients)(sample.covariates),
         df=round(regression.df),
         sd=blurred(regression.sd, regression.sd / 2, sample.n, np.ptp(sample.score)),
         adjusted_r2=rounded_r2(regression.adjusted_r2, sample.n),
@@ -46,7 +46,7 @@ def rounded_design(design: Design, sample: Sample) -> Design:
     factors: list[Line | Levels] = []
     for factor in design.factors:
         if isinstance(factor, Line):
-            values = sample.people[factor.of]
+            values = sample.covariates[factor.of]
             sd = mean_and_sd(values, sample.weights)[1]
             origin = blurred(factor.origin, sd, sample.n, np.ptp(values), values.min())
             factors.append(Line(of=factor.of, origin=origin))
@@ -61,7 +61,7 @@ def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample
     """Coefficients for a rounded `design`, from those of the exactly centred one."""
     rounded, unit = exact.copy(), np.ptp(sample.score)
     for name, columns in design.columns().items():
-        own, values = np.add(columns, 1), sample.people[name]
+        own, values = np.add(columns, 1), sample.covariates[name]
         if sample.level_count(name):
             rounded[own] = _rounded_differences(exact[own], sd, sample, name)
         else:
@@ -74,7 +74,7 @@ def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample
 
 def _rounded_differences(differences: Array, sd: float, sample: Sample, name: str) -> Array:
     """Each level is rounded by its own size, so that a rare first level blurs no other."""
-    level = sample.people[name].astype(int)
+    level = sample.covariates[name].astype(int)
     total, squares = (np.bincount(level, w) for w in (sample.weights, sample.weights**2))
     total, squares = total[total > 0], squares[total > 0]
     effects = np.append(0, differences)

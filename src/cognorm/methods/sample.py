@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from cognorm.arrays import Array
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.fitted import Details
-from cognorm.study import Study, Test
+from cognorm.base.arrays import Array
+from cognorm.base.message import Message
+from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import Details
+from cognorm.study.measures import Test
+from cognorm.study.settings import Study
 
 MIN_OFF_MODE = 8
 """Fewer controls away from the commonest score show neither a scale's step nor what is a slip."""
@@ -15,14 +17,14 @@ MIN_OFF_MODE = 8
 class Sample:
     """One test's controls, complete and valid.
 
-    `score` is turned so that higher is better. `weights` sum to the effective sample size, and so
-    are all 1 in an unweighted study. `people` leaves out the covariates that do not vary.
+    `score` is oriented so that higher is better. `weights` sum to the effective sample size, and so
+    are all 1 in an unweighted study. `covariates` leaves out the covariates that do not vary.
     """
 
     study: Study
     test: Test
     score: Array
-    people: dict[str, Array]
+    covariates: dict[str, Array]
     weights: Array
     step: float
     decimals: int | None = None
@@ -47,4 +49,4 @@ class Sample:
 class Fit:
     distribution: Distribution
     details: Details = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()

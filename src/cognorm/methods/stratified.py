@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, publishable_mean_and_sd
-from cognorm.errors import FitError, listing
+from cognorm.base.arrays import Array, effective_count, publishable_mean_and_sd
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.tally import tally
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.ranks import Ranks, Tally
-from cognorm.norms.strata import FEWEST_CONTROLS, Strata
-from cognorm.norms.surface import Surface
-from cognorm.norms.uncertainty import Uncertainty
+from cognorm.model.distribution import Distribution
+from cognorm.model.ranks import Ranks, Tally
+from cognorm.model.strata import MAX_STRATA, MIN_CONTROLS, Strata
+from cognorm.model.surface import Surface
+from cognorm.model.uncertainty import Uncertainty
 
-MOST_STRATA = 20_000
 MIN_EFFECTIVE_COUNT = 8
 """A little under the fewest controls, so that slightly uneven weights cost no stratum its norms."""
 _SCORE_GRID = 1e-6
@@ -37,11 +37,11 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
     tallies, gaps = [Tally()] * size, []
     for index, (name, rows) in enumerate(zip(strata.names(sample.study), members, strict=True)):
         score, weights = sample.score[rows], sample.weights[rows]
-        if rows.size < FEWEST_CONTROLS or effective_count(weights) < MIN_EFFECTIVE_COUNT:
-            weighted = ", unevenly weighted" if rows.size >= FEWEST_CONTROLS else ""
-            gaps.append(f"{name} (n = {rows.size}{weighted})")
+        if rows.size < MIN_CONTROLS or effective_count(weights) < MIN_EFFECTIVE_COUNT:
+            weighted = ", unevenly weighted" if rows.size >= MIN_CONTROLS else ""
+            gaps.append(f"[{name} (n = {rows.size}{weighted})]")
         elif np.ptp(score) == 0 and not ranked:
-            gaps.append(f"{name} (all scores equal)")
+            gaps.append(f"[{name} (SD = 0)]")
         else:
             means[index], sd = publishable_mean_and_sd(score, weights, unit, origin)
             sds[index] = sd if np.ptp(score) else sample.step
@@ -50,17 +50,22 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
                 tallies[index] = tally((score - means[index]) / sds[index], weights, _SCORE_GRID)
     if not any(counts):
         raise FitError(
-            f"no stratum has {FEWEST_CONTROLS} controls with differing scores. "
+            f"no stratum has {MIN_CONTROLS} controls with differing scores. "
             "Use wider bands, fewer covariates, or a regression method."
         )
     notes = []
     if gaps:
         notes.append(
-            f"{len(gaps)} of {size} strata give no z, as a stratum needs {FEWEST_CONTROLS} "
-            f"controls and some spread: {listing((f'[{gap}]' for gap in gaps), 40)}."
+            Message(
+                "strata_without_norms",
+                count=len(gaps),
+                total=size,
+                needed=MIN_CONTROLS,
+                strata=gaps,
+            )
         )
     if unplaced := sample.score.size - sum(rows.size for rows in members):
-        notes.append(f"{unplaced} controls lie below the first band, and are in no stratum.")
+        notes.append(Message("controls_below_bands", count=unplaced))
     distribution = Distribution(
         centre=Surface.by_stratum(means),
         spread=Surface.by_stratum(sds),
@@ -77,16 +82,16 @@ def _stratify(sample: Sample) -> tuple[Strata, list[Array]]:
     """The study's strata, and the rows of each."""
     edges = {
         name: sample.study.covariates[name].bands or tuple(range(sample.level_count(name)))
-        for name in sample.people
+        for name in sample.covariates
     }
     size = math.prod(map(len, edges.values()))
-    if size > MOST_STRATA:
+    if size > MAX_STRATA:
         raise FitError(
-            f"the bands and levels make {size:,} strata, over the limit of {MOST_STRATA:,}. "
+            f"the bands and levels make {size:,} strata, over the limit of {MAX_STRATA:,}. "
             "Use wider bands, fewer covariates, or a regression method."
         )
     strata = Strata(edges=edges, counts=(1,) * size)
-    index = np.where(strata.covers(sample.people), strata.index(sample.people), size)
+    index = np.where(strata.covers(sample.covariates), strata.index(sample.covariates), size)
     index = np.broadcast_to(index, sample.score.shape)
     order = np.argsort(index, kind="stable")
     return strata, np.split(order, np.bincount(index, minlength=size + 1).cumsum())[:size]

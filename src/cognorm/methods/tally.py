@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cognorm.arrays import Array, effective_count, publishable_counts
-from cognorm.norms.ranks import Tally, grid_point
+from cognorm.base.arrays import Array, effective_count, publishable_counts
+from cognorm.model.ranks import Tally, grid_point
 
 
 def tally(standard: Array, weights: Array, grid: float) -> Tally:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 _CLEARLY = 2.5
 """Standard errors."""

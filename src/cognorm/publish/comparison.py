@@ -1,24 +1,20 @@
 """A comparison of methods as tables that someone who is no statistician can read."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import polars as pl
 
+from cognorm.base.message import in_words, plural
+from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.data.formats import excel
 from cognorm.data.write import write_frames
-from cognorm.errors import plural
 from cognorm.evidence.calibration import CUTS, Rate
+from cognorm.evidence.comparison import ComparisonResults
 from cognorm.evidence.findings import R2_MODELS, Findings
-from cognorm.evidence.groups import EVERYONE, in_words
+from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
 from cognorm.evidence.verdict import verdict
-from cognorm.output import PathArg, check_output, replacing
 from cognorm.publish import document
 from cognorm.publish.document import Block, Bullets, Document, Heading, Paragraph, Table, number
-
-if TYPE_CHECKING:
-    from cognorm.evidence.comparison import Comparison
 
 EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
 HOW_TO_READ = (
@@ -42,7 +38,7 @@ METHOD_KEY = Table(
 )
 
 
-def comparison_document(comparison: "Comparison") -> Document:
+def comparison_document(comparison: ComparisonResults) -> Document:
     found = list(comparison.findings.values())
     blocks: list[Block] = [Paragraph(HOW_TO_READ), METHOD_KEY, r2_table(found)]
     for findings in found:
@@ -52,7 +48,7 @@ def comparison_document(comparison: "Comparison") -> Document:
     return Document(comparison.study.title or "Untitled norms", subtitle, blocks)
 
 
-def save_comparison(comparison: "Comparison", path: PathArg) -> None:
+def save_comparison(comparison: ComparisonResults, path: PathArg) -> None:
     suffix = check_output(path, EXTENSIONS).suffix.lower()
     if suffix == ".csv":
         write_frames([comparison.rates], path)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cognorm.output import PathArg, check_output, replacing
-from cognorm.summary import Grid, Summary
+from cognorm.base.output import PathArg, check_output, replacing
+from cognorm.publish.summary import Grid, Summary
 
 EXTENSIONS = (".html", ".docx")
 TOO_MANY, TOO_FEW = "▲", "▼"

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
-from cognorm.output import PathArg, check_output
+from cognorm.pipeline.scoring import FLAG_AT
 from cognorm.publish import document
 from cognorm.publish.document import Document, Table, number
-from cognorm.scoring import FLAG_AT
 
 EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
 _NOTE = f"* z is {FLAG_AT:g} or more from 0. {document.NOTHING} the norms do not cover the person."

@@ -2,15 +2,15 @@
 
 import polars as pl
 
+from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
 from cognorm.data.formats.excel import Sheet, write
 from cognorm.data.write import write_frames
-from cognorm.norms.norms import Norms
-from cognorm.norms.summary import all_notes, sample_line
-from cognorm.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
-from cognorm.publish import lookup
+from cognorm.evidence import lookup
+from cognorm.model.record import NormRecord
+from cognorm.publish.overview import all_notes, sample_line
 
 
-def write_tables(norms: Norms, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
+def write_tables(norms: NormRecord, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
     """A workbook gets both kinds unless one is named; other formats hold one, in long form."""
     if path is None or check_output(path, TABLE_EXTENSIONS).suffix.lower() != ".xlsx":
         frame = lookup.long_table(norms, kind or "lookup", at)
@@ -27,7 +27,7 @@ def write_tables(norms: Norms, path: PathArg | None, kind: str | None, at: looku
         write(sheets, draft)
 
 
-def _about(norms: Norms) -> Sheet:
+def _about(norms: NormRecord) -> Sheet:
     tests = norms.study.tests
     frame = pl.DataFrame(
         {
@@ -43,13 +43,13 @@ def _about(norms: Norms) -> Sheet:
     return Sheet("About", frame, norms.title, note)
 
 
-def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
+def _lookup_sheet(norms: NormRecord, name: str, at: lookup.At) -> Sheet:
     test, fitted = norms.study.tests[name], norms.tests[name]
     headings = {
         f"cut_{label}": f"z ≤ {label[1:]}" if label[0] == "z" else f"Percentile ≤ {label[1:]}"
         for label in lookup.CUT_OFFS
     }
-    frame = lookup.lookup_table(norms, name, lookup.people_grid(norms, at))
+    frame = lookup.lookup_table(norms, name, lookup.covariate_grid(norms, at))
     formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"
     places = lookup.score_decimals(norms, name)
     classic = fitted.distribution.is_normal
@@ -69,11 +69,11 @@ def _lookup_sheet(norms: Norms, name: str, at: lookup.At) -> Sheet:
     )
 
 
-def _score_sheets(norms: Norms, name: str, at: lookup.At) -> list[Sheet]:
+def _score_sheets(norms: NormRecord, name: str, at: lookup.At) -> list[Sheet]:
     """A row for each raw score, and a column for each kind of person."""
-    people = lookup.people_grid(norms, at, by_band=True)
-    raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, people)
-    who = pl.DataFrame(lookup.describe_people(norms, people)).rows(named=True)
+    covariates = lookup.covariate_grid(norms, at, by_band=True)
+    raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, covariates)
+    who = pl.DataFrame(lookup.covariate_columns(norms, covariates)).rows(named=True)
     headings = ["\n".join(f"{key} {value}" for key, value in row.items()) for row in who] or ["all"]
     note = (
         "Each column is exact for the values at its head, the middle of a band by default. "

@@ -1,8 +1,8 @@
 """One patient's reading as a web page, in the calculator's layout but without scripts."""
 
-from cognorm.clinical.patient import Patient
-from cognorm.output import PathArg, check_output, replacing
+from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.publish.calculator.templates import render
+from cognorm.publish.patient import Patient
 
 EXTENSIONS = (".html",)
 

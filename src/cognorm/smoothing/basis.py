@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from cognorm.arrays import Array, People
-from cognorm.norms.surface import Curve, Levels, Line, Surface
+from cognorm.base.arrays import Array, Covariates
+from cognorm.model.surface import Curve, Levels, Line, Surface
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,19 @@ class Basis:
     def size(self) -> int:
         return self.table.shape[1]
 
-    def matrix(self, people: People) -> Array:
+    def matrix(self, covariates: Covariates) -> Array:
         """(functions, people)"""
         columns = np.ascontiguousarray(self.table.T)
         if self.span is None:
-            values = columns.take(people[self.of].astype(int), axis=1)
+            values = columns.take(covariates[self.of].astype(int), axis=1)
         else:
             (low, high), pieces = self.span, len(self.table) - 1
-            place = np.clip((people[self.of] - low) * (pieces / (high - low)), 0, pieces)
+            place = np.clip((covariates[self.of] - low) * (pieces / (high - low)), 0, pieces)
             piece = np.minimum(place.astype(int), pieces - 1)
             values = np.diff(columns).take(piece, axis=1)
             values *= place - piece
             values += columns.take(piece, axis=1)
-        return values if self.partner is None else values * self.partner(people)
+        return values if self.partner is None else values * self.partner(covariates)
 
     def factor(self, coefficients: Array) -> Curve | Levels:
         values = (self.table @ coefficients).tolist()
@@ -49,9 +49,9 @@ class Basis:
         return Surface.product(self.factor(coefficients), *filter(None, [self.partner]))
 
 
-def design(bases: list[Basis], people: People, size: int) -> Array:
+def design(bases: list[Basis], covariates: Covariates, size: int) -> Array:
     """(1 + functions, people): a constant, then each basis."""
-    return np.concatenate([np.ones((1, size)), *(basis.matrix(people) for basis in bases)])
+    return np.concatenate([np.ones((1, size)), *(basis.matrix(covariates) for basis in bases)])
 
 
 def combine(bases: list[Basis], coefficients: Array) -> Surface:

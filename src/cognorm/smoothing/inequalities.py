@@ -3,8 +3,8 @@
 import daqp
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array
+from cognorm.base.errors import FitError
 from cognorm.smoothing.newton import Posterior
 
 _MARGIN = 1e-5

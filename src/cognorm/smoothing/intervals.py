@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 OPEN = np.array([[-40.0], [40.0]])
 """Stands for the lower and upper edge of an interval that takes a whole tail."""

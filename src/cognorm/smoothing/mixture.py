@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.smoothing.newton import Posterior
 from cognorm.smoothing.shrinkage import Belief, scale_nodes
 

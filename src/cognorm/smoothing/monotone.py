@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.smoothing.basis import cubic_b_splines
 
 SPLINES = 10
 START = -3.4
 """The log smoothing parameter at which R's scam begins its search, in this module's units."""
-LEAST_LOG_LAMBDA, _MOST_LOG_LAMBDA = -18.0, 12.0
+LEAST_LOG_LAMBDA, _MAX_LOG_LAMBDA = -18.0, 12.0
 _WIDE, _NARROW = np.arange(-13.0, 14.0), np.linspace(-0.8, 0.8, 9)
 _STEP_LENGTHS = np.array([2.0, 1.0, 0.4, 0.1])[:, None, None, None]
 _FLATTEST = -16.0
@@ -94,7 +94,7 @@ class _Problem:
         for offsets in [_WIDE] * min(self.curves, 2) + [_NARROW]:
             for curve in range(self.curves):
                 candidates = np.tile(best, (offsets.size, 1))
-                candidates[:, curve] = np.clip(best[curve] + offsets, least, _MOST_LOG_LAMBDA)
+                candidates[:, curve] = np.clip(best[curve] + offsets, least, _MAX_LOG_LAMBDA)
                 penalties = self.penalties(candidates)
                 gammas = self._minimise(np.tile(gamma, (offsets.size, 1)), penalties)
                 gcv, edfs = self._gcv(gammas, penalties)

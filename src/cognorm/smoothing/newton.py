@@ -6,11 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array
+from cognorm.base.errors import FitError
 from cognorm.smoothing.shrinkage import Prior
 
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 _LEARNING_STEPS = 25
 _CLOSE_ENOUGH = 0.02
 """The squared length, in standard errors, of a step too small to matter."""
@@ -54,7 +54,7 @@ def maximise(
     """
     coefficients, precision = start, prior.initial_precision()
     value, gradient, information = _evaluate(parts, start)
-    for iteration in range(_MOST_STEPS):
+    for iteration in range(_MAX_STEPS):
         distance = coefficients - prior.mean
         if 0 < iteration < _LEARNING_STEPS:
             precision = prior.learn(precision, information, gradient + information @ distance)

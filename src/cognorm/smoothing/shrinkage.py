@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 _NODES = np.sinh(np.linspace(-1.7, 2.6, 16))
 _DF = 5

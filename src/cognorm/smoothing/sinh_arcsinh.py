@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 
 
 class Bent(NamedTuple):

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy import linalg
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.smoothing.monotone import SPLINES, Smooth
 
-_MOST_KNOTS = 200
+_MAX_KNOTS = 200
 
 
 def thin_plate_basis(knots: Array, share: Array) -> Array:
     """(points, functions): a line, then curves scaled so that their penalty is a plain ridge."""
     knots = np.unique(knots)
-    knots = knots[np.unique(np.linspace(0, knots.size - 1, _MOST_KNOTS).round().astype(int))]
+    knots = knots[np.unique(np.linspace(0, knots.size - 1, _MAX_KNOTS).round().astype(int))]
     if knots.size < 3:
         return share[:, None]
     values, vectors = np.linalg.eigh(np.abs(knots[:, None] - knots) ** 3)

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import cognorm
-from cognorm.clinical.wording import STATUS_WORDS
 from cognorm.example import cohort
+from cognorm.publish.wording import STATUS_WORDS
 
 PAPER = """
 title = "<b>=1+1</b> & 'co' </script>"

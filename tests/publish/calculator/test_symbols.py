@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from cognorm.norms.surface import pick
+from cognorm.model.surface import pick
 from cognorm.publish.calculator.program import Program
 from cognorm.publish.calculator.symbols import Tape
 

@@ -6,7 +6,7 @@ from xml.sax.saxutils import escape
 import openpyxl
 import pytest
 
-from cognorm.clinical import wording
+from cognorm.publish import wording
 from cognorm.publish.calculator import write_calculator
 
 COLUMNS = {"z": 3, "percentile": 4, "interval": 5, "t": 6, "scaled": 7, "flag": 8, "label": 9}

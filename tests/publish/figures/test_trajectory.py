@@ -4,8 +4,8 @@ import pytest
 from evidence.simulated import STUDY, people
 
 import cognorm
+from cognorm.pipeline.patients import Patients
 from cognorm.publish.figures.trajectory import trajectory
-from cognorm.scoring import Patients
 
 VISITS = pl.DataFrame(
     {"id": list("aabaaa"), "age": [73, 70, 60, 71, 72, 85], "memory": [50, 78, 80, 78, 105, 50]}

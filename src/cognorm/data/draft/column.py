@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import listing
 from cognorm.data.cells import read_numbers
-from cognorm.data.codes import likely_codes
 from cognorm.data.draft.text import as_code, to_do, toml
-from cognorm.data.table import Table
-from cognorm.errors import listing
-from cognorm.markers import UNREADABLE
-from cognorm.parsing import key_of
-from cognorm.study import Code
+from cognorm.data.table import DataTable
+from cognorm.model.codes import likely_codes
+from cognorm.study.measures import Code
+from cognorm.study.parsing import key_of
 
 _NUMBER = r"\d+(?:\.\d+)?"
 AT_LEAST = rf"(?:>=?|≥) ?{_NUMBER}|{_NUMBER} ?\+"
@@ -25,7 +25,7 @@ CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
 class Column:
     """Its cells are read only when asked for, as reading a column of ids is slow."""
 
-    def __init__(self, table: Table, name: str) -> None:
+    def __init__(self, table: DataTable, name: str) -> None:
         notes = table.notes_on(name)
         self._table, self.name, self.label = table, name, notes.label
         self.declared = [as_code(key) for key in dict.fromkeys(map(key_of, notes.missing_codes))]

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 
+from cognorm.base.message import listing
 from cognorm.data.draft.column import AT_LEAST, Column
 from cognorm.data.draft.text import as_code, comment, to_do, toml
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import stated_sexes
-from cognorm.data.table import Table
-from cognorm.errors import listing
-from cognorm.parsing import SEX_WORDS
-from cognorm.study import DEFAULT_RANGES, Codes
+from cognorm.data.table import DataTable
+from cognorm.study.measures import Codes
+from cognorm.study.parsing import SEX_WORDS
+from cognorm.study.roles import AGE, ROLES, SEX
 
 
-def covariate_lines(table: Table, role: str, column: Column | None) -> list[str]:
-    if column is None and role == "age":  # left open, as norms that ignore age mislead
+def covariate_lines(table: DataTable, role: str, column: Column | None) -> list[str]:
+    if column is None and role == AGE:  # left open, as norms that ignore age mislead
         return [
             "# TO DO: no column looks like age. Name it, or delete this section if there is none.",
             '# From dates: born = "..." in place of column, and date = "..." under the title.',
@@ -27,7 +28,7 @@ def covariate_lines(table: Table, role: str, column: Column | None) -> list[str]
             f"# [covariates.{role}]",
             '# column = "..."',
         ]
-    settings = _sex(table, column) if role == "sex" else _years(column, DEFAULT_RANGES[role])
+    settings = _sex(table, column) if role == SEX else _years(column, ROLES[role].range)
     return [f"[covariates.{role}]", f"column = {toml(column.name)}", *settings]
 
 
@@ -46,7 +47,7 @@ def _years(column: Column, usual: tuple[float, float]) -> list[str]:
     return lines + column.missing_lines(usual, open_ended)
 
 
-def _sex(table: Table, column: Column) -> list[str]:
+def _sex(table: DataTable, column: Column) -> list[str]:
     found, lines = find_levels(table, column.name, tuple(column.declared), True), _declared(column)
     if all(codes == (name,) and name in SEX_WORDS for name, codes in found.items()):
         return lines

@@ -8,7 +8,7 @@ import numpy as np
 from cognorm.data.draft.column import AT_LEAST, CLOCK, PERCENT, Column
 from cognorm.data.draft.text import to_do, toml
 from cognorm.data.recognise import KnownTest, is_derived, known_test, time_unit
-from cognorm.norms.strata import FEWEST_CONTROLS
+from cognorm.model.strata import MIN_CONTROLS
 
 _MIN_TIME_LIMIT = 60
 """A lower one, as in "5+", more likely ends a count."""
@@ -22,13 +22,13 @@ def holds_scores(column: Column) -> bool:
     written = column.count(column.written_as(AT_LEAST, PERCENT, CLOCK))
     words = sum(column.texts.values()) - written
     # Words may outnumber the scores, where most people were "not tested".
-    return column.numbers.size + written > min(words, len(column.texts) + FEWEST_CONTROLS)
+    return column.numbers.size + written > min(words, len(column.texts) + MIN_CONTROLS)
 
 
 def distinct_scores(column: Column) -> int:
     """How many different scores it holds; 0 if too few people have one to norm it."""
     written = column.written_as(AT_LEAST, PERCENT, CLOCK)
-    enough = column.plain.size + column.count(written) >= FEWEST_CONTROLS
+    enough = column.plain.size + column.count(written) >= MIN_CONTROLS
     return column.distinct + len(written) if enough else 0
 
 

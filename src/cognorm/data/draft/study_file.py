@@ -5,21 +5,22 @@ import textwrap
 
 import polars as pl
 
+from cognorm.base.errors import DataError
 from cognorm.data.draft.column import Column
 from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
 from cognorm.data.draft.text import comment, toml
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import is_bookkeeping, known_test, role_of
-from cognorm.data.table import Table
-from cognorm.errors import DataError
-from cognorm.parsing import SEX_WORDS, fold, key_of
+from cognorm.data.table import DataTable
+from cognorm.study.parsing import SEX_WORDS, fold, key_of
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
-_COVARIATES = ("age", "education", "sex")
+_COVARIATES = (AGE, EDUCATION, SEX)
 _MAX_GROUPS = 11
 
 
-def draft_study(table: Table) -> str:
+def draft_study(table: DataTable) -> str:
     """What can be known is filled in. What cannot is marked TO DO, and `fit` refuses without it."""
     columns = _usable_columns(table)
     roles = _roles(table, columns)
@@ -44,7 +45,7 @@ def draft_study(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _usable_columns(table: Table) -> list[Column]:
+def _usable_columns(table: DataTable) -> list[Column]:
     """Those that a study can name, and that hold numbers or text."""
     names = [
         name
@@ -55,7 +56,7 @@ def _usable_columns(table: Table) -> list[Column]:
     return [Column(table, name) for name in names]
 
 
-def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
+def _roles(table: DataTable, columns: list[Column]) -> dict[str, Column]:
     """A name decides before a label does, and a label before the cells."""
     roles = {"id": record} if (record := _redcap_record(table, columns)) else {}
     for column, text in [*((c, c.name) for c in columns), *((c, c.label) for c in columns)]:
@@ -67,9 +68,9 @@ def _roles(table: Table, columns: list[Column]) -> dict[str, Column]:
         if role and column not in roles.values():
             roles.setdefault(role, column)
     for column in columns:
-        if "sex" not in roles and column not in roles.values() and _holds_sexes(column):
-            roles["sex"] = column
-    if "id" in roles and "sex" in roles and _mixes_people(table, roles["id"], roles["sex"]):
+        if SEX not in roles and column not in roles.values() and _holds_sexes(column):
+            roles[SEX] = column
+    if "id" in roles and SEX in roles and _mixes_people(table, roles["id"], roles[SEX]):
         del roles["id"]
     return roles
 
@@ -80,7 +81,7 @@ def _holds_sexes(column: Column) -> bool:
     return {key_of(text, sex=True) for text in column.texts} == set(SEX_WORDS)
 
 
-def _redcap_record(table: Table, columns: list[Column]) -> Column | None:
+def _redcap_record(table: DataTable, columns: list[Column]) -> Column | None:
     """REDCap's record id is on every row, and an export has it just before REDCap's own columns."""
     names = table.frame.columns
     own = [place for place, name in enumerate(names) if fold(name).startswith("redcap_")]
@@ -100,18 +101,20 @@ def _redcap_record(table: Table, columns: list[Column]) -> Column | None:
     )
 
 
-def _mixes_people(table: Table, person: Column, sex: Column) -> bool:
+def _mixes_people(table: DataTable, person: Column, sex: Column) -> bool:
     """Whether rows that share an id often differ in sex, as where each site counts from 1."""
     pairs = table.frame.select(table.frame[person.name], table.frame[sex.name]).drop_nulls()
-    people = pairs[person.name].n_unique()
-    return people < len(pairs) and pairs.n_unique() - people > max(2, 0.1 * (len(pairs) - people))
+    covariates = pairs[person.name].n_unique()
+    return covariates < len(pairs) and pairs.n_unique() - covariates > max(
+        2, 0.1 * (len(pairs) - covariates)
+    )
 
 
-def _groups(table: Table, column: Column) -> list[str]:
+def _groups(table: DataTable, column: Column) -> list[str]:
     return list(find_levels(table, column.name, (), sex=False))
 
 
-def _keep(table: Table, group: Column | None) -> list[str]:
+def _keep(table: DataTable, group: Column | None) -> list[str]:
     if not group:
         return [
             '# keep = "age < 92"   # a condition that picks the controls, if not every row is one'

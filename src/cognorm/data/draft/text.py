@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
-from cognorm.study import Code
+from cognorm.study.measures import Code
 
 
 def toml(value: Code | Iterable[Code]) -> str:

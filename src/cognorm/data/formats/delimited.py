@@ -10,9 +10,9 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
+from cognorm.base.errors import DataError, notices
 from cognorm.data import grid
-from cognorm.data.table import Source, Table, check_size, with_durations_as_text
-from cognorm.errors import DataError, notices
+from cognorm.data.table import DataTable, Source, check_size, with_durations_as_text
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SPARE_COLUMNS = 2
@@ -20,7 +20,7 @@ _DIALECT_SAMPLE = 20_000
 _FORMULA = r"^\s*(=.|[-+@].*[(|!]|[-+]\d+[-+*/]\d)"
 
 
-def read(source: Source, wanted: Collection[str]) -> Table:
+def read(source: Source, wanted: Collection[str]) -> DataTable:
     name = Path(source).name
     text = _decode(source).lstrip("\ufeff")
     if "\r" in text:
@@ -57,7 +57,7 @@ def read(source: Source, wanted: Collection[str]) -> Table:
             f"{name}, row {lines[spilt.arg_true()[0]]} has more cells than there are column names. "
             f'Put quotation marks around any value that contains "{separator}".'
         )
-    table = Table(frame, name, lines, decimal_comma=separator == ";", untyped=True)
+    table = DataTable(frame, name, lines, decimal_comma=separator == ";", untyped=True)
     return grid.lay_out(table, header)
 
 

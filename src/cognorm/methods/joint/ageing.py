@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array
+from cognorm.base.errors import FitError
 from cognorm.methods.joint.effects import Effects
 from cognorm.smoothing.basis import Basis
 from cognorm.smoothing.inequalities import enforced, standard_scores
 from cognorm.smoothing.newton import Posterior
+from cognorm.study.roles import AGE
 
 _CLEARLY = 2.0
 """Standard errors."""
@@ -29,11 +30,11 @@ def held_to(sign: int, effects: Effects, posterior: Posterior) -> Array:
 
     Interactions give each person their own slope: the worst is constrained, until none is wrong.
     """
-    age = effects.curve("age")
+    age = effects.curve(AGE)
     if not (sign and age):
         return posterior.mean
     average, shape = _rises(posterior, effects, age, 1), np.diff(age.table[:, 0])
-    products = [b for b in effects.products if b.partner and b.partner.of == "age"]
+    products = [b for b in effects.products if b.partner and b.partner.of == AGE]
     held, best = np.empty((0, posterior.mean.size)), posterior.mean
     for _ in range(100):
         rows = average.copy()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.arrays import Array, quantiles
+from cognorm.base.arrays import Array, quantiles
 from cognorm.methods.sample import Sample
 from cognorm.smoothing.basis import ripples
 
@@ -29,7 +29,7 @@ class Axis:
 
     @classmethod
     def of(cls, sample: Sample) -> "Axis":
-        score, step, ends = sample.score, sample.step, sample.test.turned_range
+        score, step, ends = sample.score, sample.step, sample.test.oriented_range
         low, middle, high = quantiles(score, [0.02, 0.5, 0.98], sample.weights)
         unit = max(1.25 * sample.weights @ np.abs(score.clip(low, high) - middle) / sample.n, step)
         knots = _knots(sample, middle, unit)
@@ -63,7 +63,7 @@ class Axis:
 
 def _knots(sample: Sample, middle: float, unit: float) -> Array:
     """Points between neighbouring scores: dense among the controls, and near each end."""
-    (worst, best), step, reach = sample.test.turned_range, sample.step, 3 * np.ptp(sample.score)
+    (worst, best), step, reach = sample.test.oriented_range, sample.step, 3 * np.ptp(sample.score)
     low, high = max(worst, sample.score.min() - reach), min(best, sample.score.max() + reach)
     first, last = np.arcsinh((np.array([low, high]) - middle) / unit)
     near = unit * 0.5 ** np.arange(6)

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.methods.joint.axis import RIPPLES
 from cognorm.methods.joint.effects import Effects
 from cognorm.methods.sample import Sample
 from cognorm.smoothing.basis import Basis
 from cognorm.smoothing.shrinkage import Belief
+from cognorm.study.roles import AGE, SEX
 
 _FLAT = Belief(0.0, 30.0)
 _SEX_EFFECT, _LEVEL_EFFECT = 0.12, 0.9
 """The sexes differ little. Languages or sites may differ a lot, even if one has few controls."""
-_HEAP_FEWEST, _HEAP_LEAST_SHARE = 3, 0.004
+_HEAP_MIN_COUNT, _HEAP_LEAST_SHARE = 3, 0.004
 
 
 class Part(NamedTuple):
@@ -35,7 +36,7 @@ def centre(effects: Effects) -> Part:
             main = Belief(0.0, max(1.0, abs(effects.slope(basis.of))))
             beliefs += [main, Belief(0.0, ripple_sds(effects, basis), 0.9)]
         else:  # levels differ by a shared, unknown amount, which pools the small ones
-            size = _SEX_EFFECT if basis.of == "sex" else _LEVEL_EFFECT
+            size = _SEX_EFFECT if basis.of == SEX else _LEVEL_EFFECT
             beliefs.append(Belief(0.0, np.full(basis.size, size), 0.7))
     for basis in effects.products:
         assert basis.partner
@@ -46,7 +47,7 @@ def centre(effects: Effects) -> Part:
 
 def ripple_sds(effects: Effects, basis: Basis) -> Array:
     """A strong effect is more likely to depart from its simple shape than a weak one."""
-    size = np.hypot(0.04 * effects.slope(basis.of), 0.008 if basis.of == "age" else 0.004)
+    size = np.hypot(0.04 * effects.slope(basis.of), 0.008 if basis.of == AGE else 0.004)
     return size * np.arange(1, basis.size) ** -1.2
 
 
@@ -58,9 +59,9 @@ def spread(effects: Effects) -> Part:
         if not basis.span:
             rows.append(own)
             beliefs.append(Belief(0.0, np.full(basis.size, 0.017), 0.8))
-        elif basis.of == "age":
+        elif basis.of == AGE:
             rows.append(own[:4])
-            beliefs.append(Belief(-0.02 * np.tanh(4 * effects.slope("age")), 0.02, 0.5))
+            beliefs.append(Belief(-0.02 * np.tanh(4 * effects.slope(AGE)), 0.02, 0.5))
             beliefs.append(Belief(0.0, 0.003 * np.array([1, 0.4, 0.2]), 1.0))
         else:
             rows.append(own[:2])
@@ -77,9 +78,9 @@ def skew(effects: Effects) -> Part:
 
 def heap(effects: Effects, sample: Sample) -> Part:
     """A heap at the worst score (no word recalled, a time-out) needs controls who are in it."""
-    worst = sample.score - sample.step / 2 < sample.test.turned_range[0]
+    worst = sample.score - sample.step / 2 < sample.test.oriented_range[0]
     rows = _constant_centre_and_age(effects)
-    if worst.sum() < _HEAP_FEWEST or worst.mean() < _HEAP_LEAST_SHARE:
+    if worst.sum() < _HEAP_MIN_COUNT or worst.mean() < _HEAP_LEAST_SHARE:
         return Part(rows[:0], [])
     return Part(rows, [Belief(-4.0, 1.5), Belief(-0.7, 0.5), Belief(0.0, 0.5)][: len(rows)])
 
@@ -98,6 +99,6 @@ def tails_and_warp() -> list[Belief]:
 
 
 def _constant_centre_and_age(effects: Effects) -> Array:
-    age = effects.curve("age")
+    age = effects.curve(AGE)
     ages = [effects.functions(age)[:1]] if age else []
     return np.concatenate([np.eye(1, effects.pilot.size), effects.expectation(), *ages])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
+from cognorm.study.roles import AGE, EDUCATION
 
 POINTS = 49
 _CONVEX = 0.07
@@ -26,7 +27,7 @@ class Shapes(NamedTuple):
 def usual_shapes(role: str | None) -> Shapes:
     """`role` is "age", "education", or None for any other covariate."""
     x = np.linspace(0, 1, POINTS)
-    line, rate, others = (0.15, 1.3, 1.0) if role == "age" else (0.4, 1.1, 0.3)
+    line, rate, others = (0.15, 1.3, 1.0) if role == AGE else (0.4, 1.1, 0.3)
     convex = _CONVEX if role else 1.0
     rates = np.array([0.5, 1, 1.5, 2, 2.7, 3.5, 4.5, 6, 9])[:, None]
     powers = np.array([0.25, 0.5, 0.8, 1.1, 1.5, 2, 3])[:, None]
@@ -53,4 +54,4 @@ def usual_shapes(role: str | None) -> Shapes:
 
 
 def shapes_for(covariate: str) -> Shapes:
-    return usual_shapes(covariate if covariate in ("age", "education") else None)
+    return usual_shapes(covariate if covariate in (AGE, EDUCATION) else None)

@@ -6,14 +6,15 @@ from itertools import combinations
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.methods.joint.curves import POINTS, shapes_for
 from cognorm.methods.rounding import rounded_shares
 from cognorm.methods.sample import Sample
 from cognorm.smoothing.basis import Basis, design, ripples, span_of
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
-_ROLES = ("age", "education", "sex")
-_MOST_INTERACTING = 6
+_ROLES = (AGE, EDUCATION, SEX)
+_MAX_INTERACTING = 6
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ class Effects:
 
     @classmethod
     def of(cls, sample: Sample) -> "Effects":
-        names = sorted(sample.people, key=lambda name: (*(name != role for role in _ROLES), name))
+        names = sorted(
+            sample.covariates, key=lambda name: (*(name != role for role in _ROLES), name)
+        )
         grids = {name: _Grid(sample, name) for name in names if not sample.level_count(name)}
         line, target = np.linspace(0, 1, POINTS), _normal_ranks(sample)
         mains = [grids[n].basis(line) if n in grids else _contrasts(sample, n) for n in names]
@@ -42,13 +45,13 @@ class Effects:
             if grid := grids.get(name):
                 mains[index] = grid.basis(grid.likeliest_shape(mains[index].table @ own, residuals))
         pilot, residuals = _pilot(sample, mains, target)
-        if "age" in grids and pilot[1] * sample.test.age_sign < 0:  # the data go the wrong way
+        if AGE in grids and pilot[1] * sample.test.age_sign < 0:  # the data go the wrong way
             pilot, residuals = _pilot(sample, mains[1:], target)
             pilot = np.insert(pilot, 1, np.zeros(mains[0].size))
         share = max(float(np.sqrt(sample.weights @ residuals**2 / sample.n)), 0.02)
         products = [
             _product(first, second)
-            for first, second in combinations(mains[:_MOST_INTERACTING], 2)
+            for first, second in combinations(mains[:_MAX_INTERACTING], 2)
             if first.span or first.size == 1
         ]
         return cls(
@@ -59,8 +62,8 @@ class Effects:
     def bases(self) -> list[Basis]:
         return self.mains + self.products
 
-    def matrix(self, people: People, size: int) -> Array:
-        return design(self.bases, people, size)
+    def matrix(self, covariates: Covariates, size: int) -> Array:
+        return design(self.bases, covariates, size)
 
     def columns(self, basis: Basis) -> Array:
         """Where a basis's coefficients lie among the centre's."""
@@ -98,15 +101,15 @@ class _Grid:
     """A numeric covariate's even grid, with each control split between its two nearest points."""
 
     def __init__(self, sample: Sample, name: str) -> None:
-        self.sample, self.name, self.span = sample, name, span_of(sample.people[name])
-        place = (sample.people[name] - self.span[0]) * ((POINTS - 1) / np.ptp(self.span))
+        self.sample, self.name, self.span = sample, name, span_of(sample.covariates[name])
+        place = (sample.covariates[name] - self.span[0]) * ((POINTS - 1) / np.ptp(self.span))
         self.piece = np.minimum(place.astype(int), POINTS - 2)
         self.along = place - self.piece
         self.shares = self._sums(sample.weights / sample.n)
 
     def basis(self, shape: Array) -> Basis:
         main = self._standardised(shape)
-        others = ripples(POINTS, 9 if self.name == "age" else 6, 2)
+        others = ripples(POINTS, 9 if self.name == AGE else 6, 2)
         others = others - self.shares @ others
         others -= np.outer(main, (self.shares * main) @ others)
         return Basis(self.name, np.column_stack([main, others]), self.span)
@@ -133,7 +136,7 @@ class _Grid:
 
 def _contrasts(sample: Sample, name: str) -> Basis:
     count = sample.level_count(name)
-    shares = np.bincount(sample.people[name].astype(int), sample.weights, count) / sample.n
+    shares = np.bincount(sample.covariates[name].astype(int), sample.weights, count) / sample.n
     present = np.flatnonzero(shares)
     table = np.zeros((count, present.size - 1))
     table[present] = np.linalg.svd(np.ones((1, present.size)))[2][1:].T
@@ -160,7 +163,7 @@ def _pilot(sample: Sample, mains: list[Basis], target: Array) -> tuple[Array, Ar
         np.append(1, 300.0 * np.arange(1, b.size) ** 4) if b.span else np.full(b.size, 20.0)
         for b in mains
     ]
-    matrix = design(mains, sample.people, target.size)
+    matrix = design(mains, sample.covariates, target.size)
     weighted = matrix * sample.weights
     gram = weighted @ matrix.T + np.diag(np.concatenate([np.zeros(1), *ridges]))
     coefficients = np.linalg.solve(gram, weighted @ target)

@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from cognorm.arrays import Array, runs
-from cognorm.errors import FitError, plural
+from cognorm.base.arrays import Array, runs
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
 from cognorm.methods.joint.ageing import age_effect, held_to
 from cognorm.methods.joint.beliefs import ripple_sds
 from cognorm.methods.joint.curves import shapes_for
@@ -17,31 +18,32 @@ from cognorm.methods.joint.model import Model
 from cognorm.methods.joint.uncertainty import fit_uncertainty
 from cognorm.methods.regression import MIN_CONTROLS_PER_COEFFICIENT, refuse_too_few
 from cognorm.methods.sample import MIN_OFF_MODE, Fit, Sample
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.fitted import Details
-from cognorm.norms.shape import unrounded
+from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import Details
+from cognorm.model.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise, unsettled
 from cognorm.smoothing.shrinkage import Belief
+from cognorm.study.roles import AGE
 
 _WILD = 5e-4
 """The share of scores taken to be slips, anywhere on the scale. They are no part of the norms."""
 _HARDLY_WILD = 1e-30
-_MOST_WILD = 0.05
-_MOST_LOSS = 20.0
+_MAX_WILD = 0.05
+_MAX_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
 
 
 def fit(sample: Sample) -> Fit:
     # Levels are pooled, so a covariate costs about one coefficient however many it has.
-    refuse_too_few(sample, 1 + len(sample.people), MIN_CONTROLS_PER_COEFFICIENT)
+    refuse_too_few(sample, 1 + len(sample.covariates), MIN_CONTROLS_PER_COEFFICIENT)
     sample = replace(sample, score=unrounded(sample.score, sample.step, sample.decimals))
     model = Model.of(sample)
     posterior, result = _estimate(sample, model)
     uncertainty = fit_uncertainty(sample, model, posterior, result.distribution)
     added = {"uncertainty": uncertainty, "decimals": sample.decimals}
-    return replace(result, distribution=result.distribution.model_copy(update=added))
+    return replace(result, distribution=result.distribution.replace(**added))
 
 
 def fit_without_intervals(sample: Sample) -> Distribution:
@@ -62,25 +64,23 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
         for candidate in (averaged, plain):
             posterior = replace(candidate, mean=allowed(candidate))
             final = [likelihood(posterior.mean) for likelihood in likelihoods]
-            if sum(part.value for part in final) > plain.peak - _MOST_LOSS:
+            if sum(part.value for part in final) > plain.peak - _MAX_LOSS:
                 break
         else:
             raise unsettled()
     wild = float(sum(part.weights @ (part.wildness() > 0.9) for part in final))
-    if wild > 2 + _MOST_WILD * sample.n:
+    if wild > 2 + _MAX_WILD * sample.n:
         raise FitError(
             f"about {wild:.0f} controls' scores fit no distribution that suits the rest. Look for "
             "undeclared missing codes, mixed units or a missing covariate, or name another method."
         )
     details: Details = {"edf": round(float(posterior.edf.sum()), 1)}
-    if age := effects.curve("age"):
+    if age := effects.curve(AGE):
         found = (
             sample.test.age_effect if sample.test.age_sign else age_effect(posterior, effects, age)
         )
         details = {"age_effect": str(found)} | details
-    notes = [f"{plural(round(wild), 'score')} lay too far from the rest to sway the fit."] * int(
-        wild >= 1
-    )
+    notes = [Message("outliers_set_aside", count=round(wild))] if wild >= 1 else []
     # A regression's n - p, and a prediction's 1 + leverage: each adds about p / n to the variance.
     widening = model.split(posterior.edf).centre.sum() / sample.n
     return posterior, Fit(model.distribution(posterior.mean, widening), details, tuple(notes))
@@ -104,10 +104,12 @@ def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], Interva
     def likelihood(rows: Rows, weights: Array, coefficients: Array) -> IntervalLikelihood:
         return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, wild)
 
-    score, people, weights = _distinct_rows(sample)
+    score, covariates, weights = _distinct_rows(sample)
     return [
         partial(
-            likelihood, model.rows(score[run], {k: v[run] for k, v in people.items()}), weights[run]
+            likelihood,
+            model.rows(score[run], {k: v[run] for k, v in covariates.items()}),
+            weights[run],
         )
         for run in runs(score.size, ROWS_AT_A_TIME)
     ]
@@ -115,13 +117,13 @@ def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], Interva
 
 def _distinct_rows(sample: Sample) -> tuple[Array, dict[str, Array], Array]:
     """Identical controls as one row with their summed weight."""
-    columns = np.array([*sample.people.values(), sample.score])
+    columns = np.array([*sample.covariates.values(), sample.score])
     order = np.lexsort(columns)
     columns = columns[:, order]
     firsts = np.flatnonzero(np.append(True, np.diff(columns).any(axis=0)))
-    *people, score = columns[:, firsts]
+    *covariates, score = columns[:, firsts]
     return (
         score,
-        dict(zip(sample.people, people, strict=True)),
+        dict(zip(sample.covariates, covariates, strict=True)),
         np.add.reduceat(sample.weights[order], firsts),
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.methods.joint.axis import Axis
 from cognorm.smoothing.intervals import OPEN, density
 from cognorm.smoothing.sinh_arcsinh import bend

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.methods.joint import beliefs
 from cognorm.methods.joint.axis import Axis
 from cognorm.methods.joint.effects import Effects
 from cognorm.methods.joint.likelihood import Parts, Rows
 from cognorm.methods.sample import Sample
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.shape import Tails, Warp
-from cognorm.norms.surface import Surface
+from cognorm.model.distribution import Distribution
+from cognorm.model.shape import Tails, Warp
+from cognorm.model.surface import Surface
 from cognorm.smoothing.basis import combine
 from cognorm.smoothing.shrinkage import Prior
 from cognorm.smoothing.sinh_arcsinh import power_of
+from cognorm.study.roles import AGE
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Model:
     def split(self, coefficients: Array) -> Parts:
         return Parts(*np.split(coefficients, np.cumsum([*map(len, self.maps), 1])))
 
-    def rows(self, score: Array, people: People) -> Rows:
-        matrix = self.effects.matrix(people, score.size)
+    def rows(self, score: Array, covariates: Covariates) -> Rows:
+        matrix = self.effects.matrix(covariates, score.size)
         return Rows.of([matrix, *(own @ matrix for own in self.maps[1:])], score, self.axis)
 
     def start(self, sample: Sample) -> Array:
@@ -51,7 +52,7 @@ class Model:
         coefficients = self.prior.mean.copy()
         parts = self.split(coefficients)
         parts.centre[:], parts.spread[:] = self.effects.pilot, 0
-        if sample.test.age_sign and (age := self.effects.curve("age")):
+        if sample.test.age_sign and (age := self.effects.curve(AGE)):
             parts.centre[self.effects.columns(age)[1:]] = 0  # without ripples, it is monotone
         warped = np.interp(sample.score, self.axis.knots, self.axis.at_knots(parts.warp)[0])
         low, high = np.quantile(warped, [0.02, 0.98])

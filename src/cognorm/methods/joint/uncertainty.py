@@ -6,15 +6,16 @@ import numpy as np
 
 from cognorm.methods.joint.likelihood import Edges
 from cognorm.methods.joint.model import Model
-from cognorm.methods.leverage import condense, covariate_bases, probe_people
+from cognorm.methods.leverage import condense, covariate_bases, probe_covariates
 from cognorm.methods.sample import Sample
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.shape import mid_z
-from cognorm.norms.surface import Curve, Surface, Z
-from cognorm.norms.uncertainty import Uncertainty
+from cognorm.model.distribution import Distribution
+from cognorm.model.shape import mid_z
+from cognorm.model.surface import Curve, Surface, Z
+from cognorm.model.uncertainty import Uncertainty
 from cognorm.smoothing.basis import Basis
 from cognorm.smoothing.intervals import density
 from cognorm.smoothing.newton import Posterior
+from cognorm.study.roles import SEX
 
 _REACH = 3.6
 
@@ -25,22 +26,22 @@ def fit_uncertainty(
     bases = covariate_bases(sample)
     bases += _z_bases(bases)
     count = 10 * sum(basis.size for basis in bases)
-    people = probe_people(sample, count)
+    covariates = probe_covariates(sample, count)
     score = np.clip(
-        fitted.score_at(np.linspace(-_REACH, _REACH, count), people), *model.axis.knots[[0, -1]]
+        fitted.score_at(np.linspace(-_REACH, _REACH, count), covariates), *model.axis.knots[[0, -1]]
     )
     score = np.clip(
         sample.score.min() + np.round((score - sample.score.min()) / sample.step) * sample.step,
         *model.axis.ends,
     )
-    edges = Edges(model.rows(score, people), model.split(posterior.mean))
+    edges = Edges(model.rows(score, covariates), model.split(posterior.mean))
     z = mid_z(*edges.w)
     lower, upper = density(edges.w) / (2 * density(z))
     jacobian = np.empty((edges.size, count))
     edges.jacobian(lower, upper, jacobian)
     variance = ((posterior.covariance @ jacobian) * jacobian).sum(axis=0)
     leverage = np.maximum(variance / (1 + z * z / 2), 0.25 / sample.n)
-    surface = condense(bases, people | {Z: z}, leverage)
+    surface = condense(bases, covariates | {Z: z}, leverage)
     with_z = tuple(term for term in surface.terms if any(f.of == Z for f in term.factors))
     return Uncertainty(
         leverage=Surface(
@@ -59,6 +60,6 @@ def _z_bases(covariates: list[Basis]) -> list[Basis]:
     tilts = [replace(basis, table=np.eye(4), partner=tilt) for basis in curves[:2]]
     z = np.linspace(-_REACH, _REACH, 17)
     fall = Curve(of=Z, low=-_REACH, high=_REACH, values=(1 / (1 + z * z / 2) - 1).tolist())
-    levels = [b for b in covariates if not (b.span or b.partner or b.of == "sex")]
+    levels = [b for b in covariates if not (b.span or b.partner or b.of == SEX)]
     falls = [replace(basis, partner=fall) for basis in levels]
     return [Basis(Z, np.delete(np.eye(9), 4, axis=1), (-_REACH, _REACH)), *tilts, *falls]

@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from cognorm.arrays import Array
+from cognorm.base.arrays import Array
 from cognorm.smoothing.basis import Basis
-from cognorm.smoothing.monotone import (
-    LEAST_LOG_LAMBDA,
-    SPLINES,
-    Smooth,
-    fit_monotone,
-    rising_basis,
-)
+from cognorm.smoothing.monotone import LEAST_LOG_LAMBDA, SPLINES, Smooth, fit_monotone, rising_basis
 from cognorm.smoothing.thin_plate import fit_ridge, thin_plate_basis
 
 

@@ -4,18 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cognorm.arrays import Array, People
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import FitError
 from cognorm.methods.regression import Design, Regression
 from cognorm.methods.rounding import rounded_coefficients, rounded_design
 from cognorm.methods.sample import Sample
 from cognorm.methods.scam.curves import curve_basis, solve
 from cognorm.methods.trend import direction
-from cognorm.norms.surface import Surface
+from cognorm.model.surface import Surface
 from cognorm.smoothing.basis import Basis, span_of
-from cognorm.smoothing.monotone import (
-    Smooth,
-)
+from cognorm.smoothing.monotone import Smooth
+from cognorm.study.roles import AGE, EDUCATION
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,9 @@ class MeanModel:
     weights: Array
     residuals: Array
 
-    def columns(self, people: People) -> Array:
-        lines = [np.ones(people["age"].size), *(f(people) for f in self.lines.factors)]
-        return np.concatenate([lines, *(curve.matrix(people) for curve in self.curves)])
+    def columns(self, covariates: Covariates) -> Array:
+        lines = [np.ones(covariates[AGE].size), *(f(covariates) for f in self.lines.factors)]
+        return np.concatenate([lines, *(curve.matrix(covariates) for curve in self.curves)])
 
     def surface(self, sample: Sample) -> Surface:
         """With its linear terms rounded, as `linear` rounds its own."""
@@ -45,28 +44,30 @@ def mean_shapes(sample: Sample, linear: Regression) -> dict[str, int]:
     """The direction of each smooth term: +1, -1, or 0 for unconstrained."""
     monotone_education = sample.test.scam.education == "monotone"
     if sample.test.age_effect:
-        shapes = {"age": sample.test.age_sign}
+        shapes = {AGE: sample.test.age_sign}
     else:
-        others = linear.design.matrix.T[[True, *(f.of != "age" for f in linear.design.factors)]]
-        shapes = {"age": direction(sample.people["age"], sample.score, sample.weights, others)}
+        others = linear.design.matrix.T[[True, *(f.of != AGE for f in linear.design.factors)]]
+        shapes = {AGE: direction(sample.covariates[AGE], sample.score, sample.weights, others)}
     if monotone_education:
-        if "education" not in sample.people or sample.level_count("education"):
+        if EDUCATION not in sample.covariates or sample.level_count(EDUCATION):
             raise FitError(
                 'education = "monotone" needs a numeric education that varies. Remove it.'
             )
-        shapes["education"] = 1 if linear.slope("education") >= 0 else -1
+        shapes[EDUCATION] = 1 if linear.slope(EDUCATION) >= 0 else -1
     return shapes
 
 
 def fit_mean(sample: Sample, shapes: dict[str, int]) -> MeanModel:
-    rest = {name: values for name, values in sample.people.items() if name not in shapes}
-    lines = Design.of(replace(sample, people=rest))
+    rest = {name: values for name, values in sample.covariates.items() if name not in shapes}
+    lines = Design.of(replace(sample, covariates=rest))
     curves = [
-        curve_basis(name, sample.people[name], span_of(sample.people[name]), shape)
+        curve_basis(name, sample.covariates[name], span_of(sample.covariates[name]), shape)
         for name, shape in shapes.items()
     ]
-    matrix = np.concatenate([lines.matrix.T, *(curve.matrix(sample.people) for curve in curves)])
-    free, monotone = 0 if shapes["age"] else curves[0].size, sum(map(abs, shapes.values()))
+    matrix = np.concatenate(
+        [lines.matrix.T, *(curve.matrix(sample.covariates) for curve in curves)]
+    )
+    free, monotone = 0 if shapes[AGE] else curves[0].size, sum(map(abs, shapes.values()))
 
     def fitted(weights: Array) -> MeanModel:
         smooth = solve(matrix, sample.score, weights, sample.n, free, monotone)
@@ -75,7 +76,7 @@ def fit_mean(sample: Sample, shapes: dict[str, int]) -> MeanModel:
 
     model = fitted(sample.weights)
     if sample.test.scam.first_stage_sd == "linear":
-        ages, size = sample.people["age"], np.abs(model.residuals)
+        ages, size = sample.covariates[AGE], np.abs(model.residuals)
         sd = np.polyval(np.polyfit(ages, size, 1, w=np.sqrt(sample.weights)), ages)
         weights = sample.weights / np.maximum(sd, size.mean() / 5) ** 2
         model = fitted(weights * sample.n / weights.sum())

@@ -4,20 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.arrays import Array
-from cognorm.data.bands import round_step
-from cognorm.errors import FitError
+from cognorm.base.arrays import Array, round_step
+from cognorm.base.errors import FitError
 from cognorm.methods.regression import adjusted_r2
 from cognorm.methods.scam.curves import curve_basis, solve
-from cognorm.norms.surface import Curve
+from cognorm.model.surface import Curve
 from cognorm.smoothing.basis import span_of
-from cognorm.smoothing.monotone import (
-    LEAST_LOG_LAMBDA,
-    START,
-)
+from cognorm.smoothing.monotone import LEAST_LOG_LAMBDA, START
+from cognorm.study.roles import AGE
 
 WINDOW_YEARS = 11
-FEWEST_AGES = 4
+MIN_AGES = 4
 _MIN_EFFECTIVE_COUNT = 1.5
 
 
@@ -57,11 +54,11 @@ def fit_spread(
 ) -> tuple[Curve, float]:
     """The SD curve, and its adjusted R² against a constant."""
     count = windows.age.size
-    if count < FEWEST_AGES or np.ptp(windows.sd) <= 1e-9 * windows.sd.max():
+    if count < MIN_AGES or np.ptp(windows.sd) <= 1e-9 * windows.sd.max():
         raise FitError("the SD windows are too few or all alike. Change scam.window, or use joint.")
     weights = windows.n / windows.n.mean() if weighted else np.ones(count)
-    basis = curve_basis("age", windows.age, span, shape)
-    matrix = np.concatenate([np.ones((1, count)), basis.matrix({"age": windows.age})])
+    basis = curve_basis(AGE, windows.age, span, shape)
+    matrix = np.concatenate([np.ones((1, count)), basis.matrix({AGE: windows.age})])
     # With window sizes as weights, R's search does not go below its start. The published method
     # is what R gives, and GCV undersmooths overlapping windows, so this search stops there too.
     free, least = 0 if shape else basis.size, START if weighted else LEAST_LOG_LAMBDA
@@ -74,4 +71,4 @@ def fit_spread(
             "alike. Widen scam.window, clamp age, or use joint."
         )
     r2 = adjusted_r2(windows.sd, residuals, weights, max(count - smooth.edf, 0.5))
-    return Curve(of="age", low=span[0], high=span[1], values=values.tolist()), r2
+    return Curve(of=AGE, low=span[0], high=span[1], values=values.tolist()), r2

@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.errors import FitError
-from cognorm.methods.leverage import condense, covariate_bases, probe_people
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
+from cognorm.methods.leverage import condense, covariate_bases, probe_covariates
 from cognorm.methods.regression import Design, Regression, adjusted_r2, refuse_too_few
 from cognorm.methods.rounding import rounded_r2
 from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.scam.mean import MeanModel, fit_mean, mean_shapes
-from cognorm.methods.scam.spread import FEWEST_AGES, Windows, fit_spread, sd_windows
+from cognorm.methods.scam.spread import MIN_AGES, Windows, fit_spread, sd_windows
 from cognorm.methods.trend import direction
-from cognorm.norms.distribution import Distribution
-from cognorm.norms.fitted import Details
-from cognorm.norms.surface import Curve, Surface
-from cognorm.norms.uncertainty import Uncertainty
+from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import Details
+from cognorm.model.surface import Curve, Surface
+from cognorm.model.uncertainty import Uncertainty
 from cognorm.smoothing.basis import span_of
+from cognorm.study.roles import AGE
 
-FEWEST_CONTROLS = 30
+MIN_CONTROLS = 30
 MIN_CONTROLS_PER_COEFFICIENT = 8
 """More than `linear` needs, since the windows' SDs make no allowance for what was fitted."""
 _AGE_EFFECTS = {"worsens": -1, "improves": 1, "free": 0}
@@ -30,22 +32,20 @@ def fit(sample: Sample) -> Fit:
     settings, linear, notes = sample.test.scam, Regression.of(sample), []
     shapes = mean_shapes(sample, linear)
     mean = fit_mean(sample, shapes)
-    details: Details = {"age_effect": _word(_AGE_EFFECTS, shapes["age"])}
+    details: Details = {"age_effect": _word(_AGE_EFFECTS, shapes[AGE])}
     if settings.outlier_z:
         sd = np.sqrt(sample.weights @ mean.residuals**2 / (sample.n - mean.smooth.edf))
         kept = np.abs(mean.residuals) <= settings.outlier_z * sd
         details["outliers"] = int((~kept).sum())
-        notes.append(
-            f"{details['outliers']} outliers beyond {settings.outlier_z:g} SD were removed."
-        )
-        people = {name: values[kept] for name, values in sample.people.items()}
+        notes.append(Message("outliers_removed", count=details["outliers"], z=settings.outlier_z))
+        covariates = {name: values[kept] for name, values in sample.covariates.items()}
         sample = replace(
-            sample, score=sample.score[kept], people=people, weights=sample.weights[kept]
+            sample, score=sample.score[kept], covariates=covariates, weights=sample.weights[kept]
         )
         _check(sample)
         linear, mean = Regression.of(sample), fit_mean(sample, shapes)
 
-    ages = sample.people["age"]
+    ages = sample.covariates[AGE]
     windows = sd_windows(ages, mean.residuals, sample.weights, settings.window)
     if settings.sd_shape:
         sd_shape = _SD_SHAPES[settings.sd_shape]
@@ -71,11 +71,11 @@ def fit(sample: Sample) -> Fit:
 
 
 def _check(sample: Sample) -> None:
-    if "age" not in sample.people or sample.level_count("age"):
+    if AGE not in sample.covariates or sample.level_count(AGE):
         raise FitError("it smooths over age, so it needs a numeric age that varies. Use joint.")
-    if round(sample.n) < FEWEST_CONTROLS or np.unique(sample.people["age"]).size < FEWEST_AGES:
+    if round(sample.n) < MIN_CONTROLS or np.unique(sample.covariates[AGE]).size < MIN_AGES:
         raise FitError(
-            f"it needs at least {FEWEST_CONTROLS} controls, of {FEWEST_AGES} or more different "
+            f"it needs at least {MIN_CONTROLS} controls, of {MIN_AGES} or more different "
             f"ages, and has {sample.size_in_words}. Use joint or linear."
         )
     refuse_too_few(sample, Design.of(sample).matrix.shape[1], MIN_CONTROLS_PER_COEFFICIENT)
@@ -83,13 +83,13 @@ def _check(sample: Sample) -> None:
 
 def _uncertainty(sample: Sample, mean: MeanModel, windows: Windows, spread: Curve) -> Uncertainty:
     """The mean's sandwich covariance, and for the SD the precision of one window."""
-    variance, weights = spread(sample.people) ** 2, mean.weights
+    variance, weights = spread(sample.covariates) ** 2, mean.weights
     typical = weights @ variance / weights.sum()
     excess = weights * (weights / sample.weights * variance - typical)
     inverse = np.linalg.pinv(mean.smooth.precision, hermitian=True)
     covariance = typical * inverse + inverse @ ((mean.matrix * excess) @ mean.matrix.T) @ inverse
     bases = covariate_bases(sample)
-    probes = probe_people(sample, 8 * sum(basis.size for basis in bases))
+    probes = probe_covariates(sample, 8 * sum(basis.size for basis in bases))
     columns = mean.columns(probes)
     leverage = ((covariance @ columns) * columns).sum(axis=0) / spread(probes) ** 2
     leverage = np.maximum(leverage, 1 / sample.n)
@@ -102,7 +102,7 @@ def _uncertainty(sample: Sample, mean: MeanModel, windows: Windows, spread: Curv
     df = np.maximum((counts - 1) * 2 / max(kurtosis - 1, 1), 4)
     return Uncertainty(
         leverage=condense(bases, probes, leverage),
-        df=Surface.product(Curve(of="age", low=spread.low, high=spread.high, values=df.tolist())),
+        df=Surface.product(Curve(of=AGE, low=spread.low, high=spread.high, values=df.tolist())),
         least_leverage=leverage.min(),
     )
 

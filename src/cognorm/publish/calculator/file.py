@@ -1,12 +1,12 @@
 """Writing a calculator in the format of its extension."""
 
-from cognorm.norms.norms import Norms
-from cognorm.output import PathArg, check_output, replacing
+from cognorm.base.output import PathArg, check_output, replacing
+from cognorm.model.record import NormRecord
 
 EXTENSIONS = (".html", ".xlsx")
 
 
-def write_calculator(norms: Norms, path: PathArg) -> None:
+def write_calculator(norms: NormRecord, path: PathArg) -> None:
     """One self-contained file that scores a patient against `norms`: `.html` or `.xlsx`."""
     path = check_output(path, EXTENSIONS)
     with replacing(path) as draft:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import xl_range_abs
 
-from cognorm.arrays import runs
-from cognorm.data.formats.excel import MOST_COLUMNS, MOST_ROWS
-from cognorm.errors import OutputError
-from cognorm.parsing import Notation, is_number
+from cognorm.base.arrays import runs
+from cognorm.base.errors import OutputError
+from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
+from cognorm.study.parsing import Notation, is_number
 
 # A spreadsheet has no infinity, so functions are held just inside the range where they work.
 # These older function names need no prefix, and are known to every spreadsheet.
@@ -136,7 +136,7 @@ def sentence(template: str, **gaps: str) -> str:
 
 
 def _check_room(rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise OutputError(
             "These norms are too large for a workbook. Write the calculator as .html."
         )

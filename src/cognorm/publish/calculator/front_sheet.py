@@ -6,9 +6,9 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from cognorm.clinical import wording
+from cognorm.publish import wording
 from cognorm.publish.calculator.formulas import put_formula
-from cognorm.study import Covariate, Test
+from cognorm.study.measures import Covariate, Test
 
 _BRAND, _QUIET, _LOW, _HIGH = "#12506B", "#566672", "#B3261E", "#17694A"
 # Each column's heading, width and alignment.

@@ -6,25 +6,25 @@ import hashlib
 import json
 from typing import Any
 
-from cognorm.clinical import wording
 from cognorm.clinical.base_rate import SIMULATED, worst_first
 from cognorm.clinical.composite import domains
 from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import INTERVAL
 from cognorm.clinical.scales import AACN_LABELS
 from cognorm.clinical.whole import LOW_CUT, battery_of
-from cognorm.norms.norms import Norms
-from cognorm.norms.status import WITHOUT_Z
-from cognorm.norms.uncertainty import Z_95
-from cognorm.parsing import BLANK_WORDS, PATTERNS, Notation
+from cognorm.model.record import NormRecord
+from cognorm.model.status import WITHOUT_Z
+from cognorm.model.uncertainty import ONE_SIDED_95
+from cognorm.publish import wording
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
+from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
 
 _LONG_TABLE = 200
 
 
-def calculator_page(norms: Norms) -> str:
+def calculator_page(norms: NormRecord) -> str:
     program, fields = recording.record_reading(norms, True), recording.field_names(norms)
     script = "\n".join(map(asset, ("parsing.js", "interpreter.js", "display.js", "calculator.js")))
     return render(
@@ -37,14 +37,14 @@ def calculator_page(norms: Norms) -> str:
         recording=recording,
         interval=INTERVAL,
         cut=LOW_CUT,
-        change_cut=Z_95,
+        change_cut=ONE_SIDED_95,
         data=_packed(_data(norms, program)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _data(norms: Norms, program: Program) -> dict[str, Any]:
+def _data(norms: NormRecord, program: Program) -> dict[str, Any]:
     battery = battery_of(norms)
     ranked = worst_first(battery, -THRESHOLDS[0]) if battery else {}
     return {
@@ -69,7 +69,7 @@ def _data(norms: Norms, program: Program) -> dict[str, Any]:
     }
 
 
-def _notations(norms: Norms) -> dict[str, Any]:
+def _notations(norms: NormRecord) -> dict[str, Any]:
     """How to read each field. A list of levels holds plain numbers, as do fields left out."""
     notations = {"": Notation()}
     for name, field in recording.field_names(norms).items():

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cognorm.clinical.reading import Tree, read_person, read_second_visit
-from cognorm.norms.norms import Norms
-from cognorm.norms.scorer import Cell
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import Cell
 from cognorm.publish.calculator.symbols import LOOKUPS, Step, Tape
 
 THRESHOLD, YEARS = "threshold", "years"
@@ -52,7 +52,7 @@ def earlier_steps(step: Step) -> Step:
     return () if step[0] in ("constant", "input") else step[1:2] if step[0] in LOOKUPS else step[1:]
 
 
-def field_names(norms: Norms) -> dict[str, str]:
+def field_names(norms: NormRecord) -> dict[str, str]:
     """A plain name for each covariate's and test's field, whatever the study calls it."""
     names = [*norms.study.covariates, *norms.tests]
     return {name: f"field{number}" for number, name in enumerate(names)}
@@ -62,7 +62,7 @@ def later(field: str) -> str:
     return f"{field}-later"
 
 
-def record_reading(norms: Norms, second_visit: bool) -> Program:
+def record_reading(norms: NormRecord, second_visit: bool) -> Program:
     tape, fields = Tape(), field_names(norms)
 
     def entry(field: str) -> Cell:

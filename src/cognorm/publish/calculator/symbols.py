@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from cognorm.norms.surface import pick
+from cognorm.model.surface import pick
 
 Step = tuple[Any, ...]
 """An operation's name, then its operands: earlier steps by index.

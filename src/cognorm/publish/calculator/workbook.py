@@ -5,7 +5,6 @@ from typing import Any
 
 from xlsxwriter.utility import xl_range, xl_range_abs
 
-from cognorm.clinical import wording
 from cognorm.clinical.base_rate import SIMULATED, low_patterns
 from cognorm.clinical.composite import domains
 from cognorm.clinical.coverage import possible_notes
@@ -13,16 +12,17 @@ from cognorm.clinical.reading import Tree
 from cognorm.clinical.scales import AACN_LABELS
 from cognorm.clinical.whole import LOW_CUT, battery_of
 from cognorm.data.formats.excel import workbook
-from cognorm.norms.norms import Norms
-from cognorm.norms.status import WITH_Z, WITHOUT_Z
-from cognorm.parsing import Notation
+from cognorm.model.record import NormRecord
+from cognorm.model.status import WITH_Z, WITHOUT_Z
+from cognorm.publish import wording
 from cognorm.publish.calculator.formulas import Workings, put_formula, quoted, sentence
 from cognorm.publish.calculator.front_sheet import FrontSheet
 from cognorm.publish.calculator.program import THRESHOLD, THRESHOLDS, field_names, record_reading
-from cognorm.study import Covariate
+from cognorm.study.measures import Covariate
+from cognorm.study.parsing import Notation
 
 
-def write_workbook(norms: Norms, path: Path) -> None:
+def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
     program, marks = record_reading(norms, False), wording.caution_marks(study, list(norms.tests))
     with workbook(path) as book:
@@ -56,7 +56,7 @@ def write_workbook(norms: Norms, path: Path) -> None:
 
 
 def _details(
-    norms: Norms, front: FrontSheet, workings: Workings
+    norms: NormRecord, front: FrontSheet, workings: Workings
 ) -> tuple[dict[str, dict[str, str]], str, dict[str, int]]:
     """The fields above the table: their formulas, the threshold in force, and their rows."""
     inputs, rows, fields = {}, {}, field_names(norms)
@@ -86,7 +86,7 @@ def _refusal(covariate: Covariate, field: Tree) -> str:
     return f"IF({field['impossible']},{quoted(f'Enter {wanted}.')},{unknown})"
 
 
-def _coverage(norms: Norms, reading: Tree, covariate: str, cell: str) -> str:
+def _coverage(norms: NormRecord, reading: Tree, covariate: str, cell: str) -> str:
     """The notes on a covariate's value, as the end of a formula."""
     notes = zip(possible_notes(norms), reading["coverage"].values(), strict=True)
     return "".join(
@@ -130,7 +130,7 @@ def _within(value: str, kind: str, decimals: int = 0) -> str:
     return f'IF({value}<{low},"<{low}",IF({value}>{high},">{high}",FIXED({value},{decimals})))'
 
 
-def _findings(norms: Norms, reading: Tree, threshold: str, book: Any) -> list[str]:
+def _findings(norms: NormRecord, reading: Tree, threshold: str, book: Any) -> list[str]:
     words, gaps = wording.SENTENCES, {key: reading[key] for key in ("lows", "highs", "taken")}
     counts = sentence(words["counts"], cut=f"-{threshold}", **gaps)
     common = quoted(words["no_base_rate"])
@@ -147,7 +147,7 @@ def _findings(norms: Norms, reading: Tree, threshold: str, book: Any) -> list[st
     ]
 
 
-def _base_rate(norms: Norms, reading: Tree, sheet: Any) -> str:
+def _base_rate(norms: NormRecord, reading: Tree, sheet: Any) -> str:
     """A row for each set of low tests that simulated healthy people have; the top row is ours."""
     battery = battery_of(norms)
     assert battery

@@ -6,17 +6,16 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
-from cognorm.data.read import Data
-from cognorm.errors import CognormError, OutputError, listing, suggestion
+from cognorm.base.errors import CognormError, OutputError, suggestion
+from cognorm.base.message import listing
+from cognorm.base.output import PathArg, check_output, replacing
+from cognorm.base.parallel import with_progress
 from cognorm.evidence.findings import Findings, examine
-from cognorm.evidence.subject import Subject, fittable, read_subjects
-from cognorm.output import PathArg, check_output, replacing
-from cognorm.parallel import with_progress
+from cognorm.evidence.lookup import At
+from cognorm.evidence.subject import Subject, fittable
 from cognorm.publish.figures import checks, curves, derivations
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.controls import coverage
-from cognorm.publish.lookup import At
-from cognorm.study import StudyLike
 
 FORMATS = ("png", "svg", "pdf")
 Drawing = Callable[[Subject], Chart | None]
@@ -37,23 +36,6 @@ DERIVATIONS: dict[str, Drawing] = {
     "percentile-observed": derivations.observed_percentile,
 }
 KINDS = (*CURVES, "worm", "flags", *DERIVATIONS, "coverage")
-
-
-def figures(
-    controls: Data,
-    study: StudyLike,
-    method: str | None = None,
-    *,
-    tests: Collection[str] | None = None,
-    kinds: Collection[str] | None = None,
-    at: At | None = None,
-) -> dict[str, Chart]:
-    """Matplotlib figures by name, such as "trails_b-centiles". Each has a `caption`.
-
-    Under `at`, one value holds a covariate there, and several choose its curves. Kinds that need a
-    covariate which the study lacks are left out.
-    """
-    return dict(each_figure(read_subjects(controls, study, method, tests), kinds, at))
 
 
 def each_figure(

@@ -8,11 +8,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
-from cognorm.arrays import effective_count, quantiles
+from cognorm.base.arrays import effective_count, quantiles
 from cognorm.evidence.calibration import Rates
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.subject import Subject
-from cognorm.norms.uncertainty import Z_975
+from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.publish.figures.canvas import (
     BLUE,
     COLUMN,
@@ -51,7 +51,7 @@ def worm(subject: Subject, findings: Findings) -> Chart | None:
     n = effective_count(subject.weights)
     z = np.linspace(-1, 1, 41) * np.clip(-special.ndtri(min(3 / n, 0.5)), 1, 3)
     share, density = special.ndtr(z), np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
-    margin = Z_975 * np.sqrt(share * (1 - share) / n) / density
+    margin = TWO_SIDED_95 * np.sqrt(share * (1 - share) / n) / density
     axes.fill_between(z, -margin, margin, color=PALE, linewidth=0, label="95% band")
     axes.axhline(0, color=GREY, linewidth=0.6)
     reach = 1.3 * margin.max()

@@ -7,28 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from cognorm.arrays import Array
-from cognorm.data.bands import round_step
-from cognorm.data.resolution import resolution
+from cognorm.base.arrays import Array, round_step
 from cognorm.evidence.groups import title, with_unit
 from cognorm.evidence.subject import Subject
-from cognorm.norms.strata import FEWEST_CONTROLS
-from cognorm.publish.figures.canvas import (
-    GREY,
-    INK,
-    ORANGE,
-    Chart,
-    legend,
-    panel,
-    style,
-    wrapped,
-)
+from cognorm.methods.resolution import resolution
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.publish.figures.canvas import GREY, INK, ORANGE, Chart, legend, panel, style, wrapped
+from cognorm.study.roles import EDUCATION
 
 DOTS = "Each dot is a control, placed at random within a small cell."
 _SHADES = {
     "0": "#FFFFFF",
-    f"1–{FEWEST_CONTROLS - 1}": ORANGE,
-    f"{FEWEST_CONTROLS}–49": "#DCEBF5",
+    f"1–{MIN_CONTROLS - 1}": ORANGE,
+    f"{MIN_CONTROLS}–49": "#DCEBF5",
     "50 or more": "#8FC1E3",
 }
 
@@ -56,7 +47,7 @@ def score_panel(subject: Subject, covariate: str, caption: str) -> tuple[Chart, 
     chart, axes = panel(next(labels), next(labels), f"{caption} {DOTS}")
     size = subject.score.size
     axes.plot(
-        *blurred(subject.people[covariate], subject.score, subject.step),
+        *blurred(subject.covariates[covariate], subject.score, subject.step),
         ".",
         color=GREY,
         markersize=3.6 if size < 1000 else 2.2,
@@ -76,9 +67,9 @@ def coverage(subject: Subject) -> Chart | None:
     if not subject.numeric:
         return None
     controls, across = subject.cohort, subject.numeric[0]
-    others = [name for name in controls.people if name != across]
-    up = min(others, key=lambda name: name != "education", default=None)
-    x, y = controls.people[across], controls.people[up] if up else np.zeros(len(controls))
+    others = [name for name in controls.covariates if name != across]
+    up = min(others, key=lambda name: name != EDUCATION, default=None)
+    x, y = controls.covariates[across], controls.covariates[up] if up else np.zeros(len(controls))
     levels = subject.levels(up) if up else ["All"]
     x_edges, y_edges = _round_edges(x), np.arange(len(levels) + 1) if levels else _round_edges(y)
     counts = np.histogram2d(x, y, [x_edges, y_edges])[0].T.astype(int)
@@ -89,7 +80,7 @@ def coverage(subject: Subject) -> Chart | None:
     )
     y_label = "" if not up else title(controls.study, up) if levels else with_unit(controls, up)
     chart, axes = panel(with_unit(controls, across), y_label, caption)
-    shade = np.searchsorted([1, FEWEST_CONTROLS, 50], counts, side="right")
+    shade = np.searchsorted([1, MIN_CONTROLS, 50], counts, side="right")
     colours = ListedColormap(list(_SHADES.values()))
     axes.pcolormesh(x_edges, y_edges, shade, cmap=colours, vmin=0, vmax=3, ec="white", lw=0.8)
     x_middles, y_middles = ((edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges))

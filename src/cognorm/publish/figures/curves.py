@@ -5,12 +5,12 @@ import math
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, quantiles
+from cognorm.base.arrays import Array, quantiles
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.groups import person_in_words, title, unit_of, with_unit
 from cognorm.evidence.subject import Subject, rounded
 from cognorm.methods.scam.spread import sd_windows
-from cognorm.norms.scorer import place
+from cognorm.model.scorer import place
 from cognorm.publish.figures.canvas import (
     BLUE,
     GREY,
@@ -25,9 +25,10 @@ from cognorm.publish.figures.canvas import (
     wrapped,
 )
 from cognorm.publish.figures.controls import score_panel
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
-_AS_PUBLISHED = {"age": (50, 60, 70, 80), "education": (10, 15, 20)}
-_FEWEST_IN_WINDOW = 5
+_AS_PUBLISHED = {AGE: (50, 60, 70, 80), EDUCATION: (10, 15, 20)}
+_MIN_IN_WINDOW = 5
 
 
 def by_age(subject: Subject) -> Chart | None:
@@ -35,20 +36,20 @@ def by_age(subject: Subject) -> Chart | None:
     if not subject.numeric:
         return None
     across = subject.numeric[0]
-    varies = "education" in subject.people and np.ptp(subject.people["education"]) > 0
-    return _expected(subject, across, "education" if varies and across != "education" else None)
+    varies = EDUCATION in subject.covariates and np.ptp(subject.covariates[EDUCATION]) > 0
+    return _expected(subject, across, EDUCATION if varies and across != EDUCATION else None)
 
 
 def by_education(subject: Subject) -> Chart | None:
-    if "education" not in subject.numeric[1:]:
+    if EDUCATION not in subject.numeric[1:]:
         return None
-    return _expected(subject, "education", subject.numeric[0])
+    return _expected(subject, EDUCATION, subject.numeric[0])
 
 
 def by_sex(subject: Subject) -> Chart | None:
-    if not subject.numeric or "sex" not in subject.people or not np.ptp(subject.people["sex"]):
+    if not subject.numeric or SEX not in subject.covariates or not np.ptp(subject.covariates[SEX]):
         return None
-    return _expected(subject, subject.numeric[0], "sex")
+    return _expected(subject, subject.numeric[0], SEX)
 
 
 @style()
@@ -74,7 +75,7 @@ def _expected(subject: Subject, across: str, by: str | None) -> Chart:
 
 def _shown_values(subject: Subject, name: str) -> Array:
     """The user's values; else the paper's, if they span these controls; else spread over them."""
-    values, usual = subject.people[name], np.array(_AS_PUBLISHED.get(name, ()), float)
+    values, usual = subject.covariates[name], np.array(_AS_PUBLISHED.get(name, ()), float)
     if name in subject.at and subject.at[name].size > 1:
         return subject.at[name]
     if subject.levels(name):
@@ -96,7 +97,7 @@ def centiles(subject: Subject) -> Chart | None:
         return None
     across = subject.numeric[0]
     x = subject.along(across)
-    people = subject.persons(**{across: x})
+    covariates = subject.persons(**{across: x})
     worse = "lower" if subject.test.sign > 0 else "higher"
     caption = (
         f"Centiles of performance{_held(subject, across)}: 5% of healthy people score {worse} than "
@@ -111,33 +112,33 @@ def centiles(subject: Subject) -> Chart | None:
         (95, "95th", BLUE, 1.4, "--"),
     ):
         z = special.ndtri(centile / 100)
-        axes.plot(x, subject.raw_at(z, people), color=colour, lw=width, ls=dashes, label=label)
+        axes.plot(x, subject.raw_at(z, covariates), color=colour, lw=width, ls=dashes, label=label)
         if dashes != ":":
-            low, high = _interval(subject, z, people)
+            low, high = _interval(subject, z, covariates)
             axes.fill_between(x, low, high, color=colour, alpha=0.2, lw=0)
     legend(axes, "Centile")
     return chart
 
 
-def _interval(subject: Subject, z: float, people: dict[str, Array]) -> list[Array]:
+def _interval(subject: Subject, z: float, covariates: dict[str, Array]) -> list[Array]:
     """The scores that lie as far from the curve, in z, as the limits of a z on it."""
-    placed = place(subject.study, subject.fitted, people).people
-    smooth = subject.fitted.distribution.model_copy(update={"step": 0.0})
+    placed = place(subject.study, subject.fitted, covariates).covariates
+    smooth = subject.fitted.distribution.replace(step=0.0)
     with np.errstate(all="ignore"):  # a curve may lie in a heap, or in a stratum without norms
         on = smooth.standing(smooth.score_at(z, placed), placed, (-np.inf, np.inf))
-        return [subject.raw_at(z + on.z - limit, people) for limit in (on.z_low, on.z_high)]
+        return [subject.raw_at(z + on.z - limit, covariates) for limit in (on.z_low, on.z_high)]
 
 
 @style()
 def spread(subject: Subject) -> Chart | None:
     """Kornak's windowed SD, with the SD that the norms imply."""
-    if "age" not in subject.numeric:
+    if AGE not in subject.numeric:
         return None
-    residuals = subject.score - subject.raw_at(None, subject.people)
+    residuals = subject.score - subject.raw_at(None, subject.covariates)
     known = np.isfinite(residuals)
-    ages, weights = subject.people["age"][known], subject.weights[known]
+    ages, weights = subject.covariates[AGE][known], subject.weights[known]
     windows = sd_windows(ages, residuals[known], weights, subject.test.scam.window)
-    enough = windows.n >= _FEWEST_IN_WINDOW
+    enough = windows.n >= _MIN_IN_WINDOW
     if enough.sum() < 2:
         return None
     caption = (
@@ -146,7 +147,7 @@ def spread(subject: Subject) -> Chart | None:
         "controls of that age."
     )
     unit = unit_of(subject.controls, subject.name)
-    chart, axes = panel(with_unit(subject.controls, "age"), f"Residual SD ({unit})", caption)
+    chart, axes = panel(with_unit(subject.controls, AGE), f"Residual SD ({unit})", caption)
     axes.plot(windows.age[enough], windows.sd[enough], "o", ms=2.4, color=BLUE, label="In a window")
     axes.plot(*_fitted_sd(subject), color=RED, label="Fitted")
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
@@ -156,15 +157,15 @@ def spread(subject: Subject) -> Chart | None:
 
 def _fitted_sd(subject: Subject) -> tuple[Array, Array]:
     """The typical person's SD, scaled for how controls of about each age differ from them."""
-    ages, own = subject.along("age", 60), subject.people["age"]
+    ages, own = subject.along(AGE, 60), subject.covariates[AGE]
     few = subject.controls.take(np.argsort(own, kind="stable")[:: math.ceil(own.size / 500)])
-    typical = subject.persons(age=np.append(ages, few.people["age"]))
-    people = {name: np.append(values, few.people[name]) for name, values in typical.items()}
-    placed, flags, _ = place(subject.study, subject.fitted, people)
-    sd = subject.fitted.distribution.sd(placed, subject.test.turned_range)
-    sd = np.broadcast_to(np.where(flags["outside_norms"], np.nan, sd), people["age"].shape)
+    typical = subject.persons(age=np.append(ages, few.covariates[AGE]))
+    covariates = {name: np.append(values, few.covariates[name]) for name, values in typical.items()}
+    placed, flags, _ = place(subject.study, subject.fitted, covariates)
+    sd = subject.fitted.distribution.sd(placed, subject.test.oriented_range)
+    sd = np.broadcast_to(np.where(flags["outside_norms"], np.nan, sd), covariates[AGE].shape)
     curve, usual, actual = np.split(sd, [ages.size, ages.size + len(few)])
-    near = np.exp(-((12 * (ages[:, None] - few.people["age"]) / np.ptp(own)) ** 2) / 2)
+    near = np.exp(-((12 * (ages[:, None] - few.covariates[AGE]) / np.ptp(own)) ** 2) / 2)
     near *= few.weights * np.isfinite(usual + actual)
     with np.errstate(invalid="ignore"):  # a stratum without norms leaves a gap
         return ages, curve * np.sqrt(
@@ -179,7 +180,7 @@ def constant_score(subject: Subject) -> Chart | None:
     caption = f"The z of an unchanging score across age{_held(subject, 'age')}."
     if any(track.falls for track in found):
         caption += " Orange marks where z falls although the average score worsens."
-    chart, axes = panel(with_unit(subject.controls, "age"), "z", caption)
+    chart, axes = panel(with_unit(subject.controls, AGE), "z", caption)
     axes.axhline(0, color=GREY, linewidth=0.6)
     for track, line in zip(found, (LINES[0], LINES[3], LINES[2]), strict=False):
         for fall in track.falls:
@@ -198,9 +199,9 @@ def robust_beside_conventional(robust: Subject, conventional: Subject) -> Chart 
     chart, axes = score_panel(conventional, across, caption)
     for subject, name, colour in ((robust, "Robust", BLUE), (conventional, "Conventional", RED)):
         x = subject.along(across)
-        people = subject.persons(**subject.same_as(robust, robust.typical) | {across: x})
+        covariates = subject.persons(**subject.same_as(robust, robust.typical) | {across: x})
         for share, label, width in ((0.5, "median", 1.8), (0.05, "5th", 0.9)):
-            curve = subject.raw_at(special.ndtri(share), people)
+            curve = subject.raw_at(special.ndtri(share), covariates)
             dashes = "-" if subject is robust else "--"
             axes.plot(x, curve, color=colour, lw=width, ls=dashes, label=f"{name}, {label}")
     legend(axes, columns=2)

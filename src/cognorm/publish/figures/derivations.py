@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from cognorm.arrays import Array, decimals_for, mean_and_sd, quantiles
+from cognorm.base.arrays import Array, decimals_for, mean_and_sd, quantiles
 from cognorm.evidence.groups import person_in_words, with_unit
 from cognorm.evidence.subject import Subject
-from cognorm.norms.batch import score_test
+from cognorm.pipeline.batch import score_test
 from cognorm.publish.document import number
 from cognorm.publish.figures.canvas import (
     BLUE,
@@ -45,13 +45,13 @@ def _fullest_stratum(subject: Subject) -> _Stratum | None:
     if isinstance(fitted, str) or not (strata := fitted.distribution.strata):
         return None
     fullest = int(np.argmax(strata.counts))
-    inside = (strata.index(subject.people) == fullest) & strata.covers(subject.people)
+    inside = (strata.index(subject.covariates) == fullest) & strata.covers(subject.covariates)
     members = subject.controls.take(np.broadcast_to(inside, subject.score.shape))
     scores, weights = members.scores[subject.name], members.weights
     mean, sd = mean_and_sd(scores, weights)
     example = sign * quantiles(sign * scores, [_EXAMPLE_CENTILE], weights)
     example = _round_score(subject, example, sd)
-    member = members.take(np.arange(1)).people
+    member = members.take(np.arange(1)).covariates
     result = score_test(subject.study, subject.name, fitted, example, member)
     figures = (example.item(), result.z.item(), result.percentile.item())
     return _Stratum(strata.names(subject.study)[fullest], scores, weights, mean, sd, *figures)
@@ -82,7 +82,7 @@ def z_by_regression(subject: Subject) -> Chart | None:
     across, sign, distribution = subject.numeric[0], subject.test.sign, fitted.distribution
     person, x = subject.persons(), np.array(fitted.support.ranges[across])
     expected = sign * distribution.expected(person).item()
-    sd = float(distribution.sd(person, subject.test.turned_range))
+    sd = float(distribution.sd(person, subject.test.oriented_range))
     example = _round_score(subject, np.array([expected - 1.5 * sign * sd]), sd)
     z = score_test(subject.study, subject.name, fitted, example, person).z.item()
     caption = (

@@ -8,15 +8,17 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cognorm.arrays import Array
-from cognorm.clinical.change import change_scores, timeline_of
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError
+from cognorm.base.message import plural
 from cognorm.data.redcap import RECORD
-from cognorm.errors import DataError, plural
 from cognorm.evidence.groups import title
-from cognorm.norms.batch import Scores
-from cognorm.norms.norms import Norms
+from cognorm.model.record import NormRecord
+from cognorm.pipeline.batch import Scores
+from cognorm.pipeline.change import change_scores, timeline_of
+from cognorm.pipeline.patients import Patients
+from cognorm.pipeline.scoring import FLAG_AT, score_all
 from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style, wrapped
-from cognorm.scoring import FLAG_AT, Patients, score_all
 
 SIGNIFICANT = 1.645
 """A change z this far from 0 has a 5% chance, in each direction, in a stable person."""
@@ -27,7 +29,7 @@ _MARKS: dict[int, dict[str, Any]] = {
     -1: {"marker": "v", "color": RED, "ms": 7, "label": "Significant decline"},
     1: {"marker": "^", "color": BLUE, "ms": 7, "label": "Significant gain"},
 }
-_MOST_COLUMNS = 4
+_MAX_COLUMNS = 4
 
 
 class _Visits(NamedTuple):
@@ -40,7 +42,7 @@ class _Visits(NamedTuple):
 
 @style()
 def trajectory(
-    norms: Norms, visits: Patients, person: object = None, index: str | None = None
+    norms: NormRecord, visits: Patients, person: object = None, index: str | None = None
 ) -> Chart:
     """A panel for each test. `person` is an id, and is needed if the table holds several people.
 
@@ -56,7 +58,7 @@ def trajectory(
         raise DataError(
             "None of this person's visits has a z. Score them to see each one's status."
         )
-    rows = math.ceil(len(scores) / _MOST_COLUMNS)
+    rows = math.ceil(len(scores) / _MAX_COLUMNS)
     columns = math.ceil(len(scores) / rows)
     chart = Chart((min(PAGE, 2.6 + 1.8 * columns), 1 + 1.6 * rows), layout="constrained")
     chart.caption = (

@@ -6,26 +6,27 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, People
+from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.scales import SCALES, on_scale
 from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.calibration import CUTS
 from cognorm.evidence.groups import person_in_words, title
+from cognorm.evidence.lookup import covariate_grid, cut_off, score_decimals
 from cognorm.evidence.subject import Subject
-from cognorm.publish.lookup import cut_off, people_grid, score_decimals
 from cognorm.publish.paper.sheets import HIGH, LOW, frame_of, who
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
-_MOST_ROWS = 72
+_MAX_ROWS = 72
 _SCALED = np.arange(2, 19)
 
 
-def table_people(subject: Subject) -> tuple[dict[str, Array], str]:
+def table_covariates(subject: Subject) -> tuple[dict[str, Array], str]:
     """The middle of each band, and a note on that. Covariates are held while rows are too many."""
-    grid = people_grid(subject.norms, subject.asked, by_band=True)
+    grid = covariate_grid(subject.norms, subject.asked, by_band=True)
     axes = {name: np.unique(values) for name, values in grid.items()}
     held = {}
-    for name in sorted(axes, key=lambda k: (k == "age", k == "education", k == "sex")):
-        if name not in subject.at and math.prod(map(len, axes.values())) > _MOST_ROWS:
+    for name in sorted(axes, key=lambda k: (k == AGE, k == EDUCATION, k == SEX)):
+        if name not in subject.at and math.prod(map(len, axes.values())) > _MAX_ROWS:
             held[name] = subject.typical[name]
             axes[name] = np.array([held[name]])
     mesh = np.meshgrid(*axes.values(), indexing="ij")
@@ -35,11 +36,11 @@ def table_people(subject: Subject) -> tuple[dict[str, Array], str]:
 
 
 def cut_off_sheet(subject: Subject) -> Sheet:
-    people, note = table_people(subject)
+    covariates, note = table_covariates(subject)
     z = [cut.z for cut in CUTS]
     # A score whose upper limit reaches the cut surely does; one whose lower limit does, may.
     estimate, sure, possible = (
-        _cut_offs(subject, people, z, of) for of in ("z", "z_high", "z_low")
+        _cut_offs(subject, covariates, z, of) for of in ("z", "z_high", "z_low")
     )
     low, high = (sure, possible)[:: subject.test.sign]
     columns: dict[str, Any] = {}
@@ -51,15 +52,15 @@ def cut_off_sheet(subject: Subject) -> Sheet:
         f"A raw score at or {reaches} a cut-off reaches it. The interval reflects the number of "
         f"controls. {note} No entry: no score reaches it, or there are no norms."
     )
-    return _sheet(subject, "cut-offs", "cut-offs with 95% intervals", people, columns, note)
+    return _sheet(subject, "cut-offs", "cut-offs with 95% intervals", covariates, columns, note)
 
 
 def conversion_sheet(subject: Subject) -> Sheet:
     """For each scaled score, the best raw score that earns it."""
-    people, note = table_people(subject)
+    covariates, note = table_covariates(subject)
     mean, sd = SCALES["scaled"]
     z = (_SCALED - mean) / sd
-    limits = _cut_offs(subject, people, [*(z[:-1] + 0.5 / sd), np.inf])
+    limits = _cut_offs(subject, covariates, [*(z[:-1] + 0.5 / sd), np.inf])
     limits[1:][limits[1:] == limits[:-1]] = np.nan
     marks = ["≤", *[""] * (z.size - 2), "≥"]
     heads = (
@@ -74,19 +75,24 @@ def conversion_sheet(subject: Subject) -> Sheet:
         f"An entry is the {best} raw score that earns the scaled score: read from the left, to the "
         f"first entry {beyond} the person's score. {note} No entry: no raw score earns it."
     )
-    return _sheet(subject, "scales", "scaled score, z, T and percentile", people, columns, note)
+    return _sheet(subject, "scales", "scaled score, z, T and percentile", covariates, columns, note)
 
 
 def _sheet(
-    subject: Subject, name: str, heading: str, people: People, columns: dict[str, Array], note: str
+    subject: Subject,
+    name: str,
+    heading: str,
+    covariates: Covariates,
+    columns: dict[str, Array],
+    note: str,
 ) -> Sheet:
     return Sheet(
         f"{subject.name} {name}",
-        frame_of(who(subject, people), columns),
+        frame_of(who(subject, covariates), columns),
         f"{title(subject.study, subject.name)}: {heading} ({subject.method})",
         note,
         dict.fromkeys(columns, score_decimals(subject.norms, subject.name)),
-        len(people),
+        len(covariates),
     )
 
 
@@ -95,10 +101,12 @@ def _percent(z: float) -> str:
     return f"{percentile:.{0 if 0.5 < percentile < 99.5 else 1}f}%"
 
 
-def _cut_offs(subject: Subject, people: dict[str, Array], z: list[float], of: str = "z") -> Array:
+def _cut_offs(
+    subject: Subject, covariates: dict[str, Array], z: list[float], of: str = "z"
+) -> Array:
     """A row for each z, all found in one search."""
-    size = next((values.size for values in people.values()), 1)
+    size = next((values.size for values in covariates.values()), 1)
     # The search counts people by any column, and a study may have no covariate.
-    many: Any = {k: np.tile(v, len(z)) for k, v in people.items()} or {"": np.zeros(len(z))}
+    many: Any = {k: np.tile(v, len(z)) for k, v in covariates.items()} or {"": np.zeros(len(z))}
     targets: Any = np.repeat(z, size)
     return cut_off(subject.norms, subject.name, many, targets, of).reshape(len(z), size)

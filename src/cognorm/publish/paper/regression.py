@@ -5,17 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import special
 
-from cognorm.arrays import Array, decimals_for
+from cognorm.base.arrays import Array, decimals_for
 from cognorm.data.formats.excel import Sheet
-from cognorm.data.samples import sample_for
 from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
 from cognorm.evidence.subject import Subject
 from cognorm.methods.regression import Regression
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
-from cognorm.norms.surface import Line
+from cognorm.model.surface import Line
+from cognorm.pipeline.samples import sample_for
 from cognorm.publish.document import NOTHING
-from cognorm.publish.paper.cut_offs import table_people
+from cognorm.publish.paper.cut_offs import table_covariates
 from cognorm.publish.paper.sheets import HIGH, LOW, P_VALUE, frame_of, who
 
 
@@ -80,10 +80,10 @@ def equivalent_sheets(subject: Subject) -> list[Sheet]:
     frame = frame_of({name: [value] for name, value in zip(names, values, strict=True)})
     sheets = [Sheet(f"{subject.name} ES", frame, f"{label}: equivalent scores", note, decimals)]
     if terms:
-        people, exact = table_people(subject)
-        covered = np.isfinite(subject.raw_at(None, people))
-        corrections = np.where(covered, scores.correction(people), np.nan)
-        frame = frame_of(who(subject, people), {"Add to the score": corrections})
+        covariates, exact = table_covariates(subject)
+        covered = np.isfinite(subject.raw_at(None, covariates))
+        corrections = np.where(covered, scores.correction(covariates), np.nan)
+        frame = frame_of(who(subject, covariates), {"Add to the score": corrections})
         heading = f"{label}: corrections for equivalent scores"
         by_column = {frame.columns[-1]: decimals}
         sheets.append(Sheet(f"{subject.name} ES grid", frame, heading, exact, by_column))

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.arrays import Array, decimals_for, publishable_mean_and_sd
+from cognorm.base.arrays import Array, decimals_for, publishable_mean_and_sd
 from cognorm.data.controls import Controls
 from cognorm.data.formats.excel import Sheet
-from cognorm.data.samples import FEWEST_PER_LEVEL
 from cognorm.evidence.groups import Bands, bands_of, title
 from cognorm.evidence.subject import Subject
-from cognorm.norms.strata import FEWEST_CONTROLS
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.pipeline.samples import MIN_PER_LEVEL
 from cognorm.publish.paper.sheets import frame_of
+from cognorm.study.roles import AGE, EDUCATION, SEX
 
 ALL = "All"
 
@@ -21,10 +22,10 @@ def sample_sheet(controls: Controls) -> Sheet:
     """The number of controls in each band of age and education, and of each sex."""
     rows, cells = _cells(controls)
     columns: dict[str, Any] = {"n": [int(inside.sum()) for inside in cells]}
-    if "sex" in controls.people and title(controls.study, "sex") not in rows:
-        sexes = bands_of(controls, "sex")
+    if SEX in controls.covariates and title(controls.study, SEX) not in rows:
+        sexes = bands_of(controls, SEX)
         for index, name in enumerate(sexes.names):
-            own = sexes.index(controls.people) == index
+            own = sexes.index(controls.covariates) == index
             columns[f"n {name}"] = [int((inside & own).sum()) for inside in cells]
     if np.ptp(controls.weights):
         total = controls.weights.sum()
@@ -36,19 +37,19 @@ def sample_sheet(controls: Controls) -> Sheet:
 def band_sheet(subject: Subject) -> Sheet:
     rows, cells = _cells(subject.everyone, subject.controls)
     # Or one or two people's scores would follow from a total, less the other cells.
-    alone = np.any([own & (own.sum() < FEWEST_PER_LEVEL) for own in cells], axis=0)
+    alone = np.any([own & (own.sum() < MIN_PER_LEVEL) for own in cells], axis=0)
     moments = np.array(
         [
             publishable_mean_and_sd(subject.score[inside], subject.weights[inside])
-            if inside.sum() >= FEWEST_CONTROLS
+            if inside.sum() >= MIN_CONTROLS
             else (np.nan, np.nan)
             for inside in (own & ~alone for own in cells)
         ]
     )
     columns = {"n": [int(own.sum()) for own in cells], "Mean": moments[:, 0], "SD": moments[:, 1]}
-    note = f"A cell of under {FEWEST_CONTROLS} controls has no mean or SD."
+    note = f"A cell of under {MIN_CONTROLS} controls has no mean or SD."
     note += " The others are rounded within SD / n, so that they give no control away."
-    note += f" Those of under {FEWEST_PER_LEVEL} count in no total's either." if alone.any() else ""
+    note += f" Those of under {MIN_PER_LEVEL} count in no total's either." if alone.any() else ""
     note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
     places = max(2, decimals_for(subject.score.std()))
     heading = f"{title(subject.study, subject.name)}: raw scores by band"
@@ -60,7 +61,7 @@ def _cells(
 ) -> tuple[dict[str, list[str]], list[Array]]:
     """Each cell's names and members, by two covariates at most, with totals."""
     among = among or controls
-    names = sorted(controls.people, key=lambda name: (name != "age", name != "education"))[:2]
+    names = sorted(controls.covariates, key=lambda name: (name != AGE, name != EDUCATION))[:2]
     axes = [_parts(bands_of(controls, name), among) for name in names]
     cells = list(product(*(axis.items() for axis in axes)))
     rows = {title(controls.study, k): [cell[i][0] for cell in cells] for i, k in enumerate(names)}
@@ -69,6 +70,6 @@ def _cells(
 
 
 def _parts(bands: Bands, controls: Controls) -> dict[str, Array]:
-    index = bands.index(controls.people)
+    index = bands.index(controls.covariates)
     parts = {name: index == band for band, name in enumerate(bands.names) if band in index}
     return parts | {ALL: index >= 0} if len(parts) > 1 else parts

@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from cognorm.arrays import People
+from cognorm.base.arrays import Covariates
 from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.groups import title
+from cognorm.evidence.lookup import covariate_columns
 from cognorm.evidence.subject import Subject
 from cognorm.publish.document import NOTHING, Table, number
-from cognorm.publish.lookup import describe_people
 
 LOW, HIGH = ", from", ", to"
 """Ends of the names of the columns that hold another column's interval."""
@@ -28,9 +28,9 @@ def frame_of(*parts: Mapping[str, Any]) -> pl.DataFrame:
     return pl.DataFrame(columns).fill_nan(None)
 
 
-def who(subject: Subject, people: People) -> dict[str, Any]:
+def who(subject: Subject, covariates: Covariates) -> dict[str, Any]:
     """A column for each covariate."""
-    described = describe_people(subject.norms, people)
+    described = covariate_columns(subject.norms, covariates)
     return {title(subject.study, column.name): column for column in described}
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.errors import plural
+from cognorm.base.message import plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.subject import Subject
 from cognorm.evidence.verdict import faults
-from cognorm.norms.scorer import SPARSE_BELOW
+from cognorm.model.scorer import SPARSE_BELOW
 
 _MARKED_CEILING, _MARKED_FLOOR = 0.15, 0.02
 _FEW_VALUES = 10
@@ -30,7 +30,7 @@ def cautions(subject: Subject, findings: Findings) -> list[Caution]:
         return [Caution("not fitted", subject.refusal)]
     found = [*_of_fit(subject, findings), *_of_scale(subject), *_of_sample(subject)]
     notes = filter(None, (*subject.fitted.notes, subject.test.caution))
-    return [*found, *_of_ageing(subject), *(Caution("note", note) for note in notes)]
+    return [*found, *_of_ageing(subject), *(Caution("note", str(note)) for note in notes)]
 
 
 def _of_fit(subject: Subject, findings: Findings) -> Iterator[Caution]:
@@ -49,9 +49,9 @@ def _of_fit(subject: Subject, findings: Findings) -> Iterator[Caution]:
 
 
 def _of_scale(subject: Subject) -> Iterator[Caution]:
-    turned = subject.test.sign * subject.score
-    ends = subject.test.turned_range
-    floor, ceiling = (np.average(turned == end, weights=subject.weights) for end in ends)
+    oriented = subject.test.sign * subject.score
+    ends = subject.test.oriented_range
+    floor, ceiling = (np.average(oriented == end, weights=subject.weights) for end in ends)
     if ceiling >= _MARKED_CEILING:
         yield Caution(
             "ceiling",
@@ -64,7 +64,7 @@ def _of_scale(subject: Subject) -> Iterator[Caution]:
             f"{floor:.0%} of the controls have the worst possible score, so the test cannot show "
             "how severe an impairment is, and for some people no score reaches a cut-off.",
         )
-    if (count := np.unique(turned).size) <= _FEW_VALUES:
+    if (count := np.unique(oriented).size) <= _FEW_VALUES:
         yield Caution(
             "coarse",
             f"The controls show only {count} different scores, so one point moves z a long way, "
@@ -83,7 +83,7 @@ def _of_sample(subject: Subject) -> Iterator[Caution]:
             f"With {size} controls, the 5th percentile rests on about {max(size // 20, 1)} of "
             "them, and only a gross misfit would show. Read every z with its interval.",
         )
-    sparse = subject.scored(subject.score, subject.people).has("sparse").mean()
+    sparse = subject.scored(subject.score, subject.covariates).has("sparse").mean()
     if sparse >= _NOTABLE_SHARE:
         yield Caution(
             "thin",

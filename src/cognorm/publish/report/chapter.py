@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from cognorm.evidence.calibration import USUAL_CUT
 from cognorm.evidence.findings import Findings, examine
+from cognorm.evidence.lookup import cut_off
 from cognorm.evidence.patients import PatientSample
 from cognorm.evidence.robust import Contrast, contrast
 from cognorm.evidence.subject import Subject
 from cognorm.evidence.verdict import verdict
-from cognorm.norms.fitted import FittedTest
+from cognorm.model.fitted import FittedTest
 from cognorm.publish.comparison import comparison_blocks
 from cognorm.publish.document import Block, Bullets, Gallery, Heading, Paragraph, Picture
 from cognorm.publish.figures import checks, curves
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.catalogue import CURVES, DERIVATIONS
 from cognorm.publish.figures.controls import coverage
-from cognorm.publish.lookup import cut_off
 from cognorm.publish.paper.cut_offs import cut_off_sheet
 from cognorm.publish.paper.sheets import printed
 from cognorm.publish.report.cautions import Caution, cautions

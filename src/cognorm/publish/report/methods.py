@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from itertools import groupby
 
-import cognorm
-from cognorm.data.controls import LATER_VISIT, Controls
-from cognorm.evidence.groups import bands_of, in_words
-from cognorm.norms.fitted import FittedTest
+from cognorm.base.message import in_words
+from cognorm.base.version import VERSION
+from cognorm.data.controls import Controls
+from cognorm.evidence.groups import bands_of
+from cognorm.model.fitted import FittedTest
 from cognorm.publish.document import Block, Bullets, Heading, Paragraph
 from cognorm.publish.report.chapter import Chapter
-from cognorm.study import Study
+from cognorm.study.settings import Study
 
 REFERENCES = {
     "Crawford and Garthwaite, 2002": "Crawford JR, Garthwaite PH (2002). Investigation of the "
@@ -93,7 +94,7 @@ def _with_brackets(text: str) -> str:
 
 def _sample(controls: Controls) -> str:
     study = controls.study
-    text = f"Norms were fitted with cognorm {cognorm.__version__} to {len(controls):,} controls"
+    text = f"Norms were fitted with cognorm {VERSION} to {len(controls):,} controls"
     text += f", chosen from {controls.rows:,} records. " if controls.rows > len(controls) else ". "
     if study.keep:
         text += f"Controls met the condition {study.keep}. "
@@ -101,19 +102,19 @@ def _sample(controls: Controls) -> str:
         years = study.robust.follow_up
         followed = f", over at least {years:g} years" if years else ""
         text += f"Only people who met {study.robust.always} at every visit{followed} were used. "
-    if LATER_VISIT in controls.excluded:
+    if any(reason.kind == "later_visit" for reason in controls.excluded):
         text += "Each person contributed their earliest visit. "
     if study.weight:
         text += f"Controls were weighted by {study.weight}. "
     if raked := [study.label(name) for name, own in study.covariates.items() if own.margins]:
         text += f"Weights were raked to the population's distribution of {in_words(raked)}. "
-    text += "".join(f"{note[:1].upper()}{note[1:]} " for note in controls.notes)
+    text += "".join(f"{note[:1].upper()}{note[1:]} " for note in map(str, controls.notes))
     return text + "Missing scores were left out test by test. A negative z always means worse."
 
 
 def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
     study, method = controls.study, next(iter(fits.values())).method
-    used = [name for name, values in controls.people.items() if values.min() < values.max()]
+    used = [name for name, values in controls.covariates.items() if values.min() < values.max()]
     cuts = [
         f"{study.label(name)} ({', '.join(bands_of(controls, name, halve=False).names)})"
         for name in used

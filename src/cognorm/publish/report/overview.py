@@ -1,9 +1,9 @@
 """The report's parts that span the tests: the summary, the sample, and robust norms."""
 
+from cognorm.base.message import in_words, plural
 from cognorm.data.controls import Controls
-from cognorm.errors import plural
 from cognorm.evidence.calibration import USUAL_CUT, Rate
-from cognorm.evidence.groups import EVERYONE, in_words, person_in_words
+from cognorm.evidence.groups import EVERYONE, person_in_words
 from cognorm.evidence.subject import Subject
 from cognorm.evidence.verdict import recommended
 from cognorm.publish.comparison import marked
@@ -84,16 +84,17 @@ def _straying(rate: Rate) -> tuple[bool, float]:
 
 def sample_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     rows = [["Read", f"{controls.rows:,}"]]
-    rows += [[f"Removed: {reason}", f"{count:,}"] for reason, count in controls.excluded.items()]
+    rows += [[f"Removed: {reason}", f"{reason.facts['count']:,}"] for reason in controls.excluded]
     rows.append(["Controls", f"{len(controls):,}"])
     blocks: list[Block] = [Table("Exclusions, in order", [["Step", "Rows"], *rows])]
     if controls.notes:
-        blocks.append(Bullets([note[:1].upper() + note[1:] for note in controls.notes]))
+        blocks.append(Bullets([note[:1].upper() + note[1:] for note in map(str, controls.notes)]))
     fits = [(c.findings.label, c.fitted) for c in chapters if c.fitted]
-    if reasons := list(dict.fromkeys(reason for _, fitted in fits for reason in fitted.left_out)):
+    counts = [{str(why): why.facts["count"] for why in fitted.left_out} for _, fitted in fits]
+    if reasons := list(dict.fromkeys(reason for left_out in counts for reason in left_out)):
         rows = [
-            [label, *(f"{fitted.left_out.get(reason, 0):,}" for reason in reasons), f"{fitted.n:,}"]
-            for label, fitted in fits
+            [label, *(f"{left_out.get(reason, 0):,}" for reason in reasons), f"{fitted.n:,}"]
+            for (label, fitted), left_out in zip(fits, counts, strict=True)
         ]
         header = ["Test", *(reason[:1].upper() + reason[1:] for reason in reasons), "Used"]
         blocks.append(Table("Controls left out of each test", [header, *rows]))

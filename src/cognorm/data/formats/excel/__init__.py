@@ -1,6 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
 from cognorm.data.formats.excel.reading import read
-from cognorm.data.formats.excel.writing import MOST_COLUMNS, MOST_ROWS, Sheet, workbook, write
+from cognorm.data.formats.excel.writing import MAX_COLUMNS, MAX_ROWS, Sheet, workbook, write
 
-__all__ = ["MOST_COLUMNS", "MOST_ROWS", "Sheet", "read", "workbook", "write"]
+__all__ = ["MAX_COLUMNS", "MAX_ROWS", "Sheet", "read", "workbook", "write"]

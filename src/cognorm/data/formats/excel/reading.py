@@ -10,23 +10,24 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
+from cognorm.base.errors import DataError, notices, suggestion
+from cognorm.base.message import listing
 from cognorm.data import grid
 from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
 from cognorm.data.formats.excel.writing import date_format
 from cognorm.data.table import (
     ColumnNotes,
+    DataTable,
     FormattedCell,
     Source,
-    Table,
     fold,
     with_durations_as_text,
 )
-from cognorm.errors import DataError, listing, notices, suggestion
 
-MOST_UNPACKED_BYTES = 2 << 30
+MAX_UNPACKED_BYTES = 2 << 30
 
 
-def read(source: Source, wanted: Collection[str]) -> Table:
+def read(source: Source, wanted: Collection[str]) -> DataTable:
     import fastexcel
 
     path = Path(source)
@@ -58,7 +59,9 @@ def read(source: Source, wanted: Collection[str]) -> Table:
         if originals := _originals(columns[-1], own):
             notes[cells.name] = ColumnNotes(formatted=originals)
     lines = np.arange(frame.height) + start + 1
-    return grid.lay_out(Table(frame.with_columns(columns), path.name, lines, notes), head[index])
+    return grid.lay_out(
+        DataTable(frame.with_columns(columns), path.name, lines, notes), head[index]
+    )
 
 
 def _unreadable(path: Path) -> DataError:
@@ -146,7 +149,7 @@ def _originals(
 def _check_unpacked_size(path: Path) -> None:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise DataError(f"{path.name} unpacks to over the limit of 2 GB. Save it as CSV.")
 
 

@@ -14,14 +14,14 @@ from typing import Any
 
 import polars as pl
 
+from cognorm.base.errors import OutputError
+from cognorm.base.output import scratch_folder
 from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, with_durations_as_text
-from cognorm.errors import OutputError
-from cognorm.output import scratch_folder
 
 CellWriter = Callable[[int, int, Any], object]
 """Takes a row, a column and a value."""
 
-MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _HEADING = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True}
 
 
@@ -67,7 +67,7 @@ def workbook(path: Path, **options: Any) -> Iterator[Any]:
 
 def write(sheets: Sequence[Sheet], path: Path) -> None:
     for sheet in sheets:
-        if sheet.frame.height >= MOST_ROWS - 100 or sheet.frame.width > MOST_COLUMNS:
+        if sheet.frame.height >= MAX_ROWS - 100 or sheet.frame.width > MAX_COLUMNS:
             raise OutputError("The table is larger than an Excel sheet. Write CSV or Parquet.")
     with workbook(path, constant_memory=True) as book:
         for name, sheet in zip(sheet_names([s.name for s in sheets]), sheets, strict=True):
@@ -185,7 +185,7 @@ def _storable(cells: pl.Series) -> pl.Series:
     if is_number or is_date or is_duration or cells.dtype == pl.Boolean:
         return cells
     text = with_durations_as_text(cells.to_frame()).to_series().cast(pl.String)
-    if (text.str.len_chars() > MOST_CHARACTERS).any():
+    if (text.str.len_chars() > MAX_CHARACTERS).any():
         raise OutputError(f'"{cells.name}" has text too long for Excel. Write CSV instead.')
     return text
 

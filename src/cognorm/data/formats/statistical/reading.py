@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from cognorm.base.errors import DataError
 from cognorm.data.formats.statistical import dates
-from cognorm.data.table import ColumnNotes, Source, Table, check_size
-from cognorm.errors import DataError
+from cognorm.data.table import ColumnNotes, DataTable, Source, check_size
 
 READERS = {
     ".sav": "read_sav",
@@ -21,7 +21,7 @@ _CALENDARS = {"read_sav": dates.SPSS, "read_por": dates.SPSS, "read_dta": dates.
 _ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh"}
 
 
-def read(source: Source) -> Table:
+def read(source: Source) -> DataTable:
     import pyreadstat
 
     path = Path(source)
@@ -51,7 +51,7 @@ def read(source: Source) -> Table:
         frame[name].cast(pl.Float32) for name in singles if frame[name].dtype.is_float()
     )
     notes = {name: _notes(meta, name, reader, tags.get(name, {})) for name in frame.columns}
-    return Table(frame, path.name, notes=notes)
+    return DataTable(frame, path.name, notes=notes)
 
 
 def _tags(cells: pl.Series) -> dict[int, str]:

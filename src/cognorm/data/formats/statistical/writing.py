@@ -6,10 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from cognorm.base.errors import OutputError, notices
+from cognorm.base.message import listing
 from cognorm.data.formats.statistical import dates
 from cognorm.data.formats.statistical.names import legal_names, within_bytes
 from cognorm.data.table import ColumnNotes
-from cognorm.errors import OutputError, listing, notices
 
 _MAX_EXACT_INTEGER = 2**53
 _MAX_SPSS_TEXT_BYTES, _MAX_SPSS_LABEL_BYTES, _MAX_SPSS_VALUE_LABEL_BYTES = 32_767, 256, 120

@@ -5,9 +5,9 @@ from typing import Any
 
 import jinja2
 
-import cognorm
-from cognorm.clinical import wording
-from cognorm.norms.norms import Norms
+from cognorm.base.version import VERSION
+from cognorm.model.record import NormRecord
+from cognorm.publish import wording
 
 _FOLDER = Path(__file__).parent
 
@@ -16,7 +16,7 @@ def asset(name: str) -> str:
     return (_FOLDER / name).read_text(encoding="utf-8")
 
 
-def render(template: str, norms: Norms, **values: Any) -> str:
+def render(template: str, norms: NormRecord, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -24,5 +24,5 @@ def render(template: str, norms: Norms, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, asset=asset, version=cognorm.__version__)
+    environment.globals.update(wording=wording, asset=asset, version=VERSION)
     return environment.get_template(template).render(norms=norms, study=norms.study, **values)

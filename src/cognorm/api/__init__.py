@@ -1,0 +1,1 @@
+"""What Python users call: the verbs, and the objects that they return."""

@@ -1,0 +1,1 @@
+"""What every layer uses: errors and their wording, arrays, markers for cells, safe output."""

@@ -1,0 +1,85 @@
+"""Array types and weighted summaries shared by the numerical code."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Covariates = Mapping[str, Array]
+"""Covariate values by name. A categorical covariate holds the index of its level."""
+
+
+def take(columns: Mapping[str, Array], rows: Array | slice) -> dict[str, Array]:
+    return {name: values[rows] for name, values in columns.items()}
+
+
+def effective_count(weights: Array) -> float:
+    """Kish's effective sample size: the number of equal weights that is as precise."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
+    """With equal weights, the SD is the usual one with n - 1."""
+    mean = float(weights @ values / weights.sum())
+    n = effective_count(weights)
+    variance = weights @ (values - mean) ** 2 / weights.sum()
+    return mean, float(np.sqrt(variance * n / (n - 1))) if n > 1 else 0.0
+
+
+def quantiles(values: Array, shares: ArrayLike, weights: Array) -> Array:
+    return np.quantile(values, np.asarray(shares), weights=weights, method="inverted_cdf")
+
+
+def runs(size: int, length: int) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, size, length)]
+
+
+def decimals_of(values: Array) -> int:
+    """The fewest that write every value, up to six."""
+    return next((d for d in range(6) if np.abs(values.round(d) - values).max() < 1e-9), 6)
+
+
+def decimals_for(size: float) -> int:
+    """Enough for two significant digits of `size`, and at least one."""
+    return max(1, 1 - int(np.floor(np.log10(size or 1))))
+
+
+def power_of_two(at_least: ArrayLike) -> Array:
+    return 2.0 ** np.ceil(np.log2(at_least) - 1e-9)
+
+
+def blurred(value: float, sd: float, n: float, unit: float = 1.0, origin: float = 0.0) -> float:
+    """A figure from n people, moved by at most sd / n, onto a grid of halved or doubled units.
+
+    Exact means of two groups that differ by one person would give that person's value away.
+    """
+    if sd <= 0:
+        return float(value)
+    grid = unit * power_of_two(sd / n / unit)
+    return float(origin + np.round(np.round((value - origin) / grid, 6)) * grid)
+
+
+def publishable_mean_and_sd(
+    values: Array, weights: Array, unit: float = 1.0, origin: float = 0.0
+) -> tuple[float, float]:
+    (mean, sd), n = mean_and_sd(values, weights), effective_count(weights)
+    return blurred(mean, sd, n, unit, origin), blurred(sd, sd / 2, n, unit)
+
+
+def publishable_correlation(r: float, n: float) -> float:
+    return blurred(r, 1 - r * r, n)
+
+
+def publishable_counts(counts: Array) -> Array:
+    """To a quarter of a person. An exact weighted count can be one person's weight, which a
+    survey may publish with their id."""
+    return np.round(counts * 4) / 4
+
+
+def round_step(most: float) -> float:
+    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at most `most`."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return 5 * power if 5 * power <= most else power

@@ -1,0 +1,68 @@
+"""What cognorm raises, and where it sends notices. Both carry a `Message`."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from cognorm.base.message import Message, Terms
+
+notices = logging.getLogger("cognorm")
+
+
+class CognormError(Exception):
+    """The root of every refusal. Its text names the cause and the remedy.
+
+    Attributes
+    ----------
+    messages : tuple of Message
+        One for each problem that was found.
+    kind, row, column, value
+        Those of the first message.
+    """
+
+    def __init__(self, first: str | Message, /, *others: Message, **facts: Any) -> None:
+        message = first if isinstance(first, Message) else Message(first, **facts)
+        self.messages = (message, *others)
+        super().__init__(*self.messages)
+        self.kind, self.row = message.kind, message.row
+        self.column, self.value = message.column, message.value
+
+    def text(self, terms: Terms | None = None) -> str:
+        return "\n".join(message.text(terms) for message in self.messages)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class StudyError(CognormError):
+    """The study's settings are unreadable or contradict each other."""
+
+
+class DataError(CognormError):
+    """A table is unreadable, or holds something that would corrupt the result."""
+
+
+class FitError(CognormError):
+    """The controls cannot support the requested norms."""
+
+
+class NormFileError(CognormError):
+    """A norm file is absent, damaged or from a newer release."""
+
+
+class OutputError(CognormError):
+    """A result cannot be written where, or as, it was asked for."""
+
+
+def notify(kind: str, /, **facts: Any) -> None:
+    """Log a warning whose `msg` is the message itself, for an edge to word in its own way."""
+    notices.warning(Message(kind, **facts))
+
+
+def suggestion(word: str, known: Iterable[str]) -> Message:
+    """Offers the nearest known word, or lists them if none is near."""
+    by_fold = {name.casefold(): name for name in known}
+    if nearest := difflib.get_close_matches(word.casefold(), by_fold, n=1):
+        return Message("did_you_mean", word=by_fold[nearest[0]])
+    return Message("choices", words=by_fold.values())

@@ -1,0 +1,174 @@
+"""Messages as data: a kind and its facts, which become words only at the edge.
+
+The words are in the TOML files of `messages/`, a template for each kind:
+
+| In a template | Gives |
+|---|---|
+| `{name}`, `{share:.0%}` | A fact, formatted as Python does. A fact may be another message. |
+| `{names:list}`, `{names:list20}` | The first 8, or 20, with commas between |
+| `{names:and}` | "a, b and c" |
+| `{count:#row}` | "1 row" or "1,200 rows" |
+| `{@columns}` | What the edge calls an argument: `columns=` in Python, a flag on the command line |
+"""
+
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from string import Formatter
+from typing import Any, NamedTuple
+
+from cognorm.base.frozen import FrozenDict
+
+Terms = Mapping[str, str]
+"""An edge's templates for the kinds that begin with @."""
+
+_LISTED = 8
+_CELLS_SHOWN = 5
+
+
+class Cells(NamedTuple):
+    """The cells of one column that a message is about. Rows are numbered as the user sees them."""
+
+    table: str
+    column: str
+    rows: tuple[int, ...]
+    values: tuple[Any, ...]
+    """Of the first cells; there may be fewer of these than `total`."""
+    total: int
+
+    def __str__(self) -> str:
+        pairs = zip(self.rows[:_CELLS_SHOWN], self.values, strict=False)
+        places = ", ".join(f"row {row} has {_shown(value)}" for row, value in pairs)
+        unshown = self.total - _CELLS_SHOWN
+        more = f", and {plural(unshown, 'more row')}" if unshown > 0 else ""
+        return f'{self.table}, column "{self.column}": {places}{more}'
+
+
+class Message:
+    """A refusal, a notice or a note.
+
+    Attributes
+    ----------
+    kind : str
+        What happened, such as "absent_column".
+    facts : mapping
+        The names and numbers that its words need.
+    row, column, value
+        The first cell at fault, as far as there is one; otherwise None.
+    """
+
+    __slots__ = ("facts", "kind")
+
+    def __init__(self, kind: str, /, **facts: Any) -> None:
+        self.kind, self.facts = kind, FrozenDict({k: _plain(v) for k, v in facts.items()})
+
+    @classmethod
+    def of(cls, given: Any) -> "Message":
+        """From the form that `as_dict` gives."""
+        if isinstance(given, Message):
+            return given
+        if not (isinstance(given, Mapping) and isinstance(given.get("kind"), str)):
+            raise ValueError("a note needs a kind")
+        return cls(given["kind"], **{key: fact for key, fact in given.items() if key != "kind"})
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"kind": self.kind, **self.facts}
+
+    @property
+    def cells(self) -> Cells | None:
+        return self.facts.get("cells")
+
+    @property
+    def row(self) -> int | None:
+        return self.cells.rows[0] if self.cells else self.facts.get("row")
+
+    @property
+    def column(self) -> str | None:
+        return self.cells.column if self.cells else self.facts.get("column")
+
+    @property
+    def value(self) -> Any:
+        return self.cells.values[0] if self.cells else self.facts.get("value")
+
+    def text(self, terms: Terms | None = None) -> str:
+        """In words. Without `terms`, arguments are named as in Python."""
+        template = catalogue().get(self.kind)
+        return self.kind if template is None else _Wording(terms or {}).fill(template, self.facts)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"Message({self.kind!r}, **{self.facts!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Message) and self.as_dict() == other.as_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.facts))
+
+
+@cache
+def catalogue() -> dict[str, str]:
+    files = sorted(Path(__file__).with_name("messages").glob("*.toml"))
+    pages = (tomllib.loads(file.read_text(encoding="utf-8")) for file in files)
+    return {kind: template for page in pages for kind, template in page.items()}
+
+
+def _plain(fact: Any) -> Any:
+    """A fact that can be compared, pickled and saved."""
+    if isinstance(fact, str | Cells | Message):
+        return fact
+    if hasattr(fact, "tolist"):  # NumPy's numbers and arrays
+        fact = fact.tolist()
+    if isinstance(fact, Iterable) and not isinstance(fact, str):
+        return tuple(map(_plain, fact))
+    return fact if fact is None or isinstance(fact, int | float) else str(fact)
+
+
+class _Wording(Formatter):
+    def __init__(self, terms: Terms) -> None:
+        self.terms = terms
+
+    def fill(self, template: str, facts: Mapping[str, Any]) -> str:
+        return self.vformat(template, (), facts)
+
+    def get_value(self, key: Any, args: Sequence[Any], facts: Mapping[str, Any]) -> Any:
+        if key.startswith("@"):
+            return self.fill(self.terms.get(key, catalogue()[key]), facts)
+        return facts[key]
+
+    def format_field(self, fact: Any, spec: str) -> str:
+        if isinstance(fact, Message):
+            return fact.text(self.terms)
+        if spec.startswith("#"):
+            return plural(fact, spec[1:])
+        if spec == "and":
+            return in_words(self.format_field(item, "") for item in fact)
+        if spec.startswith("list"):
+            items = [self.format_field(item, "") for item in fact]
+            return listing(items, int(spec.removeprefix("list") or _LISTED))
+        return format(fact, spec)
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "a blank"
+    return f"{value:.12g}" if isinstance(value, float) else f'"{str(value)[:40]}"'
+
+
+def listing(items: Iterable[object], most: int = _LISTED) -> str:
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def in_words(items: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *rest, last = list(items) or [""]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

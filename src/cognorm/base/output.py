@@ -1,0 +1,143 @@
+"""Writing a file so that it is either whole or untouched, and leaving nothing else behind."""
+
+import os
+import secrets
+import shutil
+import signal
+import stat
+import tempfile
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from cognorm.base.errors import OutputError
+from cognorm.base.message import listing
+
+PathArg = str | PathLike[str]
+TABLE_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet")
+
+_PREFIX = ".cognorm-"
+_STOP_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGTERM", "SIGHUP", "SIGPIPE", "SIGBREAK")
+    if hasattr(signal, name)
+]
+
+
+def check_output(path: PathArg, extensions: Collection[str], inputs: Iterable[object] = ()) -> Path:
+    """Refuse an output that is of an unknown format, protected, or an input of the same run."""
+    path = Path(path)
+    if path.suffix.lower() not in extensions:
+        raise OutputError(
+            f"Cannot write {path}: the format follows the extension, "
+            f"so end the name with one of {listing(extensions)}."
+        )
+    with writing(path):
+        if not path.parent.is_dir():
+            raise OutputError(f"Cannot write {path}: create the folder {path.parent} first.")
+        for source in inputs:
+            if isinstance(source, str | PathLike) and _same_file(path, Path(source)):
+                raise OutputError(f"{path} is an input of this run. Give the output another name.")
+        _check_writable(path)
+    return path
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return one.exists() and other.exists() and one.samefile(other)
+
+
+def _check_writable(path: Path) -> None:
+    """Moving a draft into place would override the file's own protection."""
+    if path.exists():
+        if not path.is_file():
+            raise OutputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+            raise OutputError(
+                f"Cannot write {path}: it is write-protected (read-only). "
+                "Give the output another name, or lift the protection."
+            )
+    folder = path.resolve().parent
+    if folder.is_dir() and not os.access(folder, os.W_OK):
+        raise OutputError(f"Cannot write {path}: its folder is write-protected. Name another.")
+
+
+@contextmanager
+def writing(what: PathArg) -> Iterator[None]:
+    """Turn the system's refusal to write, such as a full disk, into a plain message."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write {what}: {error.strerror or error}. Check that the disk is not full, "
+            "that the folder exists, and that the file is not open in another program."
+        ) from None
+
+
+@contextmanager
+def replacing(path: PathArg) -> Iterator[Path]:
+    """Yield an empty draft, which takes the place of `path` only if the block succeeds."""
+    with _unwinding_when_stopped(), writing(path):
+        _check_writable(Path(path))
+        target = Path(path).resolve()
+        # In the target's own folder, since on Windows a file keeps the access list it began with.
+        draft = target.with_name(_PREFIX + secrets.token_hex(6) + Path(path).suffix)
+        try:
+            _create_like(target, draft)
+            yield draft
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _create_like(target: Path, draft: Path) -> None:
+    """Create the draft, open to no one who cannot read the file that it will replace."""
+    if not target.exists():
+        draft.touch(exist_ok=False)
+        return
+    draft.touch(0o600, exist_ok=False)
+    old = target.stat()
+    if draft.stat().st_gid != old.st_gid:
+        try:
+            shutil.chown(draft, group=old.st_gid)
+        except OSError:  # the group's rights must not pass to another group
+            draft.chmod(stat.S_IMODE(old.st_mode) & ~stat.S_IRWXG)
+            return
+    shutil.copystat(target, draft)  # on Linux, this takes the access list too
+
+
+@contextmanager
+def scratch_folder(parent: Path) -> Iterator[Path]:
+    """A private folder for working files, which goes however the block ends.
+
+    Put it beside the output: patients' rows do not belong in the system's temporary folder.
+    """
+    with (
+        _unwinding_when_stopped(),
+        tempfile.TemporaryDirectory(dir=parent, prefix=_PREFIX, ignore_cleanup_errors=True) as name,
+    ):
+        yield Path(name)
+
+
+@contextmanager
+def _unwinding_when_stopped() -> Iterator[None]:
+    """Let the block clean up, as it would after Ctrl-C, before a signal ends the process."""
+    received: list[int] = []
+
+    def unwind(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            raise SystemExit(128 + number)
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    fatal = [n for n in _STOP_SIGNALS if in_main_thread and signal.getsignal(n) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, unwind)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])

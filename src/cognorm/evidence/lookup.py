@@ -1,0 +1,244 @@
+"""The printed norm tables. Every figure in them comes from the one scorer."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
+from cognorm.base.errors import CognormError, OutputError, suggestion
+from cognorm.base.message import listing
+from cognorm.data.cells import read_numbers
+from cognorm.data.levels import read_levels
+from cognorm.data.readings import expectation
+from cognorm.data.table import DataTable
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import place
+from cognorm.pipeline.batch import Scores, score_test
+from cognorm.pipeline.scoring import expected_score
+from cognorm.study.roles import AGE, EDUCATION, SEX
+
+KINDS = ("lookup", "scores")
+CUT_OFFS = {
+    "z-2": -2.0,
+    "z-1.5": -1.5,
+    "z-1": -1.0,
+    "p2": float(special.ndtri(0.02)),
+    "p5": float(special.ndtri(0.05)),
+    "p10": float(special.ndtri(0.10)),
+    "p16": float(special.ndtri(0.16)),
+}
+MAX_ROWS = 2_000_000
+_MAX_LISTED_SCORES = 1_001
+_USUAL_PEOPLE = 20_000
+
+At = Mapping[str, Collection[Any]]
+
+
+def long_table(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
+    covariates = covariate_grid(norms, at, by_band=known_kind(kind) == "scores")
+    build = lookup_table if kind == "lookup" else score_table
+    return pl.concat(
+        build(norms, name, covariates).select(pl.lit(name).alias("test"), pl.all())
+        for name in norms.tests
+    )
+
+
+def known_kind(kind: str) -> str:
+    if kind not in KINDS:
+        raise CognormError(f'There is no table "{kind}". {suggestion(kind, KINDS)}')
+    return kind
+
+
+def covariate_grid(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, Array]:
+    """Every combination of each covariate's whole values, or of its bands' middles."""
+    for name in at:
+        if name not in norms.study.covariates:
+            raise CognormError(
+                f'There is no covariate "{name}". {suggestion(name, norms.study.covariates)}'
+            )
+    axes = {
+        name: _given_values(norms, name, at[name]) if name in at else _axis(norms, name, by_band)
+        for name in norms.study.covariates
+    }
+    for name in reversed([name for name in axes if name not in at]):
+        if math.prod(axis.size for axis in axes.values()) > _USUAL_PEOPLE:
+            axes[name] = _axis(norms, name, by_band=True)
+    _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
+    mesh = np.meshgrid(*axes.values(), indexing="ij")
+    covariates = {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
+    flags = (place(norms.study, fitted, covariates).flags for fitted in norms.tests.values())
+    if at and all(np.all(own["outside_norms"] | own["invalid_covariate"]) for own in flags):
+        usual = covariate_columns(norms, {k: _axis(norms, k, by_band=False) for k in at})
+        covered = (
+            f"{c.name} {listing(c) if c.dtype == pl.String else f'{c[0]} to {c[-1]}'}"
+            for c in usual
+        )
+        raise CognormError(f"The norms cover nobody at those values, only {'; '.join(covered)}.")
+    return covariates
+
+
+def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
+    """The expected score, the SD, and the mildest raw score that reaches each cut-off."""
+    fitted, test = norms.tests[name], norms.study.tests[name]
+    size = _count(covariates)
+    placed, flags, _ = place(norms.study, fitted, covariates)
+    covered = np.broadcast_to(~(flags["outside_norms"] | flags["invalid_covariate"]), size)
+    columns = {
+        "expected": expected_score(norms, name, fitted.distribution.expected(placed)),
+        "sd": fitted.distribution.sd(placed, test.oriented_range),
+    }
+    columns |= {
+        f"cut_{label}": cut_off(norms, name, covariates, z) for label, z in CUT_OFFS.items()
+    }
+    figures = (
+        pl.Series(k, np.where(covered, v, np.nan), nan_to_null=True) for k, v in columns.items()
+    )
+    return pl.DataFrame([*covariate_columns(norms, covariates), *figures])
+
+
+def score_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
+    """z, percentile and limits of each possible raw score, for each of the people."""
+    raw = listed_scores(norms, name)
+    _check_rows(raw.size * _count(covariates) * len(norms.tests))
+    repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
+    raw = np.tile(raw, _count(covariates))
+    scores = _score(norms, name, raw, repeated)
+    index, words = scores.status_words()
+    figures = (pl.Series(k, getattr(scores, k), nan_to_null=True) for k in Scores._fields[:4])
+    status = pl.Series("status", words).gather(index)
+    return pl.DataFrame(
+        [*covariate_columns(norms, repeated), pl.Series("score", raw), *figures, status]
+    )
+
+
+def cut_off(norms: NormRecord, name: str, covariates: Covariates, z: float, of: str = "z") -> Array:
+    """The best raw score whose z (or "z_low", "z_high") is at or below `z`; NaN if none is."""
+    start, step, count = _score_axis(norms, name)
+    sign = norms.study.tests[name].sign
+    reaches, fails = np.full(_count(covariates), -1), np.full(_count(covariates), count)
+
+    def raw(index: Array) -> Array:
+        return _as_recorded(norms, name, start + step * (index if sign > 0 else count - 1 - index))
+
+    while np.any(open_ := fails - reaches > 1):
+        middle = (reaches + fails) // 2
+        low = getattr(_score(norms, name, raw(middle), covariates), of) <= z + 1e-12
+        reaches, fails = (
+            np.where(open_ & low, middle, reaches),
+            np.where(open_ & ~low, middle, fails),
+        )
+    return np.where(reaches >= 0, raw(reaches), np.nan)
+
+
+def listed_scores(norms: NormRecord, name: str) -> Array:
+    """Every possible raw score in rising order, or round values where there are too many."""
+    start, step, count = _score_axis(norms, name)
+    end = start + step * (count - 1)
+    if count > _MAX_LISTED_SCORES:
+        step = round_step((end - start) / 100)
+    inner = np.arange(math.ceil(start / step), math.floor(end / step) + 1) * step
+    listed = inner if count > _MAX_LISTED_SCORES else start + step * np.arange(count)
+    return np.unique(_as_recorded(norms, name, np.concatenate([[start], listed, [end]])))
+
+
+def score_decimals(norms: NormRecord, name: str) -> int:
+    """Enough to print any listed score or cut-off as it is."""
+    start, step, _ = _score_axis(norms, name)
+    return decimals_of(_as_recorded(norms, name, start + step * np.arange(4)))
+
+
+def covariate_columns(norms: NormRecord, covariates: Covariates) -> list[pl.Series]:
+    columns = []
+    for name, values in covariates.items():
+        if levels := norms.study.covariates[name].levels:
+            columns.append(pl.Series(name, list(levels)).gather(values.astype(int)))
+        else:
+            columns.append(pl.Series(name, values if np.any(values % 1) else values.astype(int)))
+    return columns
+
+
+def _score_axis(norms: NormRecord, name: str) -> tuple[float, float, int]:
+    """The first raw score, the step and the count. An open end stops well past the controls."""
+    fitted, (low, high) = norms.tests[name], norms.study.tests[name].range
+    step = fitted.step
+    if seen := fitted.support.scores:
+        anchor, reach = seen[0], seen[1] - seen[0]
+    else:
+        covariates = place(norms.study, fitted, covariate_grid(norms, {}, by_band=True)).covariates
+        tails = [
+            fitted.distribution.score_at(z, covariates) * norms.study.tests[name].sign
+            for z in (-3, 3)
+        ]
+        seen = (float(np.min(tails)), float(np.max(tails)))
+        anchor, reach = 0.0, (seen[1] - seen[0]) / 2
+    if fitted.decimals is not None:
+        anchor = 0.0
+    elif float(f"{step:.3g}") != step:  # unrounded scores have no step of their own
+        anchor, step = 0.0, round_step(step)
+    low = low if math.isfinite(low) else seen[0] - reach
+    high = high if math.isfinite(high) else seen[1] + reach
+    start = anchor + step * math.ceil((low - anchor) / step - 1e-6)
+    return start, step, math.floor((high - start) / step + 1e-6) + 1
+
+
+def _as_recorded(norms: NormRecord, name: str, raw: Array) -> Array:
+    """12.5 goes to the better side, so that a cut-off takes in both ways of rounding it."""
+    decimals, sign = norms.tests[name].decimals, norms.study.tests[name].sign
+    return np.round(raw, 9) if decimals is None else np.round(raw + sign * 1e-9, decimals) + 0.0
+
+
+def _axis(norms: NormRecord, name: str, by_band: bool) -> Array:
+    covariate, supports = norms.study.covariates[name], [t.support for t in norms.tests.values()]
+    if covariate.levels:
+        return np.flatnonzero(np.any([s.levels[name] for s in supports], axis=0)).astype(float)
+    low, high = min(s.ranges[name][0] for s in supports), max(s.ranges[name][1] for s in supports)
+    if low == high:
+        return np.array([low])
+    whole = name == EDUCATION or (low % 1 == high % 1 == 0 and name != AGE)
+    step = max(round_step((high - low) / 12), 1.0) if whole else round_step((high - low) / 12)
+    if name in (AGE, EDUCATION) and high - low <= 120:
+        step = min(step, 1.0)
+    if by_band:
+        inner = [edge for edge in covariate.bands or () if low < edge <= high]
+        edges = np.array([low, *inner, high + step]) if inner else np.linspace(low, high + step, 4)
+        middles = np.floor((edges[:-1] + edges[1:] - step) / 2 / step + 0.5) * step
+        return np.unique(np.round(np.clip(middles, low, high), 9))
+    return np.round(
+        np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step, 9
+    )
+
+
+def _given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array:
+    table = DataTable(pl.DataFrame({name: [str(value) for value in given]}, {name: pl.String}))
+    levels = norms.study.covariates[name].levels
+    values = (
+        read_levels(table, name, levels, (), name == SEX) if levels else read_numbers(table, name)
+    )
+    if not (values.size and np.isfinite(values).all()):
+        raise CognormError(
+            f"Cannot print a table at those values. {expectation(norms.study, name)}"
+        )
+    return values
+
+
+def _score(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
+    fitted = norms.tests[name]
+    # A table lists scores, never codes.
+    plain = fitted.replace(support=fitted.support.replace(suspect_codes=()))
+    return score_test(norms.study, name, plain, raw, covariates)
+
+
+def _count(covariates: Covariates) -> int:
+    return next((values.size for values in covariates.values()), 1)
+
+
+def _check_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise OutputError(
+            f"The table would have {rows:,} rows, over the limit of {MAX_ROWS:,}. "
+            "Choose fewer values of some covariates, as in --at age=60,70,80."
+        )

@@ -1,0 +1,25 @@
+"""The norms and study files that come with cognorm."""
+
+from pathlib import Path
+
+from cognorm.base.errors import CognormError, suggestion
+from cognorm.study.settings import READY_STUDIES
+
+FOLDERS = {"norms": Path(__file__).parent / "norms", "study": READY_STUDIES}
+
+
+def built_in(kind: str) -> dict[str, Path]:
+    """The files of a kind, "norms" or "study", by name."""
+    if kind not in FOLDERS:
+        raise CognormError(f'There is no kind "{kind}". {suggestion(kind, FOLDERS)}')
+    return {file.stem: file for file in sorted(FOLDERS[kind].glob("*.toml"), key=lambda f: f.stem)}
+
+
+def find(kind: str, name: str, refusal: type[CognormError] = CognormError) -> Path:
+    files = built_in(kind)
+    if name.casefold() not in files:
+        raise refusal(
+            f'No built-in {kind} file is named "{name}". {suggestion(name, files)} '
+            "`cognorm list` describes them."
+        )
+    return files[name.casefold()]

@@ -1,0 +1,116 @@
+"""What a norm file holds about its tests taken together: summaries of the controls' z-scores."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import special
+
+from cognorm.base.arrays import (
+    Array,
+    Covariates,
+    blurred,
+    effective_count,
+    publishable_correlation,
+    publishable_counts,
+)
+from cognorm.model.battery import CUTS, Battery, Matrix, Member
+from cognorm.model.fitted import FittedTest
+from cognorm.model.scorer import assess
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.study.settings import Study
+
+_TRUST_IN_CURVE = 200
+"""The normal curve counts for this many controls beside the share that was observed."""
+_LEAST_EIGENVALUE = 1e-3
+_LEVERAGE_PROBES = 500
+
+
+def fit_battery(
+    study: Study,
+    tests: Mapping[str, FittedTest],
+    covariates: Mapping[str, Covariates],
+    scores: Mapping[str, Array],
+    z_scores: Mapping[str, Array],
+    weights: Array,
+) -> Battery:
+    """Each figure uses every control who has the test, or both of a pair. Mappings are by test."""
+    weights = weights / weights.max()
+    z = np.array([z_scores[name] for name in tests])
+    parts = _parts_of_totals({name: scores[name] for name in tests})
+    members = {}
+    for name, own in zip(tests, z, strict=True):
+        rows = np.flatnonzero(np.isfinite(own))
+        probes = rows[:: 1 + rows.size // _LEVERAGE_PROBES]
+        some = {key: values[probes] for key, values in covariates[name].items()}
+        leverage = assess(study, name, tests[name], scores[name][probes], some).standing.leverage
+        usual = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
+        members[name] = _member(own[rows], weights[rows], float(usual), parts.get(name, ()))
+    correlations, pairs = _correlations(z, weights)
+    return Battery(members=members, correlations=_stored(correlations), pairs=_stored(pairs))
+
+
+def _member(z: Array, weights: Array, leverage: float, parts: tuple[str, ...]) -> Member:
+    n, shares = round(effective_count(weights)), weights / weights.sum()
+    spent = round(float(np.clip(leverage * n, 1, max(n / 2, 1))), 1)
+    df, mean = max(n - spent, 1), shares @ z
+    sd = np.sqrt(shares @ (z - mean) ** 2 * n / df)
+    observed = np.bincount(np.searchsorted(CUTS, z), shares, CUTS.size + 1).cumsum()[:-1]
+    in_theory = special.stdtr(df, CUTS / np.sqrt(1 + spent / n))
+    low = (publishable_counts(n * observed) + _TRUST_IN_CURVE * in_theory) / (n + _TRUST_IN_CURVE)
+    return Member(
+        # Exact ones would undo the rounding of the norms' own means and SDs.
+        mean=blurred(mean, sd, n),
+        sd=blurred(sd, sd / 2, n) or 1.0,
+        spent=spent,
+        low_offsets=(special.ndtri(low) - CUTS).round(4).tolist(),
+        parts=parts,
+    )
+
+
+def _correlations(z: Array, weights: Array) -> tuple[Array, Array]:
+    """Weighted correlations of the rows of `z`, and the effective count behind each."""
+    has = np.isfinite(z).astype(float)
+    z, weighted = np.nan_to_num(z), has * weights
+    with np.errstate(all="ignore"):
+        total = weighted @ has.T
+        mean = z @ weighted.T / total
+        variance = (z * z) @ weighted.T / total - mean**2
+        matrix = ((z * weights) @ z.T / total - mean * mean.T) / np.sqrt(variance * variance.T)
+        pairs = np.round(total**2 / (weighted @ weighted.T))
+        known = (pairs >= MIN_CONTROLS) & (np.minimum(variance, variance.T) > 1e-12)
+    pairs = np.where(known, pairs, 0)
+    for row, column in np.argwhere(np.triu(known, 1)):
+        r = publishable_correlation(matrix[row, column], pairs[row, column])
+        matrix[row, column] = matrix[column, row] = r
+    between = known & ~np.eye(len(z), dtype=bool)
+    matrix = np.where(known, matrix, matrix[between].mean() if between.any() else 0)
+    np.fill_diagonal(matrix, 1)
+    # Correlations from different controls need not fit together; take the nearest that do.
+    values, vectors = np.linalg.eigh(matrix)
+    matrix = (vectors * np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T
+    scale = np.sqrt(np.diag(matrix))
+    return (matrix / np.outer(scale, scale)).round(7), pairs
+
+
+def _parts_of_totals(scores: Mapping[str, Array]) -> dict[str, tuple[str, ...]]:
+    """The tests whose raw score is a sum of others, each with those others."""
+    raw = np.array(list(scores.values()))
+    raw = raw[:, np.isfinite(raw).all(axis=0)]
+    if raw.shape[1] < len(raw) + MIN_CONTROLS:
+        return {}
+    names, covariance = list(scores), np.cov(raw)
+    plain: list[int] = []
+    totals = {}
+    for test in np.argsort(np.diag(covariance), kind="stable"):  # a total varies more than a part
+        shared = covariance[plain, test]
+        slopes = np.linalg.solve(covariance[np.ix_(plain, plain)], shared)
+        if slopes @ shared < 0.999 * covariance[test, test]:
+            plain.append(test)
+        elif covariance[test, test] > 0:
+            sizes = np.abs(slopes) * np.sqrt(np.diag(covariance)[plain] / covariance[test, test])
+            totals[names[test]] = tuple(names[i] for i in sorted(np.array(plain)[sizes > 0.02]))
+    return totals
+
+
+def _stored(matrix: Array) -> Matrix:
+    return tuple(map(tuple, matrix.tolist()))

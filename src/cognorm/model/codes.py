@@ -1,0 +1,77 @@
+"""Spotting missing-value codes that nobody declared, such as 99 and 996.
+
+Only a scale's open end needs this: elsewhere the range catches them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.base.arrays import Array
+
+Ends = tuple[float, float]
+
+
+class _Gaps(NamedTuple):
+    """How far beyond the healthy scores a code must lie to be taken for one, in spans of those."""
+
+    better_side: float
+    control: float
+    """On the worse side, for a control."""
+    patient: float
+    """On the worse side, for a patient, who may truly be far out."""
+
+
+_USUAL_CODES = {
+    (995, 996, 997, 998, 999, 9998, 9999, 99999, -999, -9999): _Gaps(0.25, 0.25, 0.25),
+    (777, 888, 7777, 8888, -88, -99): _Gaps(0.25, 0.25, 1.5),
+    (77, 88, 95, 96, 97, 98, 99): _Gaps(0.5, 1.5, 10),
+    (-1, -4, -7, -8, -9): _Gaps(1.5, 0.5, 10),
+}
+_CODES = np.array([code for codes in _USUAL_CODES for code in codes], float)
+_GAPS = _Gaps(*np.array([gaps for codes, gaps in _USUAL_CODES.items() for _ in codes]).T)
+_WILD_SPANS = 10
+
+
+def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> Array:
+    """Which of the values are likely codes, or wild. `sign` is 0 where no side is the better."""
+    if np.isfinite(ends).all() or not controls.size:
+        return np.zeros(values.size, bool)
+    low, high = np.quantile(controls, [0.05, 0.95], method="nearest")
+    # Where nearly everyone ties, the few other scores set the scale.
+    span = max(high - low, float(np.ptp(np.quantile(np.unique(controls), [0.25, 0.75]))))
+    is_count_of_few = high - low <= 2 and not np.any(controls % 1)
+    reach = np.inf if is_count_of_few else _WILD_SPANS * span
+    wild = _open_beyond(values, low - reach, high + reach, ends)
+    return wild | np.isin(values, _far_codes(controls, ends, sign, _GAPS.control))
+
+
+def suspect_codes(healthy: Array, ends: Ends, sign: int) -> tuple[float, ...]:
+    """The usual codes that a patient's score must not be, given scores that healthy people get."""
+    return tuple(sorted(_far_codes(healthy, ends, sign, _GAPS.patient)))
+
+
+def likely_codes(values: Array) -> list[float]:
+    """The usual missing codes that occur among the values, and stand apart from the rest."""
+    plain = values[~np.isin(values, _CODES)]
+    codes = _far_codes(values, (-np.inf, np.inf), 0, _GAPS.control)
+    if plain.size and plain.min() >= 0:
+        codes += _CODES[_CODES < 0].tolist()
+    short = [7.0, 8.0, 9.0]  # on a five-point scale, and rare
+    is_short = np.isin(values, short)
+    if 0 < is_short.sum() < 0.05 * values.size and values[~is_short].max() <= 5:
+        codes += short
+    return sorted({code for code in codes if code in values})
+
+
+def _far_codes(healthy: Array, ends: Ends, sign: int, worse_side: Array | float) -> list[float]:
+    plain = healthy[~np.isin(healthy, _CODES)] if healthy.size > 2 else healthy
+    if np.isfinite(ends).all() or not plain.size:
+        return []
+    below = np.ptp(plain) * (_GAPS.better_side if sign < 0 else worse_side)
+    above = np.ptp(plain) * (_GAPS.better_side if sign > 0 else worse_side)
+    return _CODES[_open_beyond(_CODES, plain.min() - below, plain.max() + above, ends)].tolist()
+
+
+def _open_beyond(values: Array, low: Array, high: Array, ends: Ends) -> Array:
+    return ((values < low) & np.isinf(ends[0])) | ((values > high) & np.isinf(ends[1]))

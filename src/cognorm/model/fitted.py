@@ -1,0 +1,53 @@
+"""What a norm file holds about each test."""
+
+from pydantic import FiniteFloat, NonNegativeInt
+
+from cognorm.base.schema import EMPTY, Frozen, Note, Record
+from cognorm.model.distribution import Distribution
+from cognorm.model.retest import Retest
+from cognorm.study.measures import Interval
+
+Span = tuple[FiniteFloat, FiniteFloat]
+Details = Frozen[bool | int | FiniteFloat | str]
+
+
+class Support(Record):
+    """Whom a test's controls represent, and which scores they showed."""
+
+    ranges: Frozen[Span] = EMPTY
+    """The lowest and highest value of each numeric covariate."""
+    clamps: Frozen[Interval] = EMPTY
+    """Values beyond these count as these."""
+    allowed: Frozen[Span] = EMPTY
+    """`ranges`, with the allowance within which a person is scored at the edge."""
+    levels: Frozen[tuple[bool, ...]] = EMPTY
+    """For each level of each categorical covariate, whether it has norms."""
+    scores: Span | None = None
+    """The lowest and highest raw score."""
+    suspect_codes: tuple[FiniteFloat, ...] = ()
+    """On a scale with an open end, the usual missing codes that lie far beyond every control."""
+
+    @property
+    def covariates(self) -> list[str]:
+        """Those that this test's norms depend on."""
+        return [*self.ranges, *self.levels]
+
+
+class FittedTest(Record):
+    """One test's norms. `details` holds the method's choices and fit statistics."""
+
+    method: str
+    source: NonNegativeInt = 0
+    """Its place among the norms' sources."""
+    n: NonNegativeInt | None = None
+    step: FiniteFloat = 1.0
+    """The gap between neighbouring raw scores."""
+    decimals: NonNegativeInt | None = None
+    """What raw scores are rounded to, where the step is one such as 100 / 12."""
+    support: Support
+    distribution: Distribution
+    retest: Retest | None = None
+    left_out: tuple[Note, ...] = ()
+    """Each reason has a `count` of controls."""
+    details: Details = EMPTY
+    notes: tuple[Note, ...] = ()

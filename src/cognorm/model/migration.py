@@ -1,0 +1,70 @@
+"""Norm files of earlier formats, brought up to the present one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.message import Message
+from cognorm.model.checksum import digest
+from cognorm.model.codes import suspect_codes
+from cognorm.model.coverage import typical_covariates, with_coverage
+from cognorm.model.fitted import FittedTest
+from cognorm.model.record import NormRecord
+from cognorm.study.measures import Test
+
+
+def format_1_checksum(content: Mapping[str, Any]) -> str:
+    return digest([content.get("tests"), content.get("battery")])
+
+
+def from_format_1(content: Mapping[str, Any]) -> NormRecord:
+    """Format 1 had one source, stored sentences, and did not say how far its norms reach."""
+    source = {key: content[key] for key in ("citation", "parents") if key in content}
+    if sample := content.get("sample"):
+        source["sample"] = _with_messages(sample, "excluded")
+    norms = NormRecord.model_validate(
+        {
+            "study": content["study"],
+            "tests": {k: _with_messages(test, "left_out") for k, test in content["tests"].items()},
+            "sources": [source],
+            "battery": content.get("battery"),
+        }
+    )
+    tests = {}
+    for name, fitted in norms.tests.items():
+        test = norms.study.tests[name]
+        _check_direction(test, fitted)
+        codes = suspect_codes(_healthy_scores(test, fitted), test.range, test.sign)
+        support = fitted.support.replace(suspect_codes=codes)
+        tests[name] = with_coverage(norms.study, fitted.replace(support=support))
+    return norms.replace(tests=tests)
+
+
+def _with_messages(part: Mapping[str, Any], counted: str) -> dict[str, Any]:
+    """Its sentences, kept word for word. `counted` is the key of its counts by reason."""
+    reasons = dict(part.get(counted, ()))
+    return {
+        **part,
+        "notes": [Message("verbatim", text=text) for text in part.get("notes", ())],
+        counted: [Message("verbatim", text=text, count=n) for text, n in reasons.items()],
+    }
+
+
+def _healthy_scores(test: Test, fitted: FittedTest) -> np.ndarray:
+    if fitted.support.scores:
+        return np.array(fitted.support.scores)
+    tails = fitted.distribution.score_at(np.array([-3.0, 3.0]), typical_covariates(fitted, 2))
+    return np.clip(tails * test.sign, *test.range)
+
+
+def _check_direction(test: Test, fitted: FittedTest) -> None:
+    """Its checksum left `better` out. An edit there puts every control on one side of the mean."""
+    covariates = typical_covariates(fitted, 1)
+    centre, _ = fitted.distribution.centre_and_spread(covariates)
+    if np.isnan(centre).any():
+        return
+    expected = float(np.ravel(fitted.distribution.expected(covariates))[0]) * test.sign
+    low, high = fitted.support.scores or test.range
+    if not low <= expected <= high and low <= -expected <= high:
+        raise ValueError('a test\'s "better" was changed after the file was saved')

@@ -1,0 +1,68 @@
+"""The data of norms: everything needed to score a patient, and nothing about any one control."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from cognorm.base.schema import Frozen, Record
+from cognorm.model.battery import Battery
+from cognorm.model.fitted import FittedTest
+from cognorm.model.provenance import Citation, Parent, Provenance, SampleSummary
+from cognorm.study.settings import Study
+
+
+class NormRecord(Record):
+    """The data of a set of norms. `cognorm.Norms` adds the verbs.
+
+    Attributes
+    ----------
+    study : Study
+        The settings, with the levels and bands that the fit filled in.
+    tests : mapping of str to FittedTest
+        Each test's fitted form, coverage and source.
+    sources : tuple of Provenance
+        Where the tests' norms come from.
+    battery : Battery or None
+        How the tests correlate, if that is known.
+    """
+
+    study: Study
+    tests: Frozen[FittedTest]
+    sources: tuple[Provenance, ...] = (Provenance(),)
+    battery: Battery | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.tests.keys() != self.study.tests.keys():
+            raise ValueError("the fitted tests are not the study's tests")
+        if any(fitted.source >= len(self.sources) for fitted in self.tests.values()):
+            raise ValueError("a test's source is missing")
+        return self
+
+    @property
+    def title(self) -> str:
+        """The study's title."""
+        return self.study.title or "Untitled norms"
+
+    def source_of(self, test: str) -> Provenance:
+        """Where that test's norms come from."""
+        return self.sources[self.tests[test].source]
+
+    @property
+    def sample(self) -> SampleSummary | None:
+        """The controls, if every test was fitted to the same ones."""
+        return self._only_source.sample
+
+    @property
+    def citation(self) -> Citation | None:
+        """The paper, if every test comes from the same one."""
+        return self._only_source.citation
+
+    @property
+    def parents(self) -> tuple[Parent, ...]:
+        """The norms that these were adapted from, the oldest first."""
+        return self._only_source.parents
+
+    @property
+    def _only_source(self) -> Provenance:
+        return self.sources[0] if len(self.sources) == 1 else Provenance()

@@ -1,0 +1,109 @@
+"""What healthy people score on a later visit, given their first. Element-wise, like the scorer."""
+
+import math
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from pydantic import Field, FiniteFloat, PositiveInt
+from scipy import special
+
+from cognorm.base.schema import Frozen, Positive, Record
+from cognorm.model.distribution import Distribution
+from cognorm.model.status import Flags
+
+Index = Literal["regression", "chelune", "jacobson-truax"]
+INDICES: tuple[Index, ...] = get_args(Index)
+
+# The covariates of a retest model.
+FIRST_Z = "first z"
+YEARS = "years since"
+PRACTICE = "earlier visits"
+
+_INTERVAL_SLACK = 0.25
+"""How far an interval may lie outside the controls', as a share of their shortest or longest."""
+
+
+class Visit(NamedTuple):
+    """A raw score, and its z under the norms."""
+
+    score: Any
+    z: Any
+
+
+class Change(NamedTuple):
+    """Negative is decline. `z` means nothing where the flag `outside_norms` is set."""
+
+    z: Any
+    percentile: Any
+    flags: Flags
+
+
+class RetestFigures(Record):
+    """The raw-score statistics that a test-retest study prints, and the index to use with them."""
+
+    first_mean: FiniteFloat
+    first_sd: Positive
+    second_mean: FiniteFloat
+    second_sd: Positive
+    r: Annotated[FiniteFloat, Field(gt=-1, lt=1)]
+    n: PositiveInt | None = None
+    index: Index = "regression"
+
+    def standard_change(self, first: Any, second: Any, index: Index) -> Any:
+        """(second score - expected) / SE, which rises with the raw score."""
+        if index == "regression":
+            slope = self.r * self.second_sd / self.first_sd
+            expected = self.second_mean + slope * (first - self.first_mean)
+            return (second - expected) / (self.second_sd * math.sqrt(1 - self.r**2))
+        practice = self.second_mean - self.first_mean if index == "chelune" else 0.0
+        return (second - first - practice) / (self.first_sd * math.sqrt(2 * (1 - self.r)))
+
+
+class RetestModel(Record):
+    """The distribution of a later z, in the one fitted form. `ranges` are the controls'."""
+
+    distribution: Distribution
+    ranges: Frozen[tuple[FiniteFloat, FiniteFloat]]
+    people: PositiveInt
+    visits: PositiveInt
+
+    def change(self, first_z: Any, later_z: Any, years: Any, practice: Any) -> Change:
+        given = {FIRST_Z: first_z, YEARS: years, PRACTICE: practice}
+        placed = {name: np.clip(given[name], *span) for name, span in self.ranges.items()}
+        # Past the controls' first scores, no further regression to the mean is assumed.
+        later_z = later_z - (first_z - placed[FIRST_Z])
+        standing = self.distribution.standing(later_z, placed, (-math.inf, math.inf))
+        flags = {"extrapolated": sum(abs(placed[name] - given[name]) for name in placed) > 0.01}
+        if YEARS in self.ranges:
+            shortest, longest = self.ranges[YEARS]
+            too_soon = years < shortest * (1 - _INTERVAL_SLACK)
+            flags["outside_norms"] = too_soon | (years > longest * (1 + _INTERVAL_SLACK))
+        return Change(standing.z, standing.percentile, flags)
+
+
+class Retest(Record):
+    """Fitted norms have a model and figures; published ones have figures alone."""
+
+    model: RetestModel | None = None
+    figures: RetestFigures | None = None
+
+    def needs_interval(self, index: Index | None = None) -> bool:
+        return index is None and self.model is not None and YEARS in self.model.ranges
+
+    def change(
+        self,
+        first: Visit,
+        later: Visit,
+        years: Any,
+        practice: Any,
+        sign: int,
+        index: Index | None = None,
+    ) -> Change:
+        """`practice` counts the visits before the later one; `sign` is the test's."""
+        if self.model and index is None:
+            return self.model.change(first.z, later.z, years, practice)
+        assert self.figures
+        z = sign * self.figures.standard_change(
+            first.score, later.score, index or self.figures.index
+        )
+        return Change(z, 100 * special.ndtr(z), {})

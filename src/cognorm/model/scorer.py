@@ -1,0 +1,171 @@
+"""The one scorer: raw numbers in; z, limits and status flags out.
+
+`assess` takes finite numbers and is element-wise throughout (see `surface`).
+"""
+
+import operator
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cognorm.base.arrays import Covariates
+from cognorm.base.markers import CODED, UNREADABLE
+from cognorm.model.distribution import Standing
+from cognorm.model.fitted import FittedTest, Support
+from cognorm.model.status import Flags
+from cognorm.model.surface import pick
+from cognorm.study.measures import Covariate, Test
+from cognorm.study.roles import AGE
+from cognorm.study.settings import Study
+
+SPARSE_BELOW = 20
+"""A score is `sparse` when its norms rest on fewer controls than this, in effect."""
+
+
+class Placed(NamedTuple):
+    """Covariates moved inside the region that a test's norms cover, and what that took."""
+
+    covariates: Covariates
+    flags: Flags
+    in_empty_stratum: Any
+    """Where each covariate is covered, but not their combination."""
+
+
+class PlacedValue(NamedTuple):
+    """One covariate, as the norms count it."""
+
+    value: Any
+    invalid: Any
+    outside: Any
+    clamped: Any = np.False_
+    extrapolated: Any = np.False_
+
+
+class Cell(NamedTuple):
+    """A field or a column. `value` means nothing where one of the others is set."""
+
+    value: Any
+    blank: Any
+    coded: Any
+    unreadable: Any
+
+    @classmethod
+    def of(cls, marked: Any) -> "Cell":
+        """From numbers with the `markers` among them."""
+        return cls(marked, np.isnan(marked), marked == CODED, marked == UNREADABLE)
+
+
+class Assessment(NamedTuple):
+    """`standing` means nothing where a flag of `status.WITHOUT_Z` is set."""
+
+    standing: Standing
+    flags: Flags
+
+
+def place_covariate(study: Study, support: Support, name: str, value: Any) -> PlacedValue:
+    """Check a covariate's range, apply its clamp, and hold it inside the controls' range."""
+    covariate = study.covariates[name]
+    if covariate.levels:
+        return PlacedValue(
+            value, np.False_, pick(value, np.array(support.levels[name], float)) == 0
+        )
+    (low, high), clamp = support.ranges[name], support.clamps.get(name)
+    counted = np.clip(value, *clamp) if clamp else value
+    outside = _beyond(counted, *support.allowed[name])
+    if name == AGE and low >= covariate.adulthood:  # a child never counts as an adult
+        outside = outside | (value < covariate.adulthood)
+    return PlacedValue(
+        np.clip(counted, low, high),
+        invalid=is_impossible(covariate, value),
+        outside=outside,
+        clamped=_beyond(value, *clamp) if clamp else np.False_,
+        extrapolated=_beyond(counted, low, high),
+    )
+
+
+def place(study: Study, fitted: FittedTest, covariates: Covariates) -> Placed:
+    placed = {
+        name: place_covariate(study, fitted.support, name, covariates[name])
+        for name in fitted.support.covariates
+    }
+    moved, strata = {name: own.value for name, own in placed.items()}, fitted.distribution.strata
+    invalid = any_of(own.invalid for own in placed.values())
+    outside = any_of(own.outside for own in placed.values())
+    in_empty_stratum = np.False_
+    if strata:
+        in_empty_stratum = np.logical_not(strata.covers(moved) | outside | invalid)
+    flags = {
+        "invalid_covariate": invalid,
+        "outside_norms": (outside & np.logical_not(invalid)) | in_empty_stratum,
+        "clamped": any_of(own.clamped for own in placed.values()),
+        "extrapolated": any_of(own.extrapolated for own in placed.values()),
+    }
+    return Placed(moved, flags, in_empty_stratum)
+
+
+def is_impossible(measure: Covariate | Test, value: Any) -> Any:
+    """Where a number is one that the study rules out."""
+    reasons = [_beyond(value, *measure.range)]
+    if isinstance(measure, Test):
+        reasons += [value == score for score in measure.impossible]
+        if measure.whole:
+            reasons.append(abs(value - np.floor(value + 0.5)) > 1e-6)
+    return any_of(reasons)
+
+
+def assess_cells(
+    study: Study, name: str, fitted: FittedTest, score: Cell, covariates: Mapping[str, Cell]
+) -> Assessment:
+    """As `assess`, for cells that may hold no number. What a cell lacks outranks its value."""
+    values = {key: cell.value for key, cell in covariates.items()}
+    standing, flags = assess(study, name, fitted, score.value, values)
+    missing = any_of(cell.blank | cell.coded for cell in covariates.values())
+    unreadable = any_of(cell.unreadable for cell in covariates.values())
+    known = np.logical_not(missing | unreadable)
+    has_number = np.logical_not(score.blank | score.coded)
+    flags |= {
+        "missing": score.blank,
+        "special_code": score.coded,
+        "invalid_score": score.unreadable | (flags["invalid_score"] & has_number),
+        "missing_covariate": missing,
+        "invalid_covariate": unreadable | (flags["invalid_covariate"] & known),
+        "outside_norms": flags["outside_norms"] & known,
+    }
+    return Assessment(standing, flags)
+
+
+def assess(
+    study: Study, name: str, fitted: FittedTest, score: Any, covariates: Covariates
+) -> Assessment:
+    """Score raw values of the test `name`, for people with the given raw covariates."""
+    test, support = study.tests[name], fitted.support
+    covariates, flags, _ = place(study, fitted, covariates)
+    oriented, (worst, best) = score * test.sign, test.oriented_range
+    standing = fitted.distribution.standing(oriented, covariates, (worst, best))
+    beyond = [_beyond(score, *support.scores)] if support.scores else []
+    if standing.unranked is not None:
+        beyond.append(standing.unranked)
+    flags |= {
+        "invalid_score": any_of(
+            [is_impossible(test, score), *(score == code for code in support.suspect_codes)]
+        ),
+        "floor": any_of([oriented == worst] if np.isfinite(worst) else []),
+        "ceiling": any_of([oriented == best] if np.isfinite(best) else []),
+        "beyond_controls": any_of(beyond),
+    }
+    if standing.leverage is not None:
+        flags["sparse"] = standing.leverage > (1 + 1e-9) / SPARSE_BELOW
+    return Assessment(standing, flags)
+
+
+def _beyond(value: Any, low: float, high: float) -> Any:
+    below = [value < low] if np.isfinite(low) else []
+    above = [value > high] if np.isfinite(high) else []
+    return any_of(below + above)
+
+
+def any_of(conditions: Iterable[Any]) -> Any:
+    conditions = list(conditions)
+    return reduce(operator.or_, conditions) if conditions else np.False_

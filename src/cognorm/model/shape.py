@@ -1,0 +1,96 @@
+"""The smooth shape: a warped score axis, skewed or heavy tails, and a heap at the worst score."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, model_validator
+from scipy import special
+
+from cognorm.base.arrays import Covariates
+from cognorm.base.schema import Positive, Record
+from cognorm.model.surface import Surface
+
+_FAR = 8.0
+
+
+class Warp(Record):
+    """h: an increasing function of the score, in straight pieces that carry on past the ends."""
+
+    scores: Annotated[tuple[FiniteFloat, ...], Field(min_length=2)]
+    values: tuple[FiniteFloat, ...]
+
+    @model_validator(mode="after")
+    def _increasing(self) -> Self:
+        if len(self.scores) != len(self.values) or np.diff([self.scores, self.values]).min() <= 0:
+            raise ValueError("scores and values must pair up, and rise")
+        return self
+
+    def __call__(self, score: Any) -> Any:
+        return _through(score, self.scores, self.values)
+
+    def inverse(self, value: Any) -> Any:
+        return _through(value, self.values, self.scores)
+
+
+def _through(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
+    first, last = ((ys[i] - ys[j]) / (xs[i] - xs[j]) for i, j in ((1, 0), (-1, -2)))
+    beyond = first * np.minimum(x - xs[0], 0) + last * np.maximum(x - xs[-1], 0)
+    return np.interp(x, xs, ys) + beyond
+
+
+class Tails(Record):
+    """g: a sinh-arcsinh function (Jones and Pewsey 2009), moved so that g(0) = 0 and g'(0) = 1.
+
+    `power` below 1 makes both tails heavier. `heap`, if present, is the logit of twice the share
+    of people who get the worst score outright, whatever the rest of the curve says.
+    """
+
+    kind: Literal["tails"] = "tails"
+    skew: Surface = Surface()
+    power: Positive = 1.0
+    heap: Surface | None = None
+
+    def __call__(self, covariates: Covariates, *standards: Any) -> list[Any]:
+        """The normal deviate of each standardised score."""
+        skew, heap, offset = self._at(covariates)
+        lift, slope = np.sinh(skew), self.power * np.cosh(skew)
+        bent = ((np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope for u in standards)
+        if self.heap is None:
+            return [_tamed(w) for w in bent]
+        return [-special.ndtri((1 - heap) * special.ndtr(-_tamed(w + offset))) for w in bent]
+
+    def standard_at(self, z: Any, covariates: Covariates) -> Any:
+        """The standardised score with Φ(z) of people below it; -inf inside the heap."""
+        skew, heap, offset = self._at(covariates)
+        if self.heap is not None:
+            z = special.ndtri(np.maximum(special.ndtr(z) - heap, 0) / (1 - heap))
+        angle = np.arcsinh((z - offset) * self.power * np.cosh(skew) - np.sinh(skew))
+        return np.sinh((angle + skew) / self.power)
+
+    def _at(self, covariates: Covariates) -> tuple[Any, Any, Any]:
+        """Skew, the heap's share, and the offset that keeps the median at the centre."""
+        if self.heap is None:
+            return self.skew(covariates), 0.0, 0.0
+        heap = 0.5 / (1 + np.exp(-np.maximum(self.heap(covariates), -20)))
+        return self.skew(covariates), heap, special.ndtri((0.5 - heap) / (1 - heap))
+
+
+def mid_z(below: Any, above: Any) -> Any:
+    """Φ⁻¹(P(worse) + P(equal) / 2), for a score that spans these normal deviates."""
+    side = np.where(below + above > 0, -1.0, 1.0)  # the nearer tail keeps its precision
+    below, above = (special.ndtr(np.maximum(side * w, -37)) for w in (below, above))
+    return side * special.ndtri((below + above) / 2)
+
+
+def unrounded(score: Any, step: float, decimals: int | None) -> Any:
+    """The multiple of `step` that a score was rounded from: 86% of 7 items is 600 / 7."""
+    if decimals is None:
+        return score
+    exact = step * np.floor(score / step + 0.5)
+    return np.where(abs(score - exact) <= 0.5 * 10.0**-decimals + 1e-9, exact, score)
+
+
+def _tamed(w: Any) -> Any:
+    """Grows slowly beyond ±8, so that the wildest scores stay finite and in order."""
+    near = np.clip(w, -_FAR, _FAR)
+    return near + np.clip(np.arcsinh(w - near), -12, 12)

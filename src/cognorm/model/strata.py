@@ -1,0 +1,61 @@
+"""Strata: the cells that bands of numeric covariates and levels of categorical ones cut out."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise, product
+from typing import Any, Self
+
+import numpy as np
+from pydantic import FiniteFloat, NonNegativeInt, model_validator
+
+from cognorm.base.arrays import Covariates
+from cognorm.base.schema import Ordered, Record
+from cognorm.model.surface import pick
+from cognorm.study.settings import Study
+
+MIN_CONTROLS = 10
+"""A smaller group would mislead, and its mean and SD would give its members away."""
+
+
+class Strata(Record):
+    """`edges` holds each covariate's lower band edges; for levels these are 0, 1, 2 and so on.
+
+    Strata are numbered with the last covariate changing fastest. `counts` is 0 for a stratum
+    that has no norms.
+    """
+
+    edges: Ordered[tuple[FiniteFloat, ...]]
+    counts: tuple[NonNegativeInt, ...]
+
+    @model_validator(mode="after")
+    def _a_count_each(self) -> Self:
+        if len(self.counts) != math.prod(map(len, self.edges.values())):
+            raise ValueError("there must be a count for each stratum")
+        return self
+
+    def index(self, covariates: Covariates) -> Any:
+        index: Any = 0
+        for name, edges in self.edges.items():
+            index = index * len(edges) + np.searchsorted(edges[1:], covariates[name], side="right")
+        return index
+
+    def covers(self, covariates: Covariates) -> Any:
+        covered = pick(self.index(covariates), self.counts) > 0
+        for name, edges in self.edges.items():
+            covered = covered & (covariates[name] >= edges[0])
+        return covered
+
+    def names(self, study: Study) -> list[str]:
+        """Each stratum in words, such as "age 60 to <70, sex female"."""
+        parts = (
+            [f"{name} {band}" for band in study.covariates[name].levels or band_names(edges)]
+            for name, edges in self.edges.items()
+        )
+        return [", ".join(cell) or "all" for cell in product(*parts)]
+
+
+def band_names(edges: Sequence[float]) -> list[str]:
+    return [f"{low:g} to <{high:g}" for low, high in pairwise(edges)] + [f"{edges[-1]:g}+"]
+
+
+MAX_STRATA = 20_000

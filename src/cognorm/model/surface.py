@@ -1,0 +1,115 @@
+"""Functions of a person's covariates, built from lines, curves and levels.
+
+Everything that scores a person, here and in the modules beside this one, uses element-wise NumPy
+operations and `pick` alone, and never branches on a value. The calculators rely on that: they run
+this same code on symbols to obtain their formulas.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, FiniteFloat, model_validator
+
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.schema import Record
+
+# Variables that a surface may use beside the covariates.
+STRATUM = "@stratum"
+Z = "@z"
+
+
+@singledispatch
+def pick(index: Any, values: Sequence[float] | Array) -> Any:
+    """values[index], for a whole-number index of any type."""
+    return np.take(values, np.asarray(index).astype(np.intp), mode="clip")
+
+
+class Line(Record):
+    """The variable's distance from an origin."""
+
+    kind: Literal["line"] = "line"
+    of: str
+    origin: FiniteFloat = 0.0
+
+    def __call__(self, covariates: Covariates) -> Array:
+        return covariates[self.of] - self.origin
+
+
+class Curve(Record):
+    """Straight pieces through evenly spaced values from `low` to `high`, and flat beyond."""
+
+    kind: Literal["curve"] = "curve"
+    of: str
+    low: FiniteFloat
+    high: FiniteFloat
+    values: Annotated[tuple[FiniteFloat, ...], Field(min_length=2)]
+
+    @model_validator(mode="after")
+    def _has_width(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("low must be below high")
+        return self
+
+    def __call__(self, covariates: Covariates) -> Array:
+        pieces = len(self.values) - 1
+        place = np.clip(
+            (covariates[self.of] - self.low) * (pieces / (self.high - self.low)), 0, pieces
+        )
+        if pieces == 1:
+            return self.values[0] + place * (self.values[1] - self.values[0])
+        piece, rises = np.floor(place), np.diff([*self.values, self.values[-1]])
+        return pick(piece, self.values) + (place - piece) * pick(piece, rises)
+
+
+class Levels(Record):
+    """A value for each level of a categorical covariate, or for each stratum."""
+
+    kind: Literal["levels"] = "levels"
+    of: str
+    values: Annotated[tuple[FiniteFloat, ...], Field(min_length=1)]
+
+    def __call__(self, covariates: Covariates) -> Array:
+        return pick(covariates[self.of], self.values)
+
+
+Factor = Annotated[Line | Curve | Levels, Field(discriminator="kind")]
+
+
+class Term(Record):
+    """A coefficient times a product of factors."""
+
+    coefficient: FiniteFloat = 1.0
+    factors: Annotated[tuple[Factor, ...], Field(min_length=1)]
+
+    def __call__(self, covariates: Covariates) -> Array:
+        product = self.factors[0](covariates)
+        for factor in self.factors[1:]:
+            product = product * factor(covariates)
+        return product if self.coefficient == 1 else self.coefficient * product
+
+
+class Surface(Record):
+    """A constant plus a sum of terms. With no terms, its value is a plain number."""
+
+    constant: FiniteFloat = 0.0
+    terms: tuple[Term, ...] = ()
+
+    def __call__(self, covariates: Covariates) -> Any:
+        return sum((term(covariates) for term in self.terms), self.constant)
+
+    def __add__(self, other: "Surface") -> "Surface":
+        return Surface(constant=self.constant + other.constant, terms=self.terms + other.terms)
+
+    def __mul__(self, scale: float) -> "Surface":
+        terms = (Term(coefficient=t.coefficient * scale, factors=t.factors) for t in self.terms)
+        return Surface(constant=self.constant * scale, terms=tuple(terms))
+
+    @classmethod
+    def product(cls, *factors: Line | Curve | Levels, coefficient: float = 1.0) -> "Surface":
+        return cls(terms=(Term(coefficient=coefficient, factors=factors),))
+
+    @classmethod
+    def by_stratum(cls, values: Iterable[float]) -> "Surface":
+        return cls.product(Levels(of=STRATUM, values=tuple(values)))

@@ -1,0 +1,57 @@
+"""The 95% limits of a z-score that follow from the finite number of controls."""
+
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.arrays import Covariates
+from cognorm.base.schema import Positive, Record
+from cognorm.model.surface import Surface
+
+ONE_SIDED_95 = 1.6448536269514722
+TWO_SIDED_95 = 1.959963984540054
+
+
+class Uncertainty(Record):
+    """The variance of z is about leverage + z² / (2 df).
+
+    `leverage` is one over the number of controls that a person's norms effectively rest on.
+    `df` belongs to the spread. Without it, the variance is (leverage + `in_tails`) (1 + z² / 2),
+    where `in_tails` may depend on z.
+    """
+
+    leverage: Surface
+    df: Surface | None = None
+    in_tails: Surface = Surface()
+    least_leverage: Positive = 1e-12
+
+    def leverage_at(self, covariates: Covariates) -> Any:
+        return np.maximum(self.leverage(covariates), self.least_leverage)
+
+    def limits(self, z: Any, leverage: Any, variables: Covariates) -> tuple[Any, Any]:
+        if self.df is not None:
+            return noncentral_t_limits(z, leverage, self.df(variables))
+        leverage = np.maximum(leverage + self.in_tails(variables), self.least_leverage)
+        margin = TWO_SIDED_95 * np.sqrt(leverage * (1 + z * z / 2))
+        return z - margin, z + margin
+
+
+def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:
+    """Crawford and Garthwaite's limits, without a root search for each person.
+
+    Inverting the non-central t gives the 2.5th and 97.5th points of z·S + √leverage·N, with
+    S = √(χ²/df) and N standard normal. A Cornish-Fisher expansion in the cumulants of S finds them.
+    """
+    r = 1 / df
+    mean = 1 + r * (-1 / 4 + r * (1 / 32 + r * (5 / 128 - r * 21 / 2048)))
+    third = r * r * (1 / 4 + r * (1 / 16 - r * 13 / 128))
+    fourth = r * r * r * r * (3 / 16 + r * 3 / 16)
+    variance = z * z * (1 - mean * mean) + leverage
+    sd = np.sqrt(variance)
+    share = z / sd
+    cube = share * share * share
+    skew, kurtosis = cube * third, cube * share * fourth
+    q = TWO_SIDED_95
+    centre = z * mean + sd * skew * ((q**2 - 1) / 6)
+    margin = sd * (q + kurtosis * ((q**3 - 3 * q) / 24) - skew * skew * ((2 * q**3 - 5 * q) / 36))
+    return centre - margin, centre + margin

@@ -1,0 +1,1 @@
+"""From tables to norms, and from norms to results: fit, score, change and adapt."""

@@ -1,0 +1,197 @@
+"""Norms and local controls in, norms for the local population out."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.base.arrays import mean_and_sd, publishable_mean_and_sd
+from cognorm.base.errors import FitError, notices
+from cognorm.base.markers import BLANK, UNREADABLE
+from cognorm.base.message import Message
+from cognorm.data.controls import Controls, select_controls
+from cognorm.data.levels import find_levels, read_levels
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import (
+    find_column,
+    refuse_education_categories,
+    require_named,
+    tests_in,
+    with_columns,
+    without_absent_keys,
+)
+from cognorm.data.table import DataTable
+from cognorm.data.visits import long_form
+from cognorm.methods.adaptation import fit_adaptation
+from cognorm.methods.sample import Sample
+from cognorm.model.file import to_bytes
+from cognorm.model.fitted import FittedTest
+from cognorm.model.provenance import Parent, Provenance, SampleSummary
+from cognorm.model.record import NormRecord
+from cognorm.model.retest import Retest
+from cognorm.model.scorer import place
+from cognorm.model.uncertainty import ONE_SIDED_95
+from cognorm.pipeline.batch import score_test
+from cognorm.pipeline.fitting import describe
+from cognorm.pipeline.samples import sample_for
+from cognorm.study.roles import EDUCATION, SEX
+from cognorm.study.settings import Study
+
+_DEMOGRAPHIC = (SEX, EDUCATION)
+
+
+def adapt(
+    norms: NormRecord,
+    data: Data,
+    title: str | None,
+    keep: str | None,
+    weight: str | None,
+    columns: Mapping[str, str] | None,
+) -> NormRecord:
+    if norms.study.keep and not keep:
+        notices.warning(
+            f"Every row counts as a control: {norms.study.keep} chose the original ones only."
+        )
+    study = _local_study(
+        with_columns(norms.study, columns), title or f"{norms.title}, adapted", keep, weight
+    )
+    table = read_table(data, study)
+    require_named(table, study, columns)
+    refuse_education_categories(table, study)
+    table = long_form(table, study)
+    study, tests = _at_new_site(table, study, norms.tests)
+    present = tests_in(table, study)
+    study = study.replace(tests={name: study.tests[name] for name in present})
+    controls = select_controls(table, without_absent_keys(table, study))
+
+    adapted = {}
+    for name in study.tests:
+        try:
+            adapted[name] = _adapt_test(controls.of_test(name), name, tests[name])
+        except FitError as error:
+            raise FitError(
+                f'Cannot adapt "{name}": {error} Add local controls whom the norms cover, '
+                "or remove that column to adapt the other tests."
+            ) from None
+    return NormRecord(
+        study=study.replace(keep=controls.study.keep),
+        sources=_adapted_sources(norms, describe(controls)),
+        tests=adapted,
+        battery=norms.battery,
+    )
+
+
+def _adapted_sources(norms: NormRecord, local: SampleSummary) -> tuple[Provenance, ...]:
+    sha256, sources = hashlib.sha256(to_bytes(norms)).hexdigest(), []
+    for source in norms.sources:
+        controls = source.sample.n if source.sample else None
+        parent = Parent(title=source.title or norms.title, sha256=sha256, controls=controls)
+        sources.append(source.replace(sample=local, parents=(*source.parents, parent)))
+    return tuple(sources)
+
+
+def _local_study(study: Study, title: str, keep: str | None, weight: str | None) -> Study:
+    covariates = {name: c.replace(margins=None) for name, c in study.covariates.items()}
+    local = {
+        "title": title,
+        "keep": keep,
+        "weight": weight,
+        "robust": None,
+        "covariates": covariates,
+    }
+    return study.replace(**local)
+
+
+def _at_new_site(
+    table: DataTable, study: Study, tests: dict[str, FittedTest]
+) -> tuple[Study, dict[str, FittedTest]]:
+    """Where all local controls share a level that the norms lack, such as their own site, it takes
+    the place of a known level. The adaptation then finds how it differs from that one."""
+    for name, covariate in study.covariates.items():
+        column = find_column(table, study, name)
+        if not (covariate.levels and column) or name in _DEMOGRAPHIC:
+            continue
+        found = find_levels(table, column, covariate.missing, sex=False)
+        known = read_levels(table, column, covariate.levels, covariate.missing, sex=False)
+        if len(found) != 1 or not (known == UNREADABLE).any():
+            continue
+        slot = int(
+            np.argmax(np.sum([fitted.support.levels[name] for fitted in tests.values()], axis=0))
+        )
+        pairs = [*covariate.levels.items()]
+        pairs[slot] = next(iter(found.items()))
+        renamed = covariate.replace(levels=dict(pairs))
+        study = study.replace(covariates=study.covariates | {name: renamed})
+        only = {name: tuple(index == slot for index in range(len(pairs)))}
+        tests = {
+            key: t.replace(support=t.support.replace(levels=t.support.levels | only))
+            for key, t in tests.items()
+        }
+    return study, tests
+
+
+def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
+    study, raw = controls.study, controls.scores[name]
+    z = score_test(study, name, fitted, raw, controls.covariates).z
+    uncovered = np.isfinite(raw) & np.isnan(z)
+    placed = place(study, fitted, controls.covariates).covariates
+    covered = replace(
+        controls, covariates=dict(placed), scores={name: np.where(uncovered, BLANK, raw)}
+    )
+    sample, support, left_out, _, used = sample_for(covered, name)
+    counts = {"blank_score": np.isnan(raw).sum(), "not_covered": uncovered.sum()}
+    left_out = (
+        *(Message(kind, count=count) for kind, count in counts.items() if count),
+        *(reason for reason in left_out if reason.kind not in counts),
+    )
+    z, covariates = z[used], {key: values[used] for key, values in placed.items()}
+    adaptation = fit_adaptation(sample, fitted, covariates)
+    distribution = fitted.distribution.replace(adaptation=adaptation)
+    mean, sd = mean_and_sd(z, sample.weights)
+    z_only = distribution.replace(uncertainty=None)
+    flagged, flagged_now = (
+        float(np.average(own <= -ONE_SIDED_95, weights=sample.weights))
+        for own in (z, z_only.standing(sample.score, covariates, sample.test.oriented_range).z)
+    )
+    verdict = Message(
+        "adapted",
+        mean=round(mean, 2),
+        sd=round(sd, 2),
+        flagged=round(flagged, 2),
+        flagged_now=round(flagged_now, 2),
+    )
+    # How one site or language differs says nothing of another.
+    levels = {
+        key: known if key in _DEMOGRAPHIC else support.levels[key]
+        for key, known in fitted.support.levels.items()
+    }
+    if (seen := fitted.support.scores) and support.scores:
+        seen = (min(seen[0], support.scores[0]), max(seen[1], support.scores[1]))
+    details = {
+        "shift": round(float(np.mean(adaptation.shift(covariates))), 2),
+        "stretch": adaptation.stretch,
+        "reshaped": adaptation.shape is not None,
+        "mean_z_before": round(mean, 2),
+        "sd_z_before": round(sd, 2),
+        "flagged_before": round(flagged, 3),
+    }
+    changes = {
+        "n": z.size,
+        "distribution": distribution,
+        "support": fitted.support.replace(scores=seen, levels=levels),
+        "retest": _local_retest(fitted.retest, sample),
+        "left_out": left_out,
+        "details": details,
+        "notes": (verdict,),
+    }
+    return fitted.replace(**changes)
+
+
+def _local_retest(retest: Retest | None, sample: Sample) -> Retest | None:
+    """Raw scores regress to the local mean. The gain from practice is inherited."""
+    if not (retest and (figures := retest.figures)):
+        return retest
+    mean, _ = publishable_mean_and_sd(sample.score * sample.test.sign, sample.weights)
+    means = {"first_mean": mean, "second_mean": mean + figures.second_mean - figures.first_mean}
+    return retest.replace(figures=figures.replace(**means))

@@ -1,0 +1,112 @@
+"""Controls and a study in, norms out."""
+
+import numpy as np
+
+from cognorm.base.arrays import decimals_for, effective_count, mean_and_sd
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
+from cognorm.base.parallel import run_all
+from cognorm.data.controls import Controls
+from cognorm.methods import FITTERS
+from cognorm.methods.battery import fit_battery
+from cognorm.methods.regression import refuse_redundant
+from cognorm.methods.retest import fit_retest
+from cognorm.model.battery import Battery
+from cognorm.model.coverage import with_coverage
+from cognorm.model.fitted import FittedTest
+from cognorm.model.provenance import CovariateSummary, Provenance, SampleSummary
+from cognorm.model.record import NormRecord
+from cognorm.model.retest import Visit
+from cognorm.pipeline.batch import score_test
+from cognorm.pipeline.samples import sample_for
+
+
+def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
+    study = controls.study
+
+    def attempt(name: str) -> FittedTest | str:
+        try:
+            return fit_test(controls, name, method)
+        except FitError as error:
+            return f'Cannot fit "{name}" by the {study.method_for(name, method)} method: {error}'
+
+    results = dict(zip(study.tests, run_all(attempt, list(study.tests), "Fitting"), strict=True))
+    tests = {name: result for name, result in results.items() if not isinstance(result, str)}
+    if failures := [result for result in results.values() if isinstance(result, str)]:
+        sections = ", ".join(f"[tests.{name}]" for name in results if name not in tests)
+        remedy = [f"To fit the other tests, remove {sections} from the study."] if tests else []
+        raise FitError("\n".join(failures + remedy))
+    return NormRecord(
+        study=study,
+        tests=tests,
+        sources=(Provenance(sample=describe(controls)),),
+        battery=_battery(controls, tests) if len(tests) > 1 else None,
+    )
+
+
+def _battery(controls: Controls, tests: dict[str, FittedTest]) -> Battery:
+    study, scores = controls.study, controls.scores
+    covariates = {name: controls.of_test(name).covariates for name in tests}
+    z = {
+        name: score_test(study, name, fitted, scores[name], covariates[name]).z
+        for name, fitted in tests.items()
+    }
+    return fit_battery(study, tests, covariates, scores, z, controls.weights)
+
+
+def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
+    controls, chosen = controls.of_test(name), controls.study.method_for(name, method)
+    sample, support, left_out, notes, _ = sample_for(controls, name)
+    refuse_redundant(sample)
+    result = FITTERS[chosen](sample)
+    fitted = FittedTest(
+        method=chosen,
+        n=sample.score.size,
+        step=sample.step,
+        decimals=sample.decimals,
+        support=support,
+        distribution=result.distribution,
+        left_out=left_out,
+        details=result.details,
+        notes=notes + result.notes,
+    )
+    fitted = with_coverage(controls.study, fitted)
+    return _with_retest(controls, name, fitted) if controls.later else fitted
+
+
+def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
+    study, visits = controls.study, controls.later[name]
+    who, score = visits.control, controls.scores[name]
+    first = Visit(score[who], score_test(study, name, fitted, score, controls.covariates).z[who])
+    later = Visit(visits.score, score_test(study, name, fitted, visits.score, visits.covariates).z)
+    worse = later.score - fitted.step * study.tests[name].sign
+    gaps = later.z - score_test(study, name, fitted, worse, visits.covariates).z
+    z_step = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
+    try:
+        retest = fit_retest(
+            first, later, visits.years, visits.place, who, controls.weights[who], z_step
+        )
+    except FitError:
+        note = Message("no_change_model")
+        return fitted.replace(notes=(*fitted.notes, note))
+    return fitted.replace(retest=retest)
+
+
+def describe(controls: Controls) -> SampleSummary:
+    covariates = {}
+    for name, values in controls.covariates.items():
+        if levels := controls.study.covariates[name].levels:
+            counts = np.bincount(values.astype(int), minlength=len(levels)).tolist()
+            covariates[name] = CovariateSummary(counts=dict(zip(levels, counts, strict=True)))
+        else:
+            mean, sd = mean_and_sd(values, controls.weights)
+            places = decimals_for(sd)  # as a paper would print them
+            covariates[name] = CovariateSummary(mean=round(mean, places), sd=round(sd, places))
+    return SampleSummary(
+        rows=controls.rows,
+        n=len(controls),
+        effective_n=round(effective_count(controls.weights), 1),
+        excluded=controls.excluded,
+        covariates=covariates,
+        notes=controls.notes,
+    )

@@ -1,0 +1,111 @@
+"""Covariates to score: their table as it was read, and the way back to it with results."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.arrays import runs
+from cognorm.base.errors import notices
+from cognorm.base.output import PathArg
+from cognorm.base.parallel import with_progress
+from cognorm.clinical.coverage import coverage_notes
+from cognorm.data.fractions import refuse_hidden_formats
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import Readings, read_patients, require_named, with_columns
+from cognorm.data.table import DataTable
+from cognorm.data.visits import long_form, waves_in
+from cognorm.data.write import Columns, Words, joined, write_results
+from cognorm.model.record import NormRecord
+from cognorm.study.settings import Study
+
+_ROWS_AT_A_TIME = 1 << 17
+
+
+@dataclass(frozen=True)
+class Patients:
+    """Covariates to score. `long` has a row a visit, and `readings` follows it."""
+
+    data: Data
+    study: Study
+    table: DataTable
+    long: DataTable
+    readings: Readings
+
+    @classmethod
+    def read(
+        cls,
+        data: Data,
+        norms: NormRecord,
+        columns: Mapping[str, str] | None = None,
+        ids: bool = True,
+    ) -> "Patients":
+        """`ids` says whether the rows' people will be needed."""
+        study = with_columns(norms.study, columns)
+        table = read_table(data, study, ids)
+        require_named(table, study, columns)
+        long = long_form(table, study)
+        readings = read_patients(long, study)
+        _check_against_norms(norms, long, readings)
+        for name in readings.scores:
+            if caution := study.tests[name].caution:
+                notices.warning(f"{name}: {caution}")
+        return cls(data, study, table, long, readings)
+
+    def with_results(self, columns: Columns) -> Any:
+        """The input, as the kind of frame that it was, with columns that follow `readings`."""
+        return joined(self.data, self.table, self._side_by_side(columns))
+
+    def write(self, columns: Columns, path: PathArg | None) -> None:
+        write_results(self.table, [self._side_by_side(columns)], path)
+
+    def write_rowwise(self, results: Callable[[Readings], Columns], path: PathArg | None) -> None:
+        """As `write`, a run of rows at a time, so that memory does not grow with the results."""
+        chunks = runs(len(self.table) or 1, _ROWS_AT_A_TIME)
+
+        def parts() -> Iterator[Columns]:
+            for rows in with_progress(chunks, len(chunks), "Scoring"):
+                yield results(self.readings.take(rows))
+
+        if len(self.long) > len(self.table):
+            self.write(results(self.readings), path)
+        else:
+            write_results(self.table, parts(), path)
+
+    def _side_by_side(self, columns: Columns) -> Columns:
+        """For visits that came side by side, results go back that way: `mmse_z_W1`."""
+        waves, size = waves_in(self.table, self.study), len(self.table)
+        spread: Columns = {}
+        for index, wave in enumerate(waves):
+            rows = slice(index * size, (index + 1) * size)
+            for name, cells in columns.items():
+                part = (
+                    Words(cells.codes[rows], cells.words)
+                    if isinstance(cells, Words)
+                    else cells[rows]
+                )
+                spread[f"{name}_{wave}"] = part
+        return spread if waves else columns
+
+
+def _check_against_norms(norms: NormRecord, table: DataTable, readings: Readings) -> None:
+    """Tell the user which values the norms do not cover, or count as others."""
+    for name, values in readings.scores.items():
+        fitted, column = norms.tests[name], readings.columns[name]
+        refuse_hidden_formats(table, column, values, norms.study.tests[name], fitted)
+        codes = fitted.support.suspect_codes
+        if codes and (rows := np.flatnonzero(np.isin(values, codes))).size:
+            notices.warning(
+                f"{table.cells(column, rows)}. That looks like a missing-value code, "
+                "and lies far beyond every healthy score, so such rows get no z."
+            )
+    with np.errstate(all="ignore"):  # unusable cells flow through, and are left out below
+        for note in coverage_notes(norms, readings.covariates):
+            rows = np.flatnonzero(note.applies)
+            for name in note.covariates:
+                rows = rows[np.isfinite(readings.covariates[name][rows])]
+            if rows.size and readings.scores.keys() & note.tests:
+                column = readings.columns[note.covariates[0]]
+                sentence = note.sentence.format(value=table.frame[column][int(rows[0])])
+                notices.warning(f"{table.cells(column, rows)}. {sentence}")

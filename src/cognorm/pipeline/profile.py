@@ -1,0 +1,70 @@
+"""The columns of a profile: single-case p-values, composites, and the battery as a whole."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+from scipy import special
+
+from cognorm.base.arrays import Array
+from cognorm.clinical.composite import composite, domains
+from cognorm.clinical.single_case import has_single_case_p, single_case_p
+from cognorm.clinical.whole import LOW_CUT, battery_of, compare_pair, read_as_whole
+from cognorm.data.readings import Readings
+from cognorm.data.write import Columns, Words
+from cognorm.model.record import NormRecord
+from cognorm.pipeline.scoring import score_columns
+
+Pairs = Collection[Sequence[str]]
+
+
+def scores_and_profile(norms: NormRecord, readings: Readings, cut: float, pairs: Pairs) -> Columns:
+    columns = score_columns(norms, readings)
+    z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
+    return columns | profile_columns(norms, readings, z, cut, pairs)
+
+
+def profile_columns(
+    norms: NormRecord,
+    readings: Readings,
+    z: Mapping[str, Array],
+    cut: float = LOW_CUT,
+    pairs: Pairs = (),
+) -> Columns:
+    """What the norms cannot tell is left blank."""
+    columns = _single_cases(norms, z, readings) | _composites(norms, z)
+    whole = read_as_whole(norms, z, cut)
+    direction = np.where(np.isnan(whole.multivariate_p), 0, 1 + (whole.lean >= 0))
+    columns |= {
+        "tests_taken": whole.taken,
+        "low_scores": whole.lows,
+        "low_scores_base_rate": whole.base_rate,
+        "multivariate_p": whole.multivariate_p,
+        "multivariate_direction": Words(direction, [None, "worse", "better"]),
+    }
+    for pair in pairs:
+        t, p = compare_pair(norms, z, pair)
+        columns |= {f"{pair[0]}_vs_{pair[1]}_t": t, f"{pair[0]}_vs_{pair[1]}_p": p}
+    return columns
+
+
+def _single_cases(norms: NormRecord, z: Mapping[str, Array], readings: Readings) -> Columns:
+    columns: Columns = {}
+    for name in (name for name in z if has_single_case_p(norms.tests[name])):
+        with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked
+            p, _ = single_case_p(
+                norms.study, name, norms.tests[name], readings.scores[name], readings.covariates
+            )
+        columns[f"{name}_single_case_p"] = np.where(np.isnan(z[name]), np.nan, p)
+    return columns
+
+
+def _composites(norms: NormRecord, z: Mapping[str, Array]) -> Columns:
+    columns: Columns = {}
+    if battery := battery_of(norms):
+        for domain, names in domains(norms.study, z).items():
+            if domain:
+                value, exists = composite(battery, z, {k: np.isfinite(z[k]) for k in names})
+                value = np.where(exists, value, np.nan)
+                columns[f"{domain}_composite_z"] = value
+                columns[f"{domain}_composite_percentile"] = 100 * special.ndtr(value)
+    return columns

@@ -1,0 +1,111 @@
+"""Each test's own sample of the controls, and the region that it supports."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.base.arrays import Array, effective_count
+from cognorm.base.errors import FitError
+from cognorm.base.markers import CODED
+from cognorm.base.message import Message
+from cognorm.data.controls import Controls
+from cognorm.methods.resolution import resolution, rounding
+from cognorm.methods.sample import Sample
+from cognorm.model.codes import suspect_codes
+from cognorm.model.fitted import Support
+from cognorm.model.strata import MIN_CONTROLS
+
+MIN_PER_LEVEL = 3
+"""The coefficient of a rarer level would give its members' scores away."""
+
+
+class TestSample(NamedTuple):
+    sample: Sample
+    support: Support
+    left_out: tuple[Message, ...]
+    notes: tuple[Message, ...]
+    used: Array
+
+
+def usable(controls: Controls, name: str) -> tuple[Array, list[Message], list[Message]]:
+    """Who has a score and no rare level; and counts and notes on the others."""
+    score = controls.scores[name]
+    used, notes = np.isfinite(score), []
+    left_out = [
+        Message("blank_score", count=np.isnan(score).sum()),
+        Message("coded_score", count=(score == CODED).sum()),
+    ]
+    for key, covariate in controls.study.covariates.items():
+        if levels := covariate.levels:
+            counts = _level_counts(controls, key, used)
+            precise_as = _effective_level_counts(controls, key, used).round()
+            if (rare := (counts > 0) & (precise_as < MIN_PER_LEVEL)).any():
+                used &= ~rare[controls.covariates[key].astype(int)]
+                left_out.append(Message("rare_level", covariate=key, count=counts[rare].sum()))
+                weighted = np.ptp(controls.weights) > 0
+                notes.append(
+                    Message(
+                        "light_level_without_norms" if weighted else "level_without_norms",
+                        covariate=key,
+                        levels=np.array(list(levels))[rare],
+                        needed=MIN_PER_LEVEL,
+                    )
+                )
+    return used, [reason for reason in left_out if reason.facts["count"]], notes
+
+
+def _level_counts(controls: Controls, covariate: str, used: Array) -> Array:
+    count = len(controls.study.covariates[covariate].levels or ())
+    return np.bincount(controls.covariates[covariate][used].astype(int), minlength=count)
+
+
+def _effective_level_counts(controls: Controls, covariate: str, used: Array) -> Array:
+    count = len(controls.study.covariates[covariate].levels or ())
+    level, weights = controls.covariates[covariate][used].astype(int), controls.weights[used]
+    total, squares = (np.bincount(level, weights**power, count) for power in (1, 2))
+    return np.divide(total**2, squares, out=np.zeros(count), where=squares > 0)
+
+
+def _refuse_uneven(weights: Array) -> None:
+    if weights.size < MIN_CONTROLS:
+        return
+    if (count := round(effective_count(weights))) < MIN_CONTROLS:
+        raise FitError(
+            f"the weights are so uneven that {weights.size:,} controls are as precise as {count}, "
+            f"and norms need {MIN_CONTROLS}. Check the largest weights for missing codes, trim "
+            "them, or rake to fewer margins."
+        )
+
+
+def sample_for(controls: Controls, name: str) -> TestSample:
+    study, score = controls.study, controls.scores[name]
+    _refuse_uneven(controls.weights[np.isfinite(score)])  # first, or levels would seem rare
+    test, (used, left_out, notes) = study.tests[name], usable(controls, name)
+    categorical = {key: c.levels for key, c in study.covariates.items() if c.levels}
+    score, weights = score[used], controls.weights[used]
+    if score.size < MIN_CONTROLS:
+        raise FitError(f"only {score.size} controls have a score, and norms need {MIN_CONTROLS}.")
+    _refuse_uneven(weights)
+    if np.ptp(score) == 0:
+        raise FitError(f"every control scored {score[0]:g}, so there is no spread to norm.")
+    covariates = {key: values[used] for key, values in controls.covariates.items()}
+    varying = {key: values for key, values in covariates.items() if np.ptp(values) > 0}
+    for key in (key for key in covariates if key not in varying):
+        only = (
+            list(categorical[key])[int(covariates[key][0])]
+            if key in categorical
+            else f"{covariates[key][0]:g}"
+        )
+        notes.append(Message("constant_covariate", covariate=key, value=only))
+    weights = weights / weights.max()
+    weights *= effective_count(weights) / weights.sum()
+    support = Support(
+        ranges={k: (v.min(), v.max()) for k, v in covariates.items() if k not in categorical},
+        levels={key: (_level_counts(controls, key, used) > 0).tolist() for key in categorical},
+        scores=(score.min(), score.max()),
+        suspect_codes=suspect_codes(score, test.range, test.sign),
+    )
+    step = test.step or resolution(score, test.range)
+    decimals = rounding(score, step, test.range)
+    sample = Sample(study, test, score * test.sign, varying, weights, step, decimals)
+    return TestSample(sample, support, tuple(left_out), tuple(notes), used)

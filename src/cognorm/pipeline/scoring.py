@@ -1,0 +1,98 @@
+"""Patients and norms in, result columns out."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from cognorm.base.errors import CognormError, suggestion
+from cognorm.clinical import scales
+from cognorm.clinical.scales import FLAG_AT
+from cognorm.data.readings import Readings
+from cognorm.data.write import Columns, Words
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import place
+from cognorm.pipeline.batch import Scores, score_test
+
+EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "profile")
+
+
+def score_all(norms: NormRecord, readings: Readings) -> dict[str, Scores]:
+    return {
+        name: score_test(norms.study, name, norms.tests[name], score, readings.covariates)
+        for name, score in readings.scores.items()
+    }
+
+
+def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str] = ()) -> Columns:
+    extras = _known_extras(extras)
+    columns: Columns = {}
+    results = score_all(norms, readings)
+    for name, scores in results.items():
+        own: Columns = {
+            "z": scores.z,
+            "percentile": scores.percentile,
+            "z_low": scores.z_low,
+            "z_high": scores.z_high,
+            "status": Words(*scores.status_words()),
+        }
+        own |= _extra_columns(norms, name, readings, scores, extras)
+        columns |= {f"{name}_{suffix}": cells for suffix, cells in own.items()}
+    if "profile" in extras:
+        from cognorm.pipeline.profile import profile_columns
+
+        columns |= profile_columns(
+            norms, readings, {name: scores.z for name, scores in results.items()}
+        )
+    return columns
+
+
+def _known_extras(extras: Collection[str]) -> list[str]:
+    words = [extras] if isinstance(extras, str) else extras
+    chosen = [part.strip().lower() for word in words for part in word.split(",")]
+    for word in chosen:
+        if word not in (*EXTRAS, "all"):
+            raise CognormError(f'There is no extra "{word}". {suggestion(word, (*EXTRAS, "all"))}')
+    return list(EXTRAS) if "all" in chosen else chosen
+
+
+def _extra_columns(
+    norms: NormRecord, name: str, readings: Readings, scores: Scores, extras: Collection[str]
+) -> Columns:
+    columns: Columns = {}
+    if not extras:
+        return columns
+    study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
+    no_z = np.isnan(scores.z)
+    if "expected" in extras:
+        with np.errstate(all="ignore"):
+            oriented = fitted.distribution.expected(
+                place(study, fitted, readings.covariates).covariates
+            )
+        columns["expected"] = np.where(no_z, np.nan, expected_score(norms, name, oriented))
+    columns |= {
+        scale: scales.on_scale(scores.z, scale) for scale in scales.SCALES if scale in extras
+    }
+    if "percentile_limits" in extras:
+        # A rank of exactly 0 or 100 lies just outside limits that come from a finite z.
+        columns["percentile_low"] = np.minimum(100 * special.ndtr(scores.z_low), scores.percentile)
+        columns["percentile_high"] = np.maximum(
+            100 * special.ndtr(scores.z_high), scores.percentile
+        )
+    if "label" in extras:
+        best = np.full(no_z.size, test.oriented_range[1] * test.sign)
+        top = score_test(study, name, fitted, best, readings.covariates).percentile
+        band = scales.aacn_band(scores.percentile, scales.has_marked_ceiling(top))
+        columns["label"] = Words(np.where(no_z, 0, band + 1), [None, *scales.AACN_LABELS])
+    if "flags" in extras:
+        columns["low"] = np.where(no_z, np.nan, scores.z <= -FLAG_AT)
+        columns["high"] = np.where(no_z, np.nan, scores.z >= FLAG_AT)
+    return columns
+
+
+def expected_score(norms: NormRecord, name: str, oriented: Any) -> Any:
+    """On the raw scale. A regression line may leave the possible range; a median may not."""
+    test = norms.study.tests[name]
+    bounded = norms.tests[name].distribution.step > 0
+    return np.clip(oriented * test.sign, *test.range) if bounded else oriented * test.sign

@@ -1,0 +1,87 @@
+"""Norms in words: whom they rest on, and what each fit chose."""
+
+from cognorm.base.message import plural
+from cognorm.model.fitted import FittedTest
+from cognorm.model.provenance import SampleSummary
+from cognorm.model.record import NormRecord
+from cognorm.publish.summary import Grid, Summary
+
+
+def summarise(norms: NormRecord) -> Summary:
+    blocks: list[str | Grid] = []
+    if citation := norms.citation:
+        facts = (citation.reference, citation.population, citation.verified, *citation.assumptions)
+        blocks.append("\n".join(filter(None, facts)))
+    if norms.parents:
+        blocks.append("Adapted from: " + "; then ".join(parent.title for parent in norms.parents))
+    if sample := norms.sample:
+        blocks += [sample_line(norms), _exclusions(sample)]
+    rows = [
+        [
+            name,
+            fitted.method,
+            f"{fitted.n:,}" if fitted.n else "",
+            _left_out(fitted),
+            _choices(fitted),
+        ]
+        for name, fitted in norms.tests.items()
+    ]
+    header = ["test", "method", "n", "left out", "fit"]
+    used = [i for i in range(len(header)) if any(row[i] for row in rows)]
+    blocks.append([[row[i] for i in used] for row in (header, *rows)])
+    blocks.append("\n".join(f"Note: {note}" for note in all_notes(norms)))
+    return Summary(norms.title, blocks)
+
+
+def sample_line(norms: NormRecord) -> str:
+    """Whom the norms rest on, in a sentence."""
+    if not (sample := norms.sample):
+        return (norms.citation and norms.citation.population) or ""
+    parts = [plural(sample.n, "control")]
+    if abs(sample.effective_n - sample.n) > 0.5:
+        parts[0] += f" (weighted; as precise as {sample.effective_n:,.0f})"
+    for name, summary in sample.covariates.items():
+        if summary.counts:
+            counts = ", ".join(f"{level} {count:,}" for level, count in summary.counts.items())
+            parts.append(
+                f"{name}: {counts if len(summary.counts) < 7 else f'{len(summary.counts)} levels'}"
+            )
+        else:
+            spans = [fitted.support.ranges[name] for fitted in norms.tests.values()]
+            low, high = min(span[0] for span in spans), max(span[1] for span in spans)
+            parts.append(
+                f"{name} {low:.4g} to {high:.4g}, mean {summary.mean:.1f} (SD {summary.sd:.1f})"
+            )
+    return "; ".join(parts) + "."
+
+
+def all_notes(norms: NormRecord) -> list[str]:
+    """The sample's notes, then each test's, with a note that several tests share given once."""
+    tests_by_note: dict[str, list[str]] = {}
+    for name, fitted in norms.tests.items():
+        for note in filter(None, (*map(str, fitted.notes), norms.study.tests[name].caution)):
+            tests_by_note.setdefault(note, []).append(name)
+    own = [
+        note if len(names) == len(norms.tests) else f"{', '.join(names)}: {note}"
+        for note, names in tests_by_note.items()
+    ]
+    return [*map(str, norms.sample.notes if norms.sample else ()), *own]
+
+
+def _exclusions(sample: SampleSummary) -> Grid:
+    removed = [[f"{-reason.facts['count']:,}", str(reason)] for reason in sample.excluded]
+    rows = [["rows", ""], [f"{sample.rows:,}", "read"], *removed, [f"{sample.n:,}", "used"]]
+    return rows if removed else []
+
+
+def _left_out(fitted: FittedTest) -> str:
+    return ", ".join(f"{reason.facts['count']:,} {reason}" for reason in fitted.left_out)
+
+
+def _choices(fitted: FittedTest) -> str:
+    model = fitted.retest and fitted.retest.model
+    details = fitted.details | ({"later_visits": model.visits} if model else {})
+    return ", ".join(
+        f"{key}={round(value, 3) + 0:g}" if isinstance(value, float) else f"{key}={value}"
+        for key, value in details.items()
+    )

@@ -1,0 +1,182 @@
+"""The settings of one covariate or one test."""
+
+import math
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
+
+from cognorm.base.schema import Frozen, Ordered, Positive, Record
+
+Method = Literal["naive", "stratified", "stratified-rank", "linear", "linear-rank", "scam", "joint"]
+
+
+METHODS: tuple[Method, ...] = get_args(Method)
+
+
+AgeEffect = Literal["worsens", "improves", "free"]
+
+
+ADULT_YEARS = 18
+
+
+_UNITS_A_YEAR = {"month": 12, "week": 365.25 / 7, "day": 365.25}
+
+
+_SECONDS = r"s|secs?\.?|seconds?|seconde[sn]?|secondi|segundos?|sek\.?|sekunden?"
+
+
+def _ordered(ends: tuple[float, float]) -> tuple[float, float]:
+    if not ends[0] < ends[1]:
+        raise ValueError("write it as [lowest, highest], with lowest below highest")
+    return ends
+
+
+def _rising(edges: tuple[float, ...]) -> tuple[float, ...]:
+    if not edges or any(low >= high for low, high in pairwise(edges)):
+        raise ValueError("list the lower edge of each band, in rising order")
+    return edges
+
+
+def as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | int | float) else given
+
+
+def _unquoted(given: Any) -> Any:
+    """A range typed as text: "[0, 100]", "0-100" or "0 to inf"."""
+    if not isinstance(given, str) or given == "?":
+        return given
+    end = r"\s*([-+]?(?:\d+(?:\.\d+)?|inf))\s*"
+    if match := re.fullmatch(rf"\s*[\[(]?{end}(?:,|to|-|–){end}[\])]?\s*", given.lower()):
+        return tuple(map(float, match.groups()))
+    raise ValueError("write it as two numbers in square brackets, such as [0, 100]")
+
+
+def _lower_case(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) else given
+
+
+ANY_CASE = BeforeValidator(_lower_case)
+
+
+Interval = Annotated[tuple[float, float], BeforeValidator(_unquoted), AfterValidator(_ordered)]
+
+
+Code = bool | int | FiniteFloat | str
+
+
+Codes = Annotated[tuple[Code, ...], BeforeValidator(as_list)]
+
+
+class Measure(Record):
+    """What covariates and tests have in common: a column, and how to print it."""
+
+    column: str = ""
+    missing: Codes = ()
+    label: str | None = None
+    unit: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_left_open(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and (open_ := [k for k, v in given.items() if str(v) == "?"]):
+            raise ValueError(f'replace the "?" of {" and ".join(open_)}; its TO DO note says how')
+        return given
+
+    @property
+    def in_seconds(self) -> bool:
+        return bool(re.fullmatch(_SECONDS, _lower_case(self.unit or "")))
+
+    @property
+    def is_percentage(self) -> bool:
+        return bool(re.search(r"%|per ?cent", _lower_case(self.unit or "")))
+
+
+class Covariate(Measure):
+    """Something about a person that the norms adjust for."""
+
+    range: Interval = (-math.inf, math.inf)
+    clamp: Interval | None = None
+    bands: Annotated[tuple[FiniteFloat, ...], AfterValidator(_rising)] | None = None
+    levels: Annotated[Ordered[Codes], Field(min_length=1)] | None = None
+    margins: Frozen[Positive] | tuple[Positive, ...] | None = None
+    born: str | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.levels and (self.clamp or self.bands):
+            raise ValueError("a covariate with levels is categorical: remove clamp and bands")
+        codes = [code for codes in (self.levels or {}).values() for code in set(codes)]
+        for code in codes:
+            if codes.count(code) > 1 or code in self.missing:
+                raise ValueError(f"the code {code!r} has two meanings; give it one")
+        if isinstance(self.margins, tuple) and len(self.margins) != len(self.bands or ()):
+            raise ValueError("a list of margins needs bands, and one share for each band")
+        return self
+
+    @property
+    def units_a_year(self) -> float:
+        """For an age: 1, unless its unit is months, weeks or days."""
+        return _UNITS_A_YEAR.get(_lower_case(self.unit or "").removesuffix("s"), 1)
+
+    @property
+    def adulthood(self) -> float:
+        """For an age: where childhood ends, in its unit."""
+        return ADULT_YEARS * self.units_a_year
+
+
+class ScamSettings(Record):
+    """The choices that Kornak et al. made for each test."""
+
+    sd_shape: Literal["increasing", "decreasing", "free"] | None = None
+    weight_windows: bool = True
+    window: Positive | None = None
+    education: Literal["linear", "monotone"] = "linear"
+    first_stage_sd: Literal["constant", "linear"] = "constant"
+    outlier_z: Annotated[FiniteFloat, Field(ge=1)] | None = None
+
+
+class Test(Measure):
+    """One score to be normed."""
+
+    better: Annotated[Literal["higher", "lower"], ANY_CASE]
+    range: Interval
+    whole: bool = False
+    impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(as_list)] = ()
+    step: Positive | None = None
+    domain: str | None = None
+    caution: str | None = None
+    age_effect: Annotated[AgeEffect, ANY_CASE] | None = None
+    method: Annotated[Method, ANY_CASE] | None = None
+    scam: ScamSettings = ScamSettings()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_guessed(cls, given: Any) -> Any:
+        needs = {
+            "better": 'better = "higher" or "lower" (a guess could flip every z)',
+            "range": "range = [lowest, highest], the possible scores (inf is allowed)",
+        }
+        if isinstance(given, Mapping) and given.keys() <= cls.model_fields.keys():
+            absent = [text for key, text in needs.items() if key not in given]
+            if absent:
+                raise ValueError("add " + ", and ".join(absent))
+        return given
+
+    @property
+    def sign(self) -> int:
+        """Multiplying a raw score by this turns it so that higher is better."""
+        return 1 if self.better == "higher" else -1
+
+    @property
+    def age_sign(self) -> int:
+        """Which way a oriented score is declared to go with age; 0 if it may go either way."""
+        return {"worsens": -1, "improves": 1}.get(self.age_effect or "", 0)
+
+    @property
+    def oriented_range(self) -> tuple[float, float]:
+        """The worst and the best possible score, turned."""
+        low, high = self.range
+        return (low, high) if self.sign > 0 else (-high, -low)

@@ -1,0 +1,238 @@
+"""What one cell says: a number, a level, a blank or a missing code.
+
+Files, frames and typed values all go through these functions. The calculator page has a twin of
+`parse_number` in JavaScript, and the tests hold both to one table of cases.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping
+from typing import Literal, NamedTuple
+
+from cognorm.base.markers import BLANK, CODED, UNREADABLE
+from cognorm.study.bands import parse_band
+from cognorm.study.measures import Codes, Covariate, Test
+
+BLANK_WORDS = frozenset(
+    {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "nd", "n.d.", "n.d", "n/d"}
+    | {"null", "missing", "not done", "#n/a", "#null!", "<na>"}
+)
+SEX_WORDS = {
+    "female": "f w female females woman women girl femme féminin weiblich frau femmina femminile "
+    "donna mujer femenino feminino mulher vrouw",
+    "male": "m male males man men boy homme masculin männlich mann maschio maschile uomo hombre "
+    "varón masculino homem",
+}
+_SEX_OF = {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
+
+PATTERNS = {
+    "plain": r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?",
+    "decimal_comma": r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?",
+    "grouped": r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?",
+    "either_comma": r"[+-]?[1-9]\d{0,2},\d{3}",
+    "clock": r"(?:0{1,2}:(?=\d\d:))?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)",
+    # What a spreadsheet makes of 0:45, taking it for hours and minutes.
+    "misread_clock": r"0{1,2}:(1[1-9]|[2-5]\d):00",
+    "bound": r"(>=|≥|>|<=|≤|<) ?(.+)",
+}
+"""Written so that JavaScript reads them as Python does."""
+_PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in PATTERNS.items()}
+
+Comma = Literal["decimal", "thousands"]
+
+
+class Notation(NamedTuple):
+    """What a column's cells may hold, besides plain numbers."""
+
+    codes: tuple[str, ...] = ()
+    """The `key_of` each missing code."""
+    units: tuple[str, ...] = ()
+    """Words that may follow the number."""
+    per_cent: float | None = None
+    """What to divide a percentage by."""
+    clock: bool = False
+    """Whether 1:30 is 90."""
+    top: float | None = None
+    """From here up, all values count alike, so ">300" and "89+" say enough."""
+    bottom: float | None = None
+    """The same, from here down."""
+    past_bound: float = 0.0
+    """How far ">89" lies above 89: a year for an age, and nothing for a time limit."""
+
+    @classmethod
+    def of(cls, measure: Covariate | Test) -> "Notation":
+        codes = tuple(map(key_of, measure.missing))
+        units = (fold(measure.unit),) if measure.unit else ()
+        if isinstance(measure, Covariate):
+            bottom, top = map(_if_finite, measure.clamp or (math.inf, math.inf))
+            per_cent = 1 if measure.is_percentage else None
+            return cls(codes, units, per_cent, top=top, bottom=bottom, past_bound=1)
+        low, high = measure.range
+        takes_percent = high == 100 or measure.is_percentage or not measure.unit
+        return cls(
+            codes,
+            (*units, "sec", "s") if measure.in_seconds else units,
+            per_cent=100 if high == 1 else 1 if takes_percent else None,
+            clock=measure.in_seconds,
+            top=_if_finite(high) if measure.better == "lower" else None,
+            bottom=_if_finite(low) if measure.better == "higher" else None,
+        )
+
+
+def _if_finite(end: float) -> float | None:
+    return end if math.isfinite(end) else None
+
+
+def fold(text: str) -> str:
+    """Text without the differences of case and spacing that people do not mean."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def tidy(cell: str) -> str:
+    """Folded, and without a spreadsheet's leading apostrophe or spaces between thousands."""
+    return re.sub(r"^'|(?<=\d) (?=\d{3}\b)", "", fold(cell).replace("−", "-"))
+
+
+def key_of(cell: object, sex: bool = False) -> str:
+    """One spelling for cells that mean the same: 1, 1.0, "1" and true; " F" and "female"."""
+    text = fold(str(cell))
+    text = {"true": "1", "false": "0"}.get(text, text)
+    if is_number(number := text.replace(",", ".")):
+        return f"{float(number) + 0:.15g}"
+    return _SEX_OF.get(text.rstrip("."), text) if sex else text
+
+
+def is_number(key: str) -> bool:
+    return _matches("plain", key)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    return bool(_PATTERNS[pattern].fullmatch(text))
+
+
+def parse_number(cell: str, notation: Notation, comma: Comma | None = None) -> float:
+    """The cell's number, or BLANK, CODED or UNREADABLE. `comma` settles a cell such as 1,234."""
+    text = tidy(cell)
+    if not is_number(text.replace(",", ".")) and key_of(text) in notation.codes:
+        return CODED
+    if text in BLANK_WORDS:
+        return BLANK
+    value = _value(text, notation, comma)
+    if not math.isfinite(value):
+        return UNREADABLE
+    return CODED if key_of(value) in notation.codes else value
+
+
+def _value(text: str, notation: Notation, comma: Comma | None) -> float:
+    """NaN for text that is no number in this notation."""
+    if text.endswith("+"):
+        text = ">=" + text[:-1].rstrip()
+    if not (bound := _PATTERNS["bound"].fullmatch(text)):
+        return _quantity(text, notation, comma)
+    sign, value = bound[1], _quantity(bound[2], notation, comma)
+    past = notation.past_bound if sign in ("<", ">") and value % 1 == 0 else 0
+    if sign[0] in ">≥":
+        return (
+            value + past if notation.top is not None and value + past >= notation.top else math.nan
+        )
+    low_enough = notation.bottom is not None and value - past <= notation.bottom
+    return value - past if low_enough else math.nan
+
+
+def _quantity(text: str, notation: Notation, comma: Comma | None) -> float:
+    if notation.per_cent and text.endswith("%"):
+        return _numeral(text[:-1].rstrip(), comma) / notation.per_cent
+    unit = next((unit for unit in notation.units if text.endswith(unit)), "")
+    text = text.removesuffix(unit).rstrip()
+    clock = _PATTERNS["clock"].fullmatch(text)
+    if clock and notation.clock and not _matches("misread_clock", text):
+        return 60 * int(clock[1]) + _numeral(clock[2], "decimal")
+    return _numeral(text, comma)
+
+
+def _numeral(text: str, comma: Comma | None) -> float:
+    if "," in text:
+        comma = comma_in(text) or comma
+        if comma == "decimal" and _matches("decimal_comma", text):
+            text = text.replace(".", "").replace(",", ".")
+        elif comma == "thousands" and _matches("grouped", text):
+            text = text.replace(",", "")
+    return float(text) if is_number(text) else math.nan
+
+
+def comma_in(text: str) -> Comma | None:
+    """What a tidy numeral shows its comma to be, if it has one and leaves no doubt."""
+    if _matches("either_comma", text):
+        return None
+    if _matches("grouped", text):
+        return "thousands"
+    return "decimal" if _matches("decimal_comma", text) else None
+
+
+def m_may_be_mujer(keys: Collection[str]) -> bool:
+    """Beside H (hombre) or V (varón), and with no F, M is a woman; but Dutch has M and V too."""
+    return ("h" in keys or "v" in keys) and "f" not in keys
+
+
+class LevelParser:
+    """Gives the index of the level that a cell means, or BLANK, CODED or UNREADABLE.
+
+    A cell may hold a level's code or its name. Where the levels are bands such as "60-69", it may
+    also hold a number. `neighbours` are the keys of the column's other words, which tell what an M
+    for sex means.
+    """
+
+    def __init__(
+        self,
+        levels: Mapping[str, Codes],
+        missing: Codes,
+        sex: bool,
+        neighbours: Collection[str] = (),
+    ) -> None:
+        declared = {key_of(code): name for name, codes in levels.items() for code in codes}
+        self._sex = sex
+        self._m_is_female = sex and key_of(declared.get("m"), sex) == "female"
+        if self._m_is_female:
+            self._m_is_doubtful = "f" in neighbours
+        else:
+            explained = "m" in declared and {"h", "v"} & set(neighbours) <= declared.keys()
+            self._m_is_doubtful = m_may_be_mujer(neighbours) and not explained
+
+        self.by_name = {self.spelling(name): float(index) for index, name in enumerate(levels)}
+        self.meanings = self.by_name | {key_of(code): CODED for code in missing}
+        for index, codes in enumerate(levels.values()):
+            self.meanings |= {self.spelling(code): index for code in codes}
+        self._in_band = _band_finder(levels)
+
+    def spelling(self, cell: object) -> str:
+        return key_of(cell, self._sex and not (self._m_is_female and key_of(cell) == "m"))
+
+    def __call__(self, cell: object) -> float:
+        key = self.spelling(cell)
+        if self._m_is_doubtful and key_of(cell) == "m":
+            return UNREADABLE
+        if key in self.meanings:
+            return self.meanings[key]
+        return BLANK if key in BLANK_WORDS else self._in_band(key)
+
+
+def _band_finder(levels: Mapping[str, Codes]) -> Callable[[str], float]:
+    """For levels that are bands, a function that finds the one band that holds a value."""
+    bands = [parse_band(name) for name in levels]
+    # Beside a code such as 2 for "60-69", any other number is more likely a wrong code.
+    coded = any(is_number(key_of(code)) for codes in levels.values() for code in codes)
+    if coded or None in bands:
+        return lambda key: UNREADABLE
+    # An open band must not take in a missing code such as 999, or a child among adults.
+    edges = [edge for band in bands if band for edge in band if math.isfinite(edge)] or [0.0]
+    lowest, highest = min(edges) * 2 / 3, max(edges) * 4 / 3
+
+    def find(key: str) -> float:
+        if not is_number(key):
+            return bands.index(band) if (band := parse_band(key)) in bands else UNREADABLE
+        value = float(key)
+        holding = [i for i, band in enumerate(bands) if band and band[0] <= value < band[1]]
+        return holding[0] if len(holding) == 1 and lowest <= value <= highest else UNREADABLE
+
+    return find

@@ -1,0 +1,26 @@
+"""The covariates that cognorm knows something about. A covariate takes a role by its name."""
+
+import math
+from typing import NamedTuple
+
+AGE, EDUCATION, SEX = "age", "education", "sex"
+
+
+class Role(NamedTuple):
+    """What holds unless the study says otherwise."""
+
+    range: tuple[float, float] = (-math.inf, math.inf)
+    unit: str = ""
+
+
+ROLES = {
+    AGE: Role(range=(0.0, 120.0), unit="years"),
+    EDUCATION: Role(range=(0.0, 36.0)),  # years, or a code such as 1 to 5
+    SEX: Role(),
+}
+"""In the order in which models and tables take them."""
+
+
+def by_role(name: str) -> int:
+    """A key that sorts age, education and sex ahead of other covariates."""
+    return [*ROLES, name].index(name)

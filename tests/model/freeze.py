@@ -1,0 +1,65 @@
+"""Adds norm files in the current format to `released/`, with what they score today.
+
+Run once for each new format version, from the tests folder: python -m model.freeze
+Existing files are never rewritten: every later version must go on scoring them the same.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from cohorts import cohort
+
+import cognorm
+from cognorm.model.file import FORMAT_VERSION
+
+FOLDER = Path(__file__).with_name("released") / f"format{FORMAT_VERSION}"
+STUDY = """title = "Synthetic"
+id = "id"
+keep = "age >= 50"
+
+[covariates.age]
+clamp = [50, inf]
+bands = [50, 68]
+
+[covariates.education]
+missing = [99]
+bands = [8]
+
+[covariates.sex]
+levels = { male = ["M"], female = ["F"] }
+
+[tests.score]
+better = "higher"
+range = [0, 100]
+domain = "memory"
+age_effect = "worsens"
+
+[tests.errors]
+better = "lower"
+range = [0, 8]
+missing = [99]
+domain = "memory"
+"""
+
+
+def visits(n, seed):
+    first = cohort(n, seed).assign(id=range(n))
+    later = first.assign(
+        age=first.age + 1, score=(0.7 * first.score + 0.3 * cohort(n, seed + 1).score).round()
+    )
+    both = pd.concat([first, later], ignore_index=True)
+    return both.assign(errors=np.clip((72 - both.score) // 3 + both.index % 3, 0, 8))
+
+
+FOLDER.mkdir()
+(FOLDER / "study.toml").write_text(STUDY)
+patients = visits(12, 5)
+patients.loc[:3, ["age", "errors"]] = [[20, 0], [87, 8], [110, 3], [60, 99]]
+patients.to_csv(FOLDER / "patients.csv", index=False)
+norms = {m: cognorm.fit(visits(200, 0), FOLDER / "study.toml", m) for m in cognorm.METHODS}
+norms["adapted"] = norms["joint"].adapt(visits(50, 3))
+for name, own in norms.items():
+    own.save(FOLDER / f"{name}.json")
+    results = own.change(own.profile(patients)).drop(columns=patients.columns)
+    results.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.9g")
