@@ -3,39 +3,89 @@
 They import what they need when called, so that loading norms stays quick.
 """
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, overload
 
 from cognorm.base.output import PathArg, check_output, replacing
-from cognorm.clinical.scales import FLAG_AT
+from cognorm.model.cuts import Cut, CutLike
 from cognorm.model.file import to_bytes
 from cognorm.model.record import NormRecord
 
 if TYPE_CHECKING:
+    import pandas as pd
     import polars as pl
     from matplotlib.figure import Figure
 
     from cognorm.data.read import Data
 
+    PathOrPolars = PathArg | pl.DataFrame | pl.LazyFrame
+
+ColumnNames = Mapping[str, str] | None
+Pairs = Collection[Sequence[str]]
+
 
 class Norms(NormRecord):
-    """Fitted, published or adapted norms. Immutable, and safe to send to other processes."""
+    """Fitted, published or adapted norms, as `fit` and `load` return them.
 
-    @classmethod
-    def of(cls, record: NormRecord) -> Self:
-        return cls.model_construct(**dict(record))
+    They cannot be changed, and are safe to send to other processes. Print them for a summary.
 
+    Attributes
+    ----------
+    study : Study
+        The settings, with the levels and bands that the fit filled in.
+    tests : mapping
+        For each test, its fit: `method`, `n`, `details`, and the `support` that it covers.
+    sample : object or None
+        For fitted norms, a summary of the controls, such as their number `n`.
+    citation : object or None
+        For published norms, the `reference`, `population` and how far they were `verified`.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> norms = cognorm.load("tombaugh-tmt")
+    >>> list(norms.tests)
+    ['trails_a', 'trails_b']
+    """
+
+    @overload
     def score(
-        self,
-        patients: "Data",
-        extras: Collection[str] = (),
-        columns: Mapping[str, str] | None = None,
-    ) -> Any:
-        """Every row of `patients`, with each test's z, percentile, 95% limits and status.
+        self, patients: PathOrPolars, extras: Collection[str] = (), columns: ColumnNames = None
+    ) -> pl.DataFrame: ...
+    @overload
+    def score(
+        self, patients: pd.DataFrame, extras: Collection[str] = (), columns: ColumnNames = None
+    ) -> pd.DataFrame: ...
+    def score(
+        self, patients: Data, extras: Collection[str] = (), columns: ColumnNames = None
+    ) -> pl.DataFrame | pd.DataFrame:
+        """Add each test's z, percentile, 95% limits and status to a table.
 
-        A pandas or polars frame comes back as the same kind, and a path as a polars frame.
-        `extras` adds any of "expected", "t", "scaled", "standard", "percentile_limits", "label",
-        "flags" and "profile", or "all". `columns` maps covariates and tests to other column names.
+        Parameters
+        ----------
+        patients : path, Source, pandas frame or polars frame
+            A row for each visit, with the covariates and raw scores. Absent tests are skipped.
+        extras : collection of str
+            More columns: any of "expected", "t", "scaled", "standard", "percentile_limits",
+            "label", "flags" and "profile"; or "all".
+        columns : mapping, optional
+            Other column names for covariates and tests, as in ``{"age": "Alter"}``.
+
+        Returns
+        -------
+        pandas or polars frame
+            Every row, with columns such as `trails_b_z`. A negative z always means worse. A pandas
+            frame comes back as pandas, and anything else as polars.
+
+        Examples
+        --------
+        >>> import cognorm, polars as pl
+        >>> men = pl.DataFrame({"age": 40, "education": 13, "sex": "male", "ANIMALS": [18, 96]})
+        >>> scored = cognorm.load("uds3").score(men)
+        >>> scored["ANIMALS_z"].round(2).to_list(), scored["ANIMALS_status"][0]
+        ([-1.15, None], 'ok')
         """
         from cognorm.pipeline.patients import Patients
         from cognorm.pipeline.scoring import score_columns
@@ -43,30 +93,93 @@ class Norms(NormRecord):
         read = Patients.read(patients, self, columns, ids=False)
         return read.with_results(score_columns(self, read.readings, extras))
 
+    @overload
     def profile(
         self,
-        patients: "Data",
-        cut: float = -FLAG_AT,
-        pairs: Collection[Sequence[str]] = (),
-        columns: Mapping[str, str] | None = None,
-    ) -> Any:
-        """As `score`, with the battery read as a whole. A score is low at or below z = `cut`.
+        patients: PathOrPolars,
+        cut: CutLike = -1.5,
+        pairs: Pairs = (),
+        columns: ColumnNames = None,
+    ) -> pl.DataFrame: ...
+    @overload
+    def profile(
+        self,
+        patients: pd.DataFrame,
+        cut: CutLike = -1.5,
+        pairs: Pairs = (),
+        columns: ColumnNames = None,
+    ) -> pd.DataFrame: ...
+    def profile(
+        self, patients: Data, cut: CutLike = -1.5, pairs: Pairs = (), columns: ColumnNames = None
+    ) -> pl.DataFrame | pd.DataFrame:
+        """Score a table, and read each person's battery as a whole.
 
-        Each of `pairs`, two tests' names, gets a test of their dissociation.
+        Parameters
+        ----------
+        patients : path, Source, pandas frame or polars frame
+            As for `score`.
+        cut : float or str
+            Where a score counts as low: a z such as -1.5, or a percentile such as "p5".
+        pairs : collection of pairs of str
+            Pairs of tests whose difference is to be tested.
+        columns : mapping, optional
+            As for `score`.
+
+        Returns
+        -------
+        pandas or polars frame
+            The columns of `score`, then composites, the number of low scores with its base rate,
+            and a test of the whole profile. What the norms cannot tell is blank.
+
+        Examples
+        --------
+        >>> import cognorm, polars as pl
+        >>> patient = pl.DataFrame({"age": 72, "education": 12, "trails_a": 40, "trails_b": 250})
+        >>> cognorm.load("tombaugh-tmt").profile(patient, cut="p5")["low_scores"][0]
+        1.0
         """
         from cognorm.pipeline.patients import Patients
-        from cognorm.pipeline.profile import scores_and_profile
+        from cognorm.pipeline.scoring import scores_and_profile
 
         read = Patients.read(patients, self, columns, ids=False)
-        return read.with_results(scores_and_profile(self, read.readings, cut, pairs))
+        return read.with_results(scores_and_profile(self, read.readings, Cut.of(cut).z, pairs))
 
+    @overload
     def change(
-        self, visits: "Data", index: str | None = None, columns: Mapping[str, str] | None = None
-    ) -> Any:
-        """Every row of `visits`, with how each score has changed since that person's first.
+        self, visits: PathOrPolars, index: str | None = None, columns: ColumnNames = None
+    ) -> pl.DataFrame: ...
+    @overload
+    def change(
+        self, visits: pd.DataFrame, index: str | None = None, columns: ColumnNames = None
+    ) -> pd.DataFrame: ...
+    def change(
+        self, visits: Data, index: str | None = None, columns: ColumnNames = None
+    ) -> pl.DataFrame | pd.DataFrame:
+        """Compare each later visit with that person's first.
 
-        `index` asks for a classic reliable change index in place of the fitted model:
-        "regression", "chelune" or "jacobson-truax".
+        Parameters
+        ----------
+        visits : path, Source, pandas frame or polars frame
+            A row for each visit, with the study's id.
+        index : {"regression", "chelune", "jacobson-truax"}, optional
+            A classic reliable change index, in place of the fitted model of change.
+        columns : mapping, optional
+            As for `score`. It may also name the "id", "visit" and "date" columns.
+
+        Returns
+        -------
+        pandas or polars frame
+            Every row, with each test's change z, percentile and status. Negative is decline.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> from cognorm.example import cohort
+        >>> visits = cohort.synthetic_visits(200)
+        >>> study = {"id": "ID", "tests": {"ANIMALS": {"better": "higher", "range": [0, 77]}}}
+        >>> changed = cognorm.fit(visits, study).change(visits)
+        >>> changed["ANIMALS_change_status"][0], changed["ANIMALS_change_z"].count()
+        ('first_visit', 200)
         """
         from cognorm.pipeline.change import change_columns
         from cognorm.pipeline.patients import Patients
@@ -75,9 +188,33 @@ class Norms(NormRecord):
         return read.with_results(change_columns(self, read, index))
 
     def trajectory(
-        self, visits: "Data", person: str | None = None, columns: Mapping[str, str] | None = None
-    ) -> "Figure":
-        """A figure of one person's z over their visits. `person` is an id, if there are several."""
+        self, visits: Data, person: str | None = None, columns: ColumnNames = None
+    ) -> Figure:
+        """Draw one person's z over their visits, with significant changes marked.
+
+        Parameters
+        ----------
+        visits : path, Source, pandas frame or polars frame
+            As for `change`.
+        person : str, optional
+            The person's id. It is needed if the table holds several people.
+        columns : mapping, optional
+            As for `change`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A panel for each test. The figure does not show the id.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> from cognorm.example import cohort
+        >>> visits = cohort.synthetic_visits(200)
+        >>> study = {"id": "ID", "tests": {"ANIMALS": {"better": "higher", "range": [0, 77]}}}
+        >>> figure = cognorm.fit(visits, study).trajectory(visits, person="synthetic-C0007")
+        >>> figure.savefig("person.png", dpi=72)
+        """
         from cognorm.pipeline.patients import Patients
         from cognorm.publish.figures.trajectory import trajectory
 
@@ -85,39 +222,107 @@ class Norms(NormRecord):
 
     def adapt(
         self,
-        local_controls: "Data",
+        local_controls: Data,
         title: str | None = None,
         keep: str | None = None,
         weight: str | None = None,
-        columns: Mapping[str, str] | None = None,
-    ) -> "Norms":
-        """New norms for another site or population, from a few dozen of its healthy read.
+        columns: ColumnNames = None,
+    ) -> Norms:
+        """Move the norms to another site or population, using a few dozen of its healthy people.
 
-        `keep` and `weight` are as in a study file. The original study's are not applied.
+        Parameters
+        ----------
+        local_controls : path, Source, pandas frame or polars frame
+            The local healthy people. Tests that they lack are dropped.
+        title : str, optional
+            A name for the new norms.
+        keep : str, optional
+            A condition that picks the controls. The original study's is not applied.
+        weight : str, optional
+            A column of sampling weights. The original study's is not applied.
+        columns : mapping, optional
+            As for `score`.
+
+        Returns
+        -------
+        Norms
+            New norms, whose summary says how well the original ones fitted.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> from cognorm.example import cohort
+        >>> local = cohort.synthetic_controls(60).select("NACCAGE", "EDUC", "SEX", "ANIMALS")
+        >>> adapted = cognorm.load("uds3").adapt(local, title="Our clinic")
+        >>> adapted.title, list(adapted.tests)
+        ('Our clinic', ['ANIMALS'])
         """
         from cognorm.pipeline.adapting import adapt
 
-        return Norms.of(adapt(self, local_controls, title, keep, weight, columns))
+        return as_norms(adapt(self, local_controls, title, keep, weight, columns))
 
     def table(
-        self, kind: str = "lookup", at: Mapping[str, Collection[Any]] | None = None
-    ) -> "pl.DataFrame":
-        """A printed norm table, in long form.
+        self, kind: str = "lookup", at: Mapping[str, Collection[object]] | None = None
+    ) -> pl.DataFrame:
+        """Make a printed norm table, in long form.
 
-        "lookup" has the expected score, the SD and the raw score at each usual cut-off, and
-        "scores" the z and percentile of every raw score. `at` chooses the covariates' values.
+        Parameters
+        ----------
+        kind : {"lookup", "scores"}
+            "lookup" has the expected score, the SD and the raw score at each usual cut-off.
+            "scores" has the z and percentile of every raw score.
+        at : mapping, optional
+            The values of covariates to list, as in ``{"age": [60, 70]}``.
+
+        Returns
+        -------
+        polars frame
+            A row for each test and kind of person; for "scores", also for each raw score.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> table = cognorm.load("tombaugh-tmt").table(at={"age": [20], "education": [12]})
+        >>> table.select("test", "expected", "sd").row(0)
+        ('trails_a', 22.93, 6.87)
         """
         from cognorm.evidence.lookup import long_table
 
         return long_table(self, kind, at or {})
 
     def save(self, path: PathArg) -> None:
-        """Write the norm file, which is JSON."""
+        """Write the norm file. It holds no control's data, so it can be published.
+
+        Parameters
+        ----------
+        path : path
+            A name that ends in .json.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> norms = cognorm.load("uds3")
+        >>> norms.save("norms.json")
+        >>> cognorm.load("norms.json") == norms
+        True
+        """
         with replacing(check_output(path, [".json"])) as draft:
             draft.write_bytes(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        """The content of the norm file."""
+        """Give the norm file's content without writing it.
+
+        Returns
+        -------
+        bytes
+            JSON, in UTF-8.
+
+        Examples
+        --------
+        >>> import cognorm, json
+        >>> json.loads(cognorm.load("uds3").to_bytes())["format"]
+        'cognorm-norms'
+        """
         return to_bytes(self)
 
     def __str__(self) -> str:
@@ -131,3 +336,7 @@ class Norms(NormRecord):
         from cognorm.publish.overview import summarise
 
         return summarise(self).as_html()
+
+
+def as_norms(record: NormRecord) -> Norms:
+    return Norms.model_construct(**dict(record))

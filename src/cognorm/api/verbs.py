@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from cognorm.api.norms import Norms
+from cognorm.api.norms import Norms, as_norms
 from cognorm.base.output import PathArg
 from cognorm.pipeline.loading import load_record
 from cognorm.study.settings import Study, StudyLike
@@ -12,17 +12,72 @@ if TYPE_CHECKING:
 
 
 def fit(controls: "Data", study: StudyLike, method: str | None = None) -> Norms:
-    """Fit norms for each of the study's tests.
+    """Fit norms for each of a study's tests to its healthy controls.
 
-    `controls` is a path, a pandas frame or a polars frame; `study` a path, a dict or a `Study`.
-    `method` overrides the study's choice for every test; the default is "joint".
+    Parameters
+    ----------
+    controls : path, Source, pandas frame or polars frame
+        A row for each person, or for each visit if the study has an id.
+    study : path, dict or Study
+        Which column is what, and each test's direction and range. It may also be the name of a
+        ready study, such as "ecas".
+    method : str, optional
+        One of `METHODS`, in place of the study's choice for every test. The default is "joint".
+
+    Returns
+    -------
+    Norms
+        They hold no control's data.
+
+    Raises
+    ------
+    StudyError
+        If the settings are incomplete or contradict each other.
+    DataError
+        If a column is absent, or a cell would corrupt the norms.
+    FitError
+        If the controls cannot support norms for some test.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example import cohort
+    >>> study = {
+    ...     "covariates": {"age": {"column": "NACCAGE"}},
+    ...     "tests": {"TRAILB": {"better": "lower", "range": [10, 300], "missing": [996]}},
+    ... }
+    >>> norms = cognorm.fit(cohort.synthetic_controls(500), study)
+    >>> norms.sample.n, norms.tests["TRAILB"].details["age_effect"]
+    (500, 'worsens')
     """
     from cognorm.data.controls import read_controls
     from cognorm.pipeline.fitting import fit_controls
 
-    return Norms.of(fit_controls(read_controls(controls, Study.load(study)), method))
+    return as_norms(fit_controls(read_controls(controls, Study.load(study)), method))
 
 
 def load(source: PathArg) -> Norms:
-    """Norms from a saved `.json` file, a published-norms `.toml` file or a built-in name."""
-    return Norms.of(load_record(source))
+    """Open saved, typed or built-in norms.
+
+    Parameters
+    ----------
+    source : path or str
+        A norm file (.json), a file of a paper's figures (.toml), or a name from `cognorm list`.
+
+    Returns
+    -------
+    Norms
+        They score as they did in the release that saved them.
+
+    Raises
+    ------
+    NormFileError
+        If the file is absent, damaged, edited or from a newer release.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> cognorm.load("uds3").title
+    'NACC UDS-3 regression norms'
+    """
+    return as_norms(load_record(source))

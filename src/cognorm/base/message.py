@@ -56,6 +56,23 @@ class Message:
         The names and numbers that its words need.
     row, column, value
         The first cell at fault, as far as there is one; otherwise None.
+
+    Parameters
+    ----------
+    kind : str
+        A key of the message catalogue.
+    **facts
+        What its words need.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> try:
+    ...     cognorm.load("uds3").score("absent.csv", extras=["t"])
+    ... except cognorm.CognormError as error:
+    ...     (message,) = error.messages
+    >>> isinstance(message, cognorm.Message), "absent.csv" in str(message)
+    (True, True)
     """
 
     __slots__ = ("facts", "kind")

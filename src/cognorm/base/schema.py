@@ -1,5 +1,6 @@
 """The base of every validated record, and plain words for what fails validation."""
 
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -21,6 +22,10 @@ from pydantic import (
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.base.frozen import FrozenDict, Value
 from cognorm.base.message import Message
+
+MAX_TOML_BYTES = 4 << 20
+
+Positive = Annotated[FiniteFloat, Field(gt=0)]
 
 Frozen = Annotated[dict[str, Value], AfterValidator(lambda given: FrozenDict(given))]
 """A mapping in a record. Its default is `EMPTY`."""
@@ -62,34 +67,36 @@ class Record(BaseModel):
         return given
 
 
-def explain(error: ValidationError, most: int = 20) -> str:
-    """A line for each problem, led by its place in the file."""
-    lines = []
+def explain(error: ValidationError, most: int = 20) -> list[Message]:
+    """A message for each problem, with its place in the file."""
+    messages = []
     for problem in error.errors()[:most]:
         place = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ")
+        cause = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
-            message = "is required"
+            cause = "is required"
         elif problem["type"] != "value_error":
-            message += f", not {repr(problem['input'])[:60]}"
-        lines.append(f"  {place}: {message}" if place else f"  {message}")
-    return "\n".join(lines)
+            cause += f", not {repr(problem['input'])[:60]}"
+        messages.append(
+            Message("bad_setting" if place else "bad_settings", place=place, cause=cause)
+        )
+    return messages
 
 
-def read_text(path: Path, most_bytes: int, refusal: type[CognormError]) -> str:
+def read_text(path: Path, max_bytes: int, refusal: type[CognormError]) -> str:
     """The text of a settings or norm file, which is UTF-8 by its format's definition."""
     try:
-        if path.stat().st_size > most_bytes:
-            raise refusal(
-                f"{path} is over the limit of {most_bytes >> 20} MB. Is it the right file?"
-            )
+        if path.stat().st_size > max_bytes:
+            raise refusal("settings_too_large", path=path, megabytes=max_bytes >> 20)
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise refusal(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        raise refusal("settings_unreadable", path=path, cause=error.strerror) from None
     except UnicodeDecodeError:
-        raise refusal(
-            f"{path} is not UTF-8 text. Check that it is the right file, and save it as UTF-8."
-        ) from None
+        raise refusal("settings_not_utf8", path=path) from None
 
 
-Positive = Annotated[FiniteFloat, Field(gt=0)]
+def read_toml(path: Path, refusal: type[CognormError]) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MAX_TOML_BYTES, refusal))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise refusal("invalid_toml", path=path, cause=error) from None

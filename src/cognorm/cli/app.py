@@ -84,6 +84,4 @@ def _run() -> None:
             raise
         with suppress(OSError):  # or Python would try again at exit, with a traceback
             sys.stdout.close()
-        raise OutputError(
-            f"Cannot write standard output: {error.strerror}. Check that the disk is not full."
-        ) from None
+        raise OutputError("output_disk_full", cause=error.strerror) from None

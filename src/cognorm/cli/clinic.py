@@ -65,7 +65,7 @@ def profile(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Score patients, and read each battery as a whole."""
-    from cognorm.pipeline.profile import scores_and_profile
+    from cognorm.pipeline.scoring import scores_and_profile
 
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)

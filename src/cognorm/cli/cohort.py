@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 import cognorm
-from cognorm.base.errors import CognormError
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
 
@@ -36,7 +35,9 @@ def change(
     from cognorm.pipeline.change import change_columns
 
     if person and not plot:
-        raise CognormError("--person says whom to draw. Add --plot, as in --plot person.png.")
+        raise typer.BadParameter(
+            "it says whom to draw, so add --plot person.png.", param_hint="--person"
+        )
     source = options.source(data, sheet, encoding)
     loaded, visits = options.norms_and_patients(norms, source, column, output)
     if plot:
@@ -79,10 +80,10 @@ def plan(
     norms: options.NormsArgument,
     test: Annotated[str | None, typer.Option(help="The test, if the norms have several.")] = None,
     precision: Annotated[float, typer.Option(help="The 95% margin wanted, in z.")] = 0.25,
-    cut: Annotated[float, typer.Option(help="The cut-off, as a z.")] = -1.645,
+    cut: Annotated[
+        str, typer.Option(help="The cut-off: a z, or a percentile such as p5.")
+    ] = "-1.645",
     method: options.MethodOption = None,
 ) -> None:
     """Work out how many controls to recruit, and at which ages."""
-    from cognorm.api.planning import plan
-
-    print(plan(cognorm.load(norms), test, precision, cut, method or "joint"))
+    print(cognorm.plan(cognorm.load(norms), test, precision, cut, method or "joint"))

@@ -38,7 +38,7 @@ def init(
     from cognorm.data.read import read_table
 
     if output and check_output(output, [".toml"], [data]).exists():
-        raise OutputError(f"{output} exists, and may hold your edits. Delete it, or name another.")
+        raise OutputError("draft_would_overwrite", path=output)
     text = draft_study(read_table(options.source(data, sheet, encoding)))
     if not output:
         print(text, end="")

@@ -85,9 +85,9 @@ def pairs(words: list[str] | None) -> dict[str, str]:
     for word in words or ():
         name, sign, value = (part.strip() for part in word.partition("="))
         if not (name and sign):
-            raise CognormError(f'Write "{word}" as NAME=VALUE, with no space around the sign.')
+            raise CognormError("not_name_and_value", value=word)
         if name in found:
-            raise CognormError(f'"{name}" is given twice. Give it once.')
+            raise CognormError("option_repeated", value=name)
         found[name] = value
     return found
 

@@ -64,11 +64,85 @@ _OUTCOMES = {
 
 
 def synthetic_controls(size: int = CONTROLS, seed: int = 2019) -> pl.DataFrame:
+    """Generate synthetic healthy people.
+
+    Parameters
+    ----------
+    size : int
+        The number of people.
+    seed : int
+        The same seed gives the same people.
+
+    Returns
+    -------
+    polars frame
+        An id, age, education, sex and 16 scores, under NACC's names and with its missing codes.
+
+    Examples
+    --------
+    >>> from cognorm.example import cohort
+    >>> cohort.synthetic_controls(50).shape
+    (50, 20)
+    """
     return _cohort(np.random.default_rng(seed), size, "C", impairment=0.0)
 
 
 def synthetic_patients(size: int = PATIENTS, seed: int = 2020) -> pl.DataFrame:
+    """Generate synthetic patients, who are impaired in some domains.
+
+    Parameters
+    ----------
+    size : int
+        The number of people.
+    seed : int
+        The same seed gives the same people.
+
+    Returns
+    -------
+    polars frame
+        The columns of `synthetic_controls`.
+
+    Examples
+    --------
+    >>> from cognorm.example import cohort
+    >>> cohort.synthetic_patients(5).shape
+    (5, 20)
+    """
     return _cohort(np.random.default_rng(seed), size, "P", impairment=1.2)
+
+
+def synthetic_visits(size: int = CONTROLS, seed: int = 2021) -> pl.DataFrame:
+    """Generate synthetic healthy people who name animals twice, a year apart.
+
+    Parameters
+    ----------
+    size : int
+        The number of people.
+    seed : int
+        The same seed gives the same people.
+
+    Returns
+    -------
+    polars frame
+        An id, age and `ANIMALS`, with all first visits before the second ones.
+
+    Examples
+    --------
+    >>> from cognorm.example import cohort
+    >>> cohort.synthetic_visits(50).shape
+    (100, 3)
+    """
+    rng = np.random.default_rng(seed)
+    first = _cohort(rng, size, "C", impairment=0.0).select("ID", "NACCAGE")
+    ability = rng.normal(21.5 - 0.15 * (first["NACCAGE"].to_numpy() - 70), 4.2)
+    practice = 0.8
+    return pl.concat(
+        first.with_columns(
+            pl.col("NACCAGE") + year,
+            ANIMALS=rng.normal(ability + practice * year, 2.8).round().clip(0).astype(int),
+        )
+        for year in (0, 1)
+    )
 
 
 def _cohort(rng: np.random.Generator, size: int, prefix: str, impairment: float) -> pl.DataFrame:
@@ -93,12 +167,12 @@ def _cohort(rng: np.random.Generator, size: int, prefix: str, impairment: float)
         "EDUC": np.where(rng.random(size) < 0.02 * impairment, 99, education).astype(int),
         "SEX": 1 + female.astype(int),
     }
-    own: dict[str, Array] = {}
+    specific: dict[str, Array] = {}
     for column, outcome in _OUTCOMES.items():
-        own[column] = rng.normal(size=size)
+        specific[column] = rng.normal(size=size)
         if outcome.shares_with:
-            own[column] = 0.8 * own[outcome.shares_with] + 0.6 * own[column]
-        ability = (0.7 * domains[outcome.domain] + 0.71 * own[column]) * (1 + 0.15 * decline)
+            specific[column] = 0.8 * specific[outcome.shares_with] + 0.6 * specific[column]
+        ability = (0.7 * domains[outcome.domain] + 0.71 * specific[column]) * (1 + 0.15 * decline)
         ability += outcome.schooling * (education - 16) + outcome.female * (female - 0.64)
         score = np.round(outcome.raw(ability - outcome.ageing * decline))
         skipped = rng.random(size) < 0.004 + 0.015 * impairment

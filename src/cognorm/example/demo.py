@@ -4,7 +4,6 @@ from pathlib import Path
 
 from cognorm.api.verbs import fit
 from cognorm.base.errors import OutputError
-from cognorm.base.message import listing
 from cognorm.base.output import replacing, scratch_folder, writing
 from cognorm.base.shell import command_line
 from cognorm.data.write import write_frames
@@ -34,14 +33,11 @@ def run_demo(folder: Path) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         present = {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
     except OSError as error:
-        raise OutputError(f"Cannot use {folder}: {error.strerror}. Name another folder.") from None
+        raise OutputError("demo_folder_unusable", path=folder, cause=error.strerror) from None
     with writing(folder), scratch_folder(folder) as scratch:
         contents = _build(scratch)
     if others := [name for name, content in present.items() if content != contents[name]]:
-        raise OutputError(
-            f"{folder} already has a different {listing(others)}, which the demo would overwrite. "
-            "Name another folder: cognorm demo NEW_FOLDER"
-        )
+        raise OutputError("demo_would_overwrite", path=folder, files=others)
     for name in contents.keys() - present.keys():
         with replacing(folder / name) as draft:
             draft.write_bytes(contents[name])

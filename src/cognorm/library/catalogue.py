@@ -11,7 +11,9 @@ FOLDERS = {"norms": Path(__file__).parent / "norms", "study": READY_STUDIES}
 def built_in(kind: str) -> dict[str, Path]:
     """The files of a kind, "norms" or "study", by name."""
     if kind not in FOLDERS:
-        raise CognormError(f'There is no kind "{kind}". {suggestion(kind, FOLDERS)}')
+        raise CognormError(
+            "unknown_built_in_kind", value=kind, suggestion=suggestion(kind, FOLDERS)
+        )
     return {file.stem: file for file in sorted(FOLDERS[kind].glob("*.toml"), key=lambda f: f.stem)}
 
 
@@ -19,7 +21,6 @@ def find(kind: str, name: str, refusal: type[CognormError] = CognormError) -> Pa
     files = built_in(kind)
     if name.casefold() not in files:
         raise refusal(
-            f'No built-in {kind} file is named "{name}". {suggestion(name, files)} '
-            "`cognorm list` describes them."
+            "unknown_built_in", file_kind=kind, value=name, suggestion=suggestion(name, files)
         )
     return files[name.casefold()]

@@ -1,7 +1,7 @@
 """The published-norms file: a study file whose tests also carry a paper's figures."""
 
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,8 +12,7 @@ from cognorm.base.arrays import Covariates, decimals_for
 from cognorm.base.errors import NormFileError, StudyError, suggestion
 from cognorm.base.message import Message, listing
 from cognorm.base.output import PathArg
-from cognorm.base.schema import Record, explain, read_text
-from cognorm.base.shell import command_line
+from cognorm.base.schema import Record, explain, read_toml
 from cognorm.library.catalogue import find
 from cognorm.library.regression import Regression
 from cognorm.library.table import MeansTable
@@ -27,7 +26,7 @@ from cognorm.model.record import NormRecord
 from cognorm.model.retest import Retest, RetestFigures
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.study.measures import Covariate, Test
-from cognorm.study.settings import MAX_BYTES, Study
+from cognorm.study.settings import Study
 
 _PROBES = 200
 
@@ -59,7 +58,7 @@ class PublishedTest(Test):
         if (self.regression is None) == (self.table is None):
             raise ValueError(
                 "give the paper's figures as either a regression or a table. "
-                "(A study file has neither: fit it with `cognorm fit`.)"
+                "(A study file has neither, and needs fitting to controls.)"
             )
         return self.regression or self.table  # type: ignore[return-value]
 
@@ -72,8 +71,8 @@ class PublishedBattery(Record):
     correlations: Matrix
 
     def battery(self, names: list[str], terms: Mapping[str, int]) -> Battery:
-        for name in (name for name in self.tests if name not in names):
-            raise ValueError(f'there is no test "{name}". {suggestion(name, names)}')
+        if unknown := [name for name in self.tests if name not in names]:
+            raise ValueError(f'there is no test "{unknown[0]}". {suggestion(unknown[0], names)}')
         if sorted(self.tests) != sorted(names):
             raise ValueError(f"list each test once: {listing(names, 30)}")
         return Battery(
@@ -100,21 +99,17 @@ class Published(Record):
             covariates={name: _plain(c, Covariate) for name, c in self.covariates.items()},
             tests={name: _plain(test, Test) for name, test in self.tests.items()},
         )
-        tests, battery, place = {}, None, ""
-        try:
-            for name, test in self.tests.items():
-                place = f"tests.{name}"
+        tests, battery = {}, None
+        for name, test in self.tests.items():
+            with _problems_at(f"tests.{name}"):
                 tests[name] = with_coverage(study, self._fitted(test, study))
-            if self.battery:
-                place = "battery"
-                terms = {
-                    name: len(test.regression.coefficients) if test.regression else 0
-                    for name, test in self.tests.items()
-                }
+        if self.battery:
+            terms = {
+                name: len(test.regression.coefficients) if test.regression else 0
+                for name, test in self.tests.items()
+            }
+            with _problems_at("battery"):
                 battery = self.battery.battery(list(tests), terms)
-        except ValueError as error:
-            cause = explain(error).strip() if isinstance(error, ValidationError) else error
-            raise ValueError(f"  {place}: {cause}") from None
         return NormRecord(
             study=study, sources=(Provenance(citation=self.citation),), tests=tests, battery=battery
         )
@@ -126,7 +121,7 @@ class Published(Record):
         rng = np.random.default_rng(0)
         covariates = {name: rng.uniform(*span, _PROBES) for name, span in covers.items()}
         covariates |= {
-            name: np.arange(_PROBES, dtype=float) % len(own) for name, own in levels.items()
+            name: np.arange(_PROBES, dtype=float) % len(known) for name, known in levels.items()
         }
         _check_plausible(distribution, test, covariates)
         codes = _suspect_codes(distribution, test, covariates)
@@ -151,23 +146,28 @@ def load_published(source: PathArg) -> NormRecord:
     path = Path(source)
     if not path.suffix:
         path = find("norms", str(source), NormFileError)
-    try:
-        settings = tomllib.loads(read_text(path, MAX_BYTES, NormFileError))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise NormFileError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, as does a term such "
-            'as "age^2". Decimals need a point and a leading digit, as in -0.25.'
-        ) from None
+    settings = read_toml(path, NormFileError)
     if "tests" in settings and not _has_figures(settings["tests"]):
-        raise NormFileError(
-            f"{path} holds no norms: no test has a regression or a table. If it is a study file, "
-            f"fit it first: cognorm fit DATA --study {command_line(path)} -o norms.json"
-        )
+        raise NormFileError("study_for_norms", path=path)
     try:
         return Published.model_validate(settings).norms()
-    except (ValueError, StudyError) as error:
-        detail = explain(error) if isinstance(error, ValidationError) else error
-        raise NormFileError(f"{path} needs correcting:\n{detail}") from None
+    except ValidationError as error:
+        problems = explain(error)
+    except StudyError as error:
+        problems = [message for message in error.messages if message.kind != "invalid_study"]
+    raise NormFileError(Message("invalid_published_norms", path=path), *problems)
+
+
+@contextmanager
+def _problems_at(place: str) -> Iterator[None]:
+    """Figures that make no sense together are a problem at that place in the file."""
+    try:
+        yield
+    except ValidationError as error:
+        causes = (message.facts["cause"] for message in explain(error))
+        raise StudyError(*(Message("bad_setting", place=place, cause=c) for c in causes)) from None
+    except ValueError as error:
+        raise StudyError("bad_setting", place=place, cause=error) from None
 
 
 def _has_figures(tests: Any) -> bool:

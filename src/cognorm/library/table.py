@@ -80,7 +80,9 @@ class MeansTable(Record):
     ) -> tuple[dict[str, tuple[float, ...]], Array]:
         """The edges that all rows' bands make together, and each cell's row, or -1 for none."""
         edges, bands = {}, {}
-        for name in (name for name in self.columns if name not in _FIGURES):
+        for name in self.columns:
+            if name in _FIGURES:
+                continue
             if name not in study.covariates:
                 known = [*study.covariates, *_FIGURES]
                 raise ValueError(f'the column "{name}" is unknown. {suggestion(name, known)}')
@@ -94,7 +96,7 @@ class MeansTable(Record):
             edges[name] = (low, *sorted(inner))
         if math.prod(map(len, edges.values())) > MAX_STRATA:
             raise ValueError(f"the bands make over {MAX_STRATA:,} groups; check them")
-        row = np.full([len(own) for own in edges.values()], -1)
+        row = np.full([len(cuts) for cuts in edges.values()], -1)
         for index in range(len(self.rows)):
             spans = (slice(*np.searchsorted(edges[name], bands[name][index])) for name in edges)
             cells: Array = row[(*spans, ...)]  # type: ignore[arg-type]

@@ -13,7 +13,7 @@ def checksum(content: Mapping[str, Any]) -> str:
     """Of everything in a norm file but what may be edited."""
     study = _without_editable(content["study"])
     for kind in ("covariates", "tests"):
-        study[kind] = {name: _without_editable(own) for name, own in study[kind].items()}
+        study[kind] = {name: _without_editable(settings) for name, settings in study[kind].items()}
     return digest({**content, "study": study})
 
 

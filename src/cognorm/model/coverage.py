@@ -31,7 +31,7 @@ def _allowed(study: Study, fitted: FittedTest, name: str) -> Span:
     covariates = typical_covariates(fitted, 2 * distances.size)
     covariates[name] = np.concatenate([low + distances, high - distances])
     centre, spread = (
-        own.reshape(2, -1) for own in fitted.distribution.centre_and_spread(covariates)
+        ends.reshape(2, -1) for ends in fitted.distribution.centre_and_spread(covariates)
     )
     drifts = np.nan_to_num(np.abs(centre[:, 1:] - centre[:, :1]) / spread[:, :1])
     slopes = np.maximum((drifts / distances[1:]).max(axis=1), 1e-12)

@@ -90,17 +90,20 @@ def place(study: Study, fitted: FittedTest, covariates: Covariates) -> Placed:
         name: place_covariate(study, fitted.support, name, covariates[name])
         for name in fitted.support.covariates
     }
-    moved, strata = {name: own.value for name, own in placed.items()}, fitted.distribution.strata
-    invalid = any_of(own.invalid for own in placed.values())
-    outside = any_of(own.outside for own in placed.values())
+    moved, strata = (
+        {name: covariate.value for name, covariate in placed.items()},
+        fitted.distribution.strata,
+    )
+    invalid = any_of(covariate.invalid for covariate in placed.values())
+    outside = any_of(covariate.outside for covariate in placed.values())
     in_empty_stratum = np.False_
     if strata:
         in_empty_stratum = np.logical_not(strata.covers(moved) | outside | invalid)
     flags = {
         "invalid_covariate": invalid,
         "outside_norms": (outside & np.logical_not(invalid)) | in_empty_stratum,
-        "clamped": any_of(own.clamped for own in placed.values()),
-        "extrapolated": any_of(own.extrapolated for own in placed.values()),
+        "clamped": any_of(covariate.clamped for covariate in placed.values()),
+        "extrapolated": any_of(covariate.extrapolated for covariate in placed.values()),
     }
     return Placed(moved, flags, in_empty_stratum)
 

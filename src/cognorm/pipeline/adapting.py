@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.base.arrays import mean_and_sd, publishable_mean_and_sd
-from cognorm.base.errors import FitError, notices
+from cognorm.base.arrays import Array, mean_and_sd, publishable_mean_and_sd, take
+from cognorm.base.errors import FitError, notify
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.controls import Controls, select_controls
@@ -25,13 +25,13 @@ from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form
 from cognorm.methods.adaptation import fit_adaptation
 from cognorm.methods.sample import Sample
+from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.file import to_bytes
-from cognorm.model.fitted import FittedTest
+from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.provenance import Parent, Provenance, SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Retest
 from cognorm.model.scorer import place
-from cognorm.model.uncertainty import ONE_SIDED_95
 from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.fitting import describe
 from cognorm.pipeline.samples import sample_for
@@ -50,9 +50,7 @@ def adapt(
     columns: Mapping[str, str] | None,
 ) -> NormRecord:
     if norms.study.keep and not keep:
-        notices.warning(
-            f"Every row counts as a control: {norms.study.keep} chose the original ones only."
-        )
+        notify("keep_not_applied", condition=norms.study.keep)
     study = _local_study(
         with_columns(norms.study, columns), title or f"{norms.title}, adapted", keep, weight
     )
@@ -70,10 +68,7 @@ def adapt(
         try:
             adapted[name] = _adapt_test(controls.of_test(name), name, tests[name])
         except FitError as error:
-            raise FitError(
-                f'Cannot adapt "{name}": {error} Add local controls whom the norms cover, '
-                "or remove that column to adapt the other tests."
-            ) from None
+            raise FitError("cannot_adapt", test=name, cause=error.messages[0]) from None
     return NormRecord(
         study=study.replace(keep=controls.study.keep),
         sources=_adapted_sources(norms, describe(controls)),
@@ -92,22 +87,20 @@ def _adapted_sources(norms: NormRecord, local: SampleSummary) -> tuple[Provenanc
 
 
 def _local_study(study: Study, title: str, keep: str | None, weight: str | None) -> Study:
-    covariates = {name: c.replace(margins=None) for name, c in study.covariates.items()}
-    local = {
-        "title": title,
-        "keep": keep,
-        "weight": weight,
-        "robust": None,
-        "covariates": covariates,
+    """The original study's choice and weighting of controls do not apply to the local ones."""
+    unraked = {
+        name: covariate.replace(margins=None) for name, covariate in study.covariates.items()
     }
-    return study.replace(**local)
+    return study.replace(title=title, keep=keep, weight=weight, robust=None, covariates=unraked)
 
 
 def _at_new_site(
     table: DataTable, study: Study, tests: dict[str, FittedTest]
 ) -> tuple[Study, dict[str, FittedTest]]:
-    """Where all local controls share a level that the norms lack, such as their own site, it takes
-    the place of a known level. The adaptation then finds how it differs from that one."""
+    """Let a level that all local controls share, such as their own site, replace a known level.
+
+    They are first scored as if they had the known level. The adaptation then finds the difference.
+    """
     for name, covariate in study.covariates.items():
         column = find_column(table, study, name)
         if not (covariate.levels and column) or name in _DEMOGRAPHIC:
@@ -116,17 +109,19 @@ def _at_new_site(
         known = read_levels(table, column, covariate.levels, covariate.missing, sex=False)
         if len(found) != 1 or not (known == UNREADABLE).any():
             continue
-        slot = int(
+        replaced = int(
             np.argmax(np.sum([fitted.support.levels[name] for fitted in tests.values()], axis=0))
         )
         pairs = [*covariate.levels.items()]
-        pairs[slot] = next(iter(found.items()))
+        pairs[replaced] = next(iter(found.items()))
         renamed = covariate.replace(levels=dict(pairs))
         study = study.replace(covariates=study.covariates | {name: renamed})
-        only = {name: tuple(index == slot for index in range(len(pairs)))}
+        only = {name: tuple(index == replaced for index in range(len(pairs)))}
         tests = {
-            key: t.replace(support=t.support.replace(levels=t.support.levels | only))
-            for key, t in tests.items()
+            test: fitted.replace(
+                support=fitted.support.replace(levels=fitted.support.levels | only)
+            )
+            for test, fitted in tests.items()
         }
     return study, tests
 
@@ -145,47 +140,46 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
         *(Message(kind, count=count) for kind, count in counts.items() if count),
         *(reason for reason in left_out if reason.kind not in counts),
     )
-    z, covariates = z[used], {key: values[used] for key, values in placed.items()}
+    z_before, covariates = z[used], take(placed, used)
     adaptation = fit_adaptation(sample, fitted, covariates)
     distribution = fitted.distribution.replace(adaptation=adaptation)
-    mean, sd = mean_and_sd(z, sample.weights)
-    z_only = distribution.replace(uncertainty=None)
-    flagged, flagged_now = (
-        float(np.average(own <= -ONE_SIDED_95, weights=sample.weights))
-        for own in (z, z_only.standing(sample.score, covariates, sample.test.oriented_range).z)
+    without_limits = distribution.replace(uncertainty=None)
+    z_after = without_limits.standing(sample.score, covariates, sample.test.oriented_range).z
+
+    mean, sd = (round(figure, 2) for figure in mean_and_sd(z_before, sample.weights))
+    before, after = (_share_flagged(z, sample) for z in (z_before, z_after))
+    return fitted.replace(
+        n=z_before.size,
+        distribution=distribution,
+        support=_local_support(fitted.support, support),
+        retest=_local_retest(fitted.retest, sample),
+        left_out=left_out,
+        details={
+            "shift": round(float(np.mean(adaptation.shift(covariates))), 2),
+            "stretch": adaptation.stretch,
+            "reshaped": adaptation.shape is not None,
+            "mean_z_before": mean,
+            "sd_z_before": sd,
+            "flagged_before": before,
+        },
+        notes=(Message("adapted", mean=mean, sd=sd, flagged=before, flagged_now=after),),
     )
-    verdict = Message(
-        "adapted",
-        mean=round(mean, 2),
-        sd=round(sd, 2),
-        flagged=round(flagged, 2),
-        flagged_now=round(flagged_now, 2),
-    )
-    # How one site or language differs says nothing of another.
+
+
+def _share_flagged(z: Array, sample: Sample) -> float:
+    return round(float(np.average(z <= FIFTH_PERCENTILE.z, weights=sample.weights)), 3)
+
+
+def _local_support(original: Support, local: Support) -> Support:
+    """How one site or language differs says nothing of another, so those need local controls."""
     levels = {
-        key: known if key in _DEMOGRAPHIC else support.levels[key]
-        for key, known in fitted.support.levels.items()
+        name: known if name in _DEMOGRAPHIC else local.levels[name]
+        for name, known in original.levels.items()
     }
-    if (seen := fitted.support.scores) and support.scores:
-        seen = (min(seen[0], support.scores[0]), max(seen[1], support.scores[1]))
-    details = {
-        "shift": round(float(np.mean(adaptation.shift(covariates))), 2),
-        "stretch": adaptation.stretch,
-        "reshaped": adaptation.shape is not None,
-        "mean_z_before": round(mean, 2),
-        "sd_z_before": round(sd, 2),
-        "flagged_before": round(flagged, 3),
-    }
-    changes = {
-        "n": z.size,
-        "distribution": distribution,
-        "support": fitted.support.replace(scores=seen, levels=levels),
-        "retest": _local_retest(fitted.retest, sample),
-        "left_out": left_out,
-        "details": details,
-        "notes": (verdict,),
-    }
-    return fitted.replace(**changes)
+    scores = original.scores
+    if scores and local.scores:
+        scores = (min(scores[0], local.scores[0]), max(scores[1], local.scores[1]))
+    return original.replace(scores=scores, levels=levels)
 
 
 def _local_retest(retest: Retest | None, sample: Sample) -> Retest | None:

@@ -5,13 +5,12 @@ from typing import cast
 
 import numpy as np
 
-from cognorm.base.errors import CognormError, DataError, notices, suggestion
-from cognorm.base.message import listing
+from cognorm.base.errors import CognormError, DataError, notify, suggestion
 from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.methods.retest import MIN_PEOPLE
 from cognorm.model.record import NormRecord
-from cognorm.model.retest import INDICES, Index, Visit
+from cognorm.model.retest import INDICES, Index, Retest, Visit
 from cognorm.pipeline.batch import Scores, status_code
 from cognorm.pipeline.patients import Patients
 from cognorm.pipeline.scoring import score_all
@@ -68,25 +67,22 @@ def change_scores(
 
 def timeline_of(visits: Patients) -> Timeline:
     if not names_people(visits.long, visits.study):
-        raise DataError(
-            "Change needs to know whose visit each row is. Set id in the study, "
-            'or name its column with --column "id=..." (columns= in Python).'
-        )
+        raise DataError("change_needs_id", name="id")
     return Timeline.of(visits.long, visits.study)
 
 
 def _tests_with_retest(norms: NormRecord, visits: Patients, index: str | None) -> list[str]:
     if index not in (None, *INDICES):
-        raise CognormError(f'There is no index "{index}". {suggestion(str(index), INDICES)}')
+        raise CognormError("unknown_index", value=index, suggestion=suggestion(str(index), INDICES))
     present = list(visits.readings.scores)
-    retests = {name: norms.tests[name].retest for name in present}
-    names = [name for name, r in retests.items() if r and (r.figures or (r.model and not index))]
+    names = [name for name in present if _can_judge(norms.tests[name].retest, index)]
     if not names:
-        raise CognormError(
-            f"These norms know nothing of change in {listing(present)}. Fit them to controls of "
-            f"whom {MIN_PEOPLE} or more came back, with id set in the study; or, for published "
-            "norms, add the paper's retest figures."
-        )
+        raise CognormError("no_retest_data", tests=present, needed=MIN_PEOPLE)
     if skipped := [name for name in present if name not in names]:
-        notices.warning(f"Skipped, as the norms have no retest data for them: {listing(skipped)}.")
+        notify("skipped_without_retest", tests=skipped)
     return names
+
+
+def _can_judge(retest: Retest | None, index: str | None) -> bool:
+    """A classic index needs the raw-score figures. Without an index, the model does too."""
+    return bool(retest and (retest.figures or (retest.model and not index)))

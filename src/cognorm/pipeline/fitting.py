@@ -24,18 +24,20 @@ from cognorm.pipeline.samples import sample_for
 def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
     study = controls.study
 
-    def attempt(name: str) -> FittedTest | str:
+    def attempt(name: str) -> FittedTest | Message:
         try:
             return fit_test(controls, name, method)
         except FitError as error:
-            return f'Cannot fit "{name}" by the {study.method_for(name, method)} method: {error}'
+            chosen = study.method_for(name, method)
+            return Message("cannot_fit", test=name, method=chosen, cause=error.messages[0])
 
     results = dict(zip(study.tests, run_all(attempt, list(study.tests), "Fitting"), strict=True))
-    tests = {name: result for name, result in results.items() if not isinstance(result, str)}
-    if failures := [result for result in results.values() if isinstance(result, str)]:
-        sections = ", ".join(f"[tests.{name}]" for name in results if name not in tests)
-        remedy = [f"To fit the other tests, remove {sections} from the study."] if tests else []
-        raise FitError("\n".join(failures + remedy))
+    tests = {name: result for name, result in results.items() if not isinstance(result, Message)}
+    if failures := [result for result in results.values() if isinstance(result, Message)]:
+        if tests:
+            sections = [f"[tests.{name}]" for name in results if name not in tests]
+            failures.append(Message("fit_the_others", sections=sections))
+        raise FitError(*failures)
     return NormRecord(
         study=study,
         tests=tests,
@@ -76,15 +78,18 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
 
 def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:
     study, visits = controls.study, controls.later[name]
-    who, score = visits.control, controls.scores[name]
-    first = Visit(score[who], score_test(study, name, fitted, score, controls.covariates).z[who])
+    control, score = visits.control, controls.scores[name]
+    first = Visit(
+        score[control], score_test(study, name, fitted, score, controls.covariates).z[control]
+    )
     later = Visit(visits.score, score_test(study, name, fitted, visits.score, visits.covariates).z)
-    worse = later.score - fitted.step * study.tests[name].sign
-    gaps = later.z - score_test(study, name, fitted, worse, visits.covariates).z
+    # What one raw point is usually worth in z.
+    one_step_worse = later.score - fitted.step * study.tests[name].sign
+    gaps = later.z - score_test(study, name, fitted, one_step_worse, visits.covariates).z
     z_step = float(np.median(gaps[np.isfinite(gaps)])) if np.isfinite(gaps).any() else 0.0
     try:
         retest = fit_retest(
-            first, later, visits.years, visits.place, who, controls.weights[who], z_step
+            first, later, visits.years, visits.place, control, controls.weights[control], z_step
         )
     except FitError:
         note = Message("no_change_model")

@@ -15,5 +15,5 @@ def load_record(source: PathArg) -> NormRecord:
 
         return load_published(source)
     if path.suffix.lower() in TABLE_EXTENSIONS:
-        raise NormFileError(f"{path} is a data file, not a norm file. Name the norms first.")
+        raise NormFileError("data_for_norms", path=path)
     return read_norm_file(path)

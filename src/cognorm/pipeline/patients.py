@@ -1,4 +1,4 @@
-"""Covariates to score: their table as it was read, and the way back to it with results."""
+"""People to score: their table as it was read, and the way back to it with results."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cognorm.base.arrays import runs
-from cognorm.base.errors import notices
+from cognorm.base.errors import notices, notify
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.clinical.coverage import coverage_notes
@@ -25,7 +25,7 @@ _ROWS_AT_A_TIME = 1 << 17
 
 @dataclass(frozen=True)
 class Patients:
-    """Covariates to score. `long` has a row a visit, and `readings` follows it."""
+    """People to score. `long` has a row a visit, and `readings` follows it."""
 
     data: Data
     study: Study
@@ -50,7 +50,7 @@ class Patients:
         _check_against_norms(norms, long, readings)
         for name in readings.scores:
             if caution := study.tests[name].caution:
-                notices.warning(f"{name}: {caution}")
+                notify("test_caution", test=name, caution=caution)
         return cls(data, study, table, long, readings)
 
     def with_results(self, columns: Columns) -> Any:
@@ -96,10 +96,7 @@ def _check_against_norms(norms: NormRecord, table: DataTable, readings: Readings
         refuse_hidden_formats(table, column, values, norms.study.tests[name], fitted)
         codes = fitted.support.suspect_codes
         if codes and (rows := np.flatnonzero(np.isin(values, codes))).size:
-            notices.warning(
-                f"{table.cells(column, rows)}. That looks like a missing-value code, "
-                "and lies far beyond every healthy score, so such rows get no z."
-            )
+            notify("suspected_code", cells=table.cells(column, rows))
     with np.errstate(all="ignore"):  # unusable cells flow through, and are left out below
         for note in coverage_notes(norms, readings.covariates):
             rows = np.flatnonzero(note.applies)

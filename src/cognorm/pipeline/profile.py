@@ -8,26 +8,20 @@ from scipy import special
 from cognorm.base.arrays import Array
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.single_case import has_single_case_p, single_case_p
-from cognorm.clinical.whole import LOW_CUT, battery_of, compare_pair, read_as_whole
+from cognorm.clinical.whole import battery_of, compare_pair, read_as_whole
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
-from cognorm.pipeline.scoring import score_columns
 
 Pairs = Collection[Sequence[str]]
-
-
-def scores_and_profile(norms: NormRecord, readings: Readings, cut: float, pairs: Pairs) -> Columns:
-    columns = score_columns(norms, readings)
-    z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
-    return columns | profile_columns(norms, readings, z, cut, pairs)
 
 
 def profile_columns(
     norms: NormRecord,
     readings: Readings,
     z: Mapping[str, Array],
-    cut: float = LOW_CUT,
+    cut: float = LOW_SCORE.z,
     pairs: Pairs = (),
 ) -> Columns:
     """What the norms cannot tell is left blank."""
@@ -49,7 +43,9 @@ def profile_columns(
 
 def _single_cases(norms: NormRecord, z: Mapping[str, Array], readings: Readings) -> Columns:
     columns: Columns = {}
-    for name in (name for name in z if has_single_case_p(norms.tests[name])):
+    for name in z:
+        if not has_single_case_p(norms.tests[name]):
+            continue
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked
             p, _ = single_case_p(
                 norms.study, name, norms.tests[name], readings.scores[name], readings.covariates

@@ -14,6 +14,7 @@ from cognorm.methods.sample import Sample
 from cognorm.model.codes import suspect_codes
 from cognorm.model.fitted import Support
 from cognorm.model.strata import MIN_CONTROLS
+from cognorm.study.settings import Study
 
 MIN_PER_LEVEL = 3
 """The coefficient of a rarer level would give its members' scores away."""
@@ -71,9 +72,7 @@ def _refuse_uneven(weights: Array) -> None:
         return
     if (count := round(effective_count(weights))) < MIN_CONTROLS:
         raise FitError(
-            f"the weights are so uneven that {weights.size:,} controls are as precise as {count}, "
-            f"and norms need {MIN_CONTROLS}. Check the largest weights for missing codes, trim "
-            "them, or rake to fewer margins."
+            "weights_too_uneven", count=weights.size, effective=count, needed=MIN_CONTROLS
         )
 
 
@@ -84,19 +83,17 @@ def sample_for(controls: Controls, name: str) -> TestSample:
     categorical = {key: c.levels for key, c in study.covariates.items() if c.levels}
     score, weights = score[used], controls.weights[used]
     if score.size < MIN_CONTROLS:
-        raise FitError(f"only {score.size} controls have a score, and norms need {MIN_CONTROLS}.")
+        raise FitError("too_few_scores", count=score.size, needed=MIN_CONTROLS)
     _refuse_uneven(weights)
     if np.ptp(score) == 0:
-        raise FitError(f"every control scored {score[0]:g}, so there is no spread to norm.")
+        raise FitError("all_scores_equal", value=score[0])
     covariates = {key: values[used] for key, values in controls.covariates.items()}
     varying = {key: values for key, values in covariates.items() if np.ptp(values) > 0}
-    for key in (key for key in covariates if key not in varying):
-        only = (
-            list(categorical[key])[int(covariates[key][0])]
-            if key in categorical
-            else f"{covariates[key][0]:g}"
-        )
-        notes.append(Message("constant_covariate", covariate=key, value=only))
+    notes += [
+        _constant_note(study, key, values[0])
+        for key, values in covariates.items()
+        if key not in varying
+    ]
     weights = weights / weights.max()
     weights *= effective_count(weights) / weights.sum()
     support = Support(
@@ -109,3 +106,9 @@ def sample_for(controls: Controls, name: str) -> TestSample:
     decimals = rounding(score, step, test.range)
     sample = Sample(study, test, score * test.sign, varying, weights, step, decimals)
     return TestSample(sample, support, tuple(left_out), tuple(notes), used)
+
+
+def _constant_note(study: Study, covariate: str, value: float) -> Message:
+    levels = list(study.covariates[covariate].levels or ())
+    shown = levels[int(value)] if levels else f"{value:g}"
+    return Message("constant_covariate", covariate=covariate, value=shown)

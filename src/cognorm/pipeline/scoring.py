@@ -8,12 +8,13 @@ from scipy import special
 
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import scales
-from cognorm.clinical.scales import FLAG_AT
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
+from cognorm.pipeline.profile import Pairs, profile_columns
 
 EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "profile")
 
@@ -30,22 +31,26 @@ def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str]
     columns: Columns = {}
     results = score_all(norms, readings)
     for name, scores in results.items():
-        own: Columns = {
+        of_test: Columns = {
             "z": scores.z,
             "percentile": scores.percentile,
             "z_low": scores.z_low,
             "z_high": scores.z_high,
             "status": Words(*scores.status_words()),
         }
-        own |= _extra_columns(norms, name, readings, scores, extras)
-        columns |= {f"{name}_{suffix}": cells for suffix, cells in own.items()}
+        of_test |= _extra_columns(norms, name, readings, scores, extras)
+        columns |= {f"{name}_{suffix}": cells for suffix, cells in of_test.items()}
     if "profile" in extras:
-        from cognorm.pipeline.profile import profile_columns
-
         columns |= profile_columns(
             norms, readings, {name: scores.z for name, scores in results.items()}
         )
     return columns
+
+
+def scores_and_profile(norms: NormRecord, readings: Readings, cut: float, pairs: Pairs) -> Columns:
+    columns = score_columns(norms, readings)
+    z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
+    return columns | profile_columns(norms, readings, z, cut, pairs)
 
 
 def _known_extras(extras: Collection[str]) -> list[str]:
@@ -53,7 +58,9 @@ def _known_extras(extras: Collection[str]) -> list[str]:
     chosen = [part.strip().lower() for word in words for part in word.split(",")]
     for word in chosen:
         if word not in (*EXTRAS, "all"):
-            raise CognormError(f'There is no extra "{word}". {suggestion(word, (*EXTRAS, "all"))}')
+            raise CognormError(
+                "unknown_extra", value=word, suggestion=suggestion(word, (*EXTRAS, "all"))
+            )
     return list(EXTRAS) if "all" in chosen else chosen
 
 
@@ -86,8 +93,8 @@ def _extra_columns(
         band = scales.aacn_band(scores.percentile, scales.has_marked_ceiling(top))
         columns["label"] = Words(np.where(no_z, 0, band + 1), [None, *scales.AACN_LABELS])
     if "flags" in extras:
-        columns["low"] = np.where(no_z, np.nan, scores.z <= -FLAG_AT)
-        columns["high"] = np.where(no_z, np.nan, scores.z >= FLAG_AT)
+        columns["low"] = np.where(no_z, np.nan, scores.z <= LOW_SCORE.z)
+        columns["high"] = np.where(no_z, np.nan, scores.z >= -LOW_SCORE.z)
     return columns
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
+from cognorm.base.message import in_words
 from cognorm.base.schema import Frozen, Ordered, Positive, Record
 
 Method = Literal["naive", "stratified", "stratified-rank", "linear", "linear-rank", "scam", "joint"]
@@ -71,7 +72,17 @@ Codes = Annotated[tuple[Code, ...], BeforeValidator(as_list)]
 
 
 class Measure(Record):
-    """What covariates and tests have in common: a column, and how to print it."""
+    """What covariates and tests have in common: a column, and how to print it.
+
+    Attributes
+    ----------
+    column : str
+        Where the table has it. `Study` fills in the measure's own name.
+    missing : tuple
+        Codes that mean "not known".
+    label, unit : str or None
+        For figures, tables and calculators. Some units also allow other ways to write a value.
+    """
 
     column: str = ""
     missing: Codes = ()
@@ -81,8 +92,9 @@ class Measure(Record):
     @model_validator(mode="before")
     @classmethod
     def _nothing_left_open(cls, given: Any) -> Any:
-        if isinstance(given, Mapping) and (open_ := [k for k, v in given.items() if str(v) == "?"]):
-            raise ValueError(f'replace the "?" of {" and ".join(open_)}; its TO DO note says how')
+        settings = given if isinstance(given, Mapping) else {}
+        if unset := [key for key, value in settings.items() if str(value) == "?"]:
+            raise ValueError(f'replace the "?" of {in_words(unset)}; its TO DO note says how')
         return given
 
     @property
@@ -95,7 +107,23 @@ class Measure(Record):
 
 
 class Covariate(Measure):
-    """Something about a person that the norms adjust for."""
+    """Something about a person that the norms adjust for.
+
+    Attributes
+    ----------
+    range : (float, float)
+        The values that are possible at all.
+    clamp : (float, float) or None
+        Possible values beyond these count as these.
+    bands : tuple of float or None
+        The lower edges of strata and of printed tables.
+    levels : mapping or None
+        For a categorical covariate, each level's codes by its name.
+    margins : mapping, tuple or None
+        The population's share of each level or band, to rake the weights to.
+    born : str or None
+        For age, a column of birth dates to compute it from.
+    """
 
     range: Interval = (-math.inf, math.inf)
     clamp: Interval | None = None
@@ -128,7 +156,7 @@ class Covariate(Measure):
 
 
 class ScamSettings(Record):
-    """The choices that Kornak et al. made for each test."""
+    """The choices that Kornak et al. made for each test. docs/methods.md defines them."""
 
     sd_shape: Literal["increasing", "decreasing", "free"] | None = None
     weight_windows: bool = True
@@ -139,7 +167,31 @@ class ScamSettings(Record):
 
 
 class Test(Measure):
-    """One score to be normed."""
+    """One score to be normed.
+
+    Attributes
+    ----------
+    better : {"higher", "lower"}
+        Which way the good scores lie.
+    range : (float, float)
+        The possible scores. Either end may be infinite.
+    whole : bool
+        Whether only whole numbers are possible.
+    impossible : tuple of float
+        Scores inside the range that nobody can get.
+    step : float or None
+        The gap between neighbouring scores. By default it is read from the controls.
+    domain : str or None
+        Tests of one domain make a composite.
+    caution : str or None
+        A sentence shown wherever the test is scored.
+    age_effect : {"worsens", "improves", "free"} or None
+        Holds the median to one direction. By default the data decide.
+    method : str or None
+        This test's method, in place of the study's.
+    scam : ScamSettings
+        Used by the scam method alone.
+    """
 
     better: Annotated[Literal["higher", "lower"], ANY_CASE]
     range: Interval
@@ -167,16 +219,16 @@ class Test(Measure):
 
     @property
     def sign(self) -> int:
-        """Multiplying a raw score by this turns it so that higher is better."""
+        """Multiplying a raw score by this orients it, so that higher is better."""
         return 1 if self.better == "higher" else -1
 
     @property
     def age_sign(self) -> int:
-        """Which way a oriented score is declared to go with age; 0 if it may go either way."""
+        """Which way an oriented score is declared to go with age; 0 if it may go either way."""
         return {"worsens": -1, "improves": 1}.get(self.age_effect or "", 0)
 
     @property
     def oriented_range(self) -> tuple[float, float]:
-        """The worst and the best possible score, turned."""
+        """The worst and the best possible score, oriented."""
         low, high = self.range
         return (low, high) if self.sign > 0 else (-high, -low)

@@ -1,6 +1,5 @@
 """The study file: which columns mean what, and how to norm each test."""
 
-import tomllib
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -17,26 +16,73 @@ from pydantic import (
 
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
-from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_text
+from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
 from cognorm.study.measures import ANY_CASE, METHODS, Covariate, Method, Test, as_list
 from cognorm.study.roles import AGE, ROLES
 
 WAVE = "{wave}"
 """Stands for each of `waves` in the column names of visits that lie side by side."""
 READY_STUDIES = Path(__file__).parent / "ready"
-MAX_BYTES = 4 << 20
 MAX_COVARIATES = 20
 
 
 class Robust(Record):
-    """Who counts as having stayed healthy."""
+    """Who counts as having stayed healthy.
+
+    Attributes
+    ----------
+    always : str
+        A condition that must hold at every visit.
+    follow_up : float
+        The fewest years for which it must be known to hold.
+    """
 
     always: str
     follow_up: Annotated[FiniteFloat, Field(ge=0)] = 0.0
 
 
 class Study(Record):
-    """A study's settings. `Study.load` takes the path of a TOML file, or a dict."""
+    """A study's settings: which column is what, and how to norm each test.
+
+    The parameters are the keys of a study file. Wherever a study is asked for, a path or a dict
+    does as well.
+
+    Parameters
+    ----------
+    tests : mapping
+        Each test's settings by its name. `better` and `range` are required.
+    covariates : mapping, optional
+        Each covariate's settings by its name. "age", "education" and "sex" have roles.
+    title : str, optional
+        Printed on tables, reports and calculators.
+    id : str, optional
+        The column that identifies a person.
+    visit : str, optional
+        A column that orders a person's visits.
+    date : str, optional
+        The column of the visit's date.
+    date_format : str, optional
+        How text dates are written, such as "%d/%m/%Y".
+    waves : sequence of str, optional
+        For visits side by side, what "{wave}" stands for in column names.
+    constant : sequence of str, optional
+        In a REDCap export, columns that cannot change between visits.
+    keep : str, optional
+        An SQL condition that picks the controls.
+    robust : mapping, optional
+        `always`, a condition that must hold at every visit, and `follow_up` in years.
+    weight : str, optional
+        A column of sampling weights.
+    method : str, optional
+        The method for tests that name none.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> study = cognorm.Study(tests={"moca": {"better": "higher", "range": [0, 30]}})
+    >>> study.tests["moca"].column
+    'moca'
+    """
 
     title: str | None = None
     id: str | None = None
@@ -56,7 +102,7 @@ class Study(Record):
         try:
             super().__init__(**settings)
         except ValidationError as error:
-            raise StudyError(f"The study needs correcting:\n{explain(error)}") from None
+            raise StudyError("invalid_study", *explain(error)) from None
 
     @field_validator("covariates", "tests")
     @classmethod
@@ -86,27 +132,37 @@ class Study(Record):
 
     @classmethod
     def load(cls, source: "StudyLike") -> "Study":
+        """Read a study's settings.
+
+        Parameters
+        ----------
+        source : path, dict or Study
+            A study file, its content, or the name of a ready study.
+
+        Returns
+        -------
+        Study
+            The checked settings.
+
+        Examples
+        --------
+        >>> import cognorm
+        >>> cognorm.Study.load("ecas").title
+        'ECAS norms'
+        """
         if isinstance(source, Study):
             return source
         if isinstance(source, Mapping):
             return cls(**source)
         if not isinstance(source, str | PathLike):
-            raise StudyError(f"A study is a path, a dict or a Study, not {type(source).__name__}.")
-        try:
-            return cls(**tomllib.loads(read_text(_study_file(Path(source)), MAX_BYTES, StudyError)))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise StudyError(
-                f"{source} is not valid TOML: {error}. "
-                'Text needs straight quotes, as in better = "lower", and decimals a point.'
-            ) from None
+            raise StudyError("not_a_study", type=type(source).__name__)
+        return cls(**read_toml(_study_file(Path(source)), StudyError))
 
     def measure(self, name: str) -> Covariate | Test:
         """The covariate or test of that name."""
         measures: dict[str, Covariate | Test] = {**self.covariates, **self.tests}
         if name not in measures:
-            raise StudyError(
-                f'No covariate or test is named "{name}". {suggestion(name, measures)}'
-            )
+            raise StudyError("unknown_measure", value=name, suggestion=suggestion(name, measures))
         return measures[name]
 
     @property
@@ -117,9 +173,11 @@ class Study(Record):
 
     @property
     def conditions(self) -> list[str]:
+        """`keep` and `robust.always`, as far as they are given."""
         return [text for text in (self.keep, self.robust and self.robust.always) if text]
 
     def label(self, name: str) -> str:
+        """What to print for a covariate or test."""
         return self.measure(name).label or name
 
     def unit(self, name: str) -> str:
@@ -132,7 +190,7 @@ class Study(Record):
     def method_for(self, test: str, override: str | None = None) -> Method:
         chosen = override or self.tests[test].method or self.method or "joint"
         if chosen not in METHODS:
-            raise StudyError(f'There is no method "{chosen}". {suggestion(chosen, METHODS)}')
+            raise StudyError("unknown_method", value=chosen, suggestion=suggestion(chosen, METHODS))
         return chosen
 
 
