@@ -82,6 +82,7 @@ SCORES = [
     ("span", "2", BAD),
     ("span", "6.5", BAD),
     ("span", "5%", BAD),
+    ("difference", "120%", 120),
     ("difference", "−1", -1),
     ("difference", "1 234", 1234),
     ("difference", "1,234.5", 1234.5),

@@ -43,7 +43,7 @@ def open_scale(low, high, **test):
     [
         ((14, 30), "lower", 0, [77, 88, 96, 99, 400], [996, 999]),
         ((250, 600), "lower", 0, [777, 888], [999, 9999]),
-        ((0, 5), "lower", 0, [30], [99]),
+        ((0, 5), "lower", 0, [30, 77, 99], [996]),
         ((5, 45), "higher", 0, [0, 60], [88, 99, 996]),
         ((20, 70), "higher", -np.inf, [-1, -4, -9], [-99, -999]),
         ((20, 200), "lower", -np.inf, [-1, -9], [-99, 996]),
@@ -53,6 +53,13 @@ def test_codes_and_poor_scores_are_told_apart(controls, better, lowest, real, co
     norms = open_scale(*controls, better=better, range=[lowest, np.inf])
     assert norms.score(patient(score=real)).score_z.notna().all()
     assert set(norms.score(patient(score=codes)).score_status) == {"invalid_score"}
+
+
+def test_a_superb_99_is_a_code_even_inside_the_range():
+    assert open_scale(10, 40).score(patient(score=99)).score_status[0] == "invalid_score"
+    assert open_scale(40, 90).score(patient(score=99)).score_z[0] > 2
+    with pytest.raises(cognorm.DataError, match="missing code"):
+        cognorm.fit(cohort().assign(score=lambda d: (d.score // 3).where(d.index > 9, 99)), study())
 
 
 def test_a_control_with_a_small_negative_difference_is_ordinary():

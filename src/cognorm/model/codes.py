@@ -1,8 +1,6 @@
-"""Spotting missing-value codes that nobody declared, such as 99 and 996.
+"""Spotting missing-value codes that nobody declared, such as 99 and 996."""
 
-Only a scale's open end needs this: elsewhere the range catches them.
-"""
-
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,13 +18,16 @@ class _Gaps(NamedTuple):
     """On the worse side, for a control."""
     patient: float
     """On the worse side, for a patient, who may truly be far out."""
+    within_range: float = math.inf
+    """On the better side, where a finite range says that the score is possible."""
 
 
 _USUAL_CODES = {
     (995, 996, 997, 998, 999, 9998, 9999, 99999, -999, -9999): _Gaps(0.25, 0.25, 0.25),
     (777, 888, 7777, 8888, -88, -99): _Gaps(0.25, 0.25, 1.5),
-    (77, 88, 95, 96, 97, 98, 99): _Gaps(0.5, 1.5, 10),
-    (-1, -4, -7, -8, -9): _Gaps(1.5, 0.5, 10),
+    (77, 88): _Gaps(0.5, 1.5, math.inf),
+    (95, 96, 97, 98, 99): _Gaps(0.5, 1.5, math.inf, within_range=1),
+    (-1, -4, -7, -8, -9): _Gaps(1.5, 0.5, math.inf),
 }
 _CODES = np.array([code for codes in _USUAL_CODES for code in codes], float)
 _GAPS = _Gaps(*np.array([gaps for codes, gaps in _USUAL_CODES.items() for _ in codes]).T)
@@ -35,15 +36,17 @@ _WILD_SPANS = 10
 
 def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> Array:
     """Which of the values are likely codes, or wild. `sign` is 0 where no side is the better."""
-    if np.isfinite(ends).all() or not controls.size:
+    if not controls.size:
         return np.zeros(values.size, bool)
+    is_code = np.isin(values, _far_codes(controls, ends, sign, _GAPS.control))
+    if np.isfinite(ends).all():
+        return is_code
     low, high = np.quantile(controls, [0.05, 0.95], method="nearest")
     # Where nearly everyone ties, the few other scores set the scale.
     span = max(high - low, float(np.ptp(np.quantile(np.unique(controls), [0.25, 0.75]))))
     is_count_of_few = high - low <= 2 and not np.any(controls % 1)
     reach = np.inf if is_count_of_few else _WILD_SPANS * span
-    wild = _open_beyond(values, low - reach, high + reach, ends)
-    return wild | np.isin(values, _far_codes(controls, ends, sign, _GAPS.control))
+    return is_code | _open_beyond(values, low - reach, high + reach, ends)
 
 
 def suspect_codes(healthy: Array, ends: Ends, sign: int) -> tuple[float, ...]:
@@ -65,12 +68,16 @@ def likely_codes(values: Array) -> list[float]:
 
 
 def _far_codes(healthy: Array, ends: Ends, sign: int, worse_side: Array | float) -> list[float]:
-    plain = healthy[~np.isin(healthy, _CODES)] if healthy.size > 2 else healthy
-    if np.isfinite(ends).all() or not plain.size:
+    if np.isfinite(ends).all() and not (sign > 0 and ends[1] > _CODES[_CODES > 0].min()):
         return []
-    below = np.ptp(plain) * (_GAPS.better_side if sign < 0 else worse_side)
-    above = np.ptp(plain) * (_GAPS.better_side if sign > 0 else worse_side)
-    return _CODES[_open_beyond(_CODES, plain.min() - below, plain.max() + above, ends)].tolist()
+    plain = healthy[~np.isin(healthy, _CODES)] if healthy.size > 2 else healthy
+    if not plain.size or not (span := np.ptp(plain)):
+        return []
+    below = span * (_GAPS.better_side if sign < 0 else worse_side)
+    above = span * (_GAPS.better_side if sign > 0 else worse_side)
+    far = _open_beyond(_CODES, plain.min() - below, plain.max() + above, ends)
+    superb = (sign > 0) & (plain.max() + span * _GAPS.within_range < _CODES) & (ends[1] > _CODES)
+    return _CODES[far | superb].tolist()
 
 
 def _open_beyond(values: Array, low: Array, high: Array, ends: Ends) -> Array:

@@ -17,6 +17,11 @@ _FORMS: dict[str, Callable[..., Band]] = {
     r"(?:>|over)(\d+)": lambda low: (low + 1, math.inf),
     rf">={_NUMBER}": lambda low: (low, math.inf),
     rf"{_NUMBER}(?:\+|(?:and|or)(?:over|older|more))": lambda low: (low, math.inf),
+    r"\((\d+)(?:\.0)?,(\d+)(?:\.0)?\]": lambda low, high: (
+        low + 1,
+        high + 1,
+    ),  # as R and pandas cut
+    rf"\[{_NUMBER},{_NUMBER}\)": lambda low, high: (low, high),
     r"(\d+)": lambda only: (only, only + 1),
 }
 _SIGNS = str.maketrans({"–": "-", "—": "-", "−": "-", "≥": ">=", "≤": "<="})

@@ -69,7 +69,12 @@ class Notation(NamedTuple):
             per_cent = 1 if measure.is_percentage else None
             return cls(codes, units, per_cent, top=top, bottom=bottom, past_bound=1)
         low, high = measure.range
-        takes_percent = high == 100 or measure.is_percentage or not measure.unit
+        # 20% of a count such as the MoCA is not 20.
+        takes_percent = (
+            high == 100
+            or measure.is_percentage
+            or (high > 100 and not (measure.unit or measure.whole))
+        )
         return cls(
             codes,
             (*units, "sec", "s") if measure.in_seconds else units,
