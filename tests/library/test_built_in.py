@@ -1,3 +1,8 @@
+"""The built-in norms. Tests that take `shared` compare every figure with its listing."""
+
+import tomllib
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -92,6 +97,19 @@ def test_tombaugh_has_every_published_cell(end, shared):
     )
     scored = cognorm.load("tombaugh-tmt").score(people)
     np.testing.assert_allclose(scored.select("trails_a_z", "trails_b_z"), [[-1, -2]] * len(table))
+
+
+def test_group_sizes_are_as_listed(shared):
+    def tables(name):
+        file = Path(cognorm.__file__).parent / f"library/norms/{name}.toml"
+        for test, settings in tomllib.loads(file.read_text(encoding="utf-8"))["tests"].items():
+            table = settings["table"]
+            yield test, [row[table["columns"].index("n")] for row in table["rows"]]
+
+    for test, sizes in tables("uds3-stratified"):
+        assert sizes == strata(shared, test)["n"].to_list(), test
+    for test, sizes in tables("tombaugh-tmt"):
+        assert sizes == figures(shared, "tombaugh2004_tmt")["n"].to_list(), test
 
 
 def test_tombaugh_scores_no_child_and_no_missing_code():
