@@ -3,6 +3,7 @@
 Usage: python -m benchmarks [SECTION ...]
 """
 
+import os
 import re
 import shutil
 import sys
@@ -15,9 +16,10 @@ from benchmarks import accuracy, follow_up, peers, speed, versus_r
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
-REAL = ROOT.parent / "shared" / "data" / "real"
+DATA = os.environ.get("COGNORM_DATA", "")
+REAL = Path(DATA) / "data" / "real"
 
-_NO_DATA = None if REAL.is_dir() else f"the real data sets are not in {REAL}"
+_NO_DATA = None if DATA and REAL.is_dir() else "COGNORM_DATA names no folder that holds data/real"
 SECTIONS = {
     "peers": (versus_r.tables, None if shutil.which(peers.RSCRIPT) else "Rscript was not found"),
     "coverage": (accuracy.coverage_tables, None),

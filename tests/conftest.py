@@ -27,11 +27,12 @@ def program(*names):
 
 @pytest.fixture(scope="session")
 def shared():
-    """Real data sets, which belong to others and so live beside the repository."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
-    if not folder.is_dir():
-        pytest.skip("the real data sets are not in ../shared")
-    return folder
+    """Real data sets, which belong to others and so live outside the repository."""
+    if not (folder := os.environ.get("COGNORM_DATA")):
+        pytest.skip("COGNORM_DATA does not name the folder of real data sets")
+    if not Path(folder).is_dir():
+        pytest.fail(f"COGNORM_DATA names {folder}, which is not a folder")
+    return Path(folder).resolve()
 
 
 @pytest.fixture(scope="session")
