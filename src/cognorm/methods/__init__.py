@@ -1,17 +1,98 @@
-"""The norming methods. Each estimates the pieces of the one fitted form from a `Sample`."""
+"""The norming methods. Each estimates the pieces of the one fitted form from a `Sample`.
+
+To add a method, write its fitter and give it an entry in `METHODS`.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from cognorm.methods import joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
-from cognorm.study.measures import Method
 
-FITTERS: dict[Method, Callable[[Sample], Fit]] = {
-    "naive": linear.fit_naive,
-    "stratified": stratified.fit_z,
-    "stratified-rank": stratified.fit_rank,
-    "linear": linear.fit_z,
-    "linear-rank": linear.fit_rank,
-    "scam": scam.fit,
-    "joint": joint.fit,
+
+@dataclass(frozen=True)
+class Method:
+    """A way to fit norms, and the words that describe it.
+
+    Attributes
+    ----------
+    fit : callable
+        Fits one test's controls, or raises `FitError`.
+    description : str
+        One line that completes "A score is set against".
+    sentence : str
+        For a paper's methods section, starting in mid-sentence. It is a template that may use
+        `{covariates}` and `{strata}`.
+    """
+
+    fit: Callable[[Sample], Fit]
+    description: str
+    sentence: str
+
+
+_CLASSIC = "Percentiles assume normality, and intervals follow Crawford and Garthwaite, 2002."
+_RANK = (
+    "as the percentage of controls who did worse plus half of those who tied, with "
+    "its interval (Crawford et al., 2009); z is that percentile's normal deviate."
+)
+
+METHODS: dict[str, Method] = {
+    "naive": Method(
+        fit=linear.fit_naive,
+        description="the mean and SD of all controls",
+        sentence=("z was the distance from the mean of all controls, in their SDs. " + _CLASSIC),
+    ),
+    "stratified": Method(
+        fit=stratified.fit_z,
+        description="the mean and SD of controls in the same bands",
+        sentence=(
+            "z was the distance from the mean of the person's stratum{strata}, in its SDs. "
+            + _CLASSIC
+        ),
+    ),
+    "stratified-rank": Method(
+        fit=stratified.fit_rank,
+        description="the ranked scores of controls in the same bands",
+        sentence=("scores were ranked within the person's stratum{strata}, " + _RANK),
+    ),
+    "linear": Method(
+        fit=linear.fit_z,
+        description="a straight-line regression, with one SD for everyone",
+        sentence=(
+            "scores were regressed on {covariates} by least squares, and z was the residual "
+            "divided by the residual SD. " + _CLASSIC
+        ),
+    ),
+    "linear-rank": Method(
+        fit=linear.fit_rank,
+        description="the ranked residuals of that regression",
+        sentence=(
+            "scores were regressed on {covariates} by least squares, and residuals were "
+            "ranked, " + _RANK
+        ),
+    ),
+    "scam": Method(
+        fit=scam.fit,
+        description="a curve over age, with an SD that changes with age",
+        sentence=(
+            "we used the two stages of Kornak et al., 2019. The mean was an additive model of "
+            "{covariates}, with a penalised spline of age, constrained where its effect was "
+            "monotone (Pya and Wood, 2015). The residuals' SD in a sliding window of age was "
+            "smoothed by a second spline, and z was the residual divided by the fitted SD."
+        ),
+    ),
+    "joint": Method(
+        fit=joint.fit,
+        description="curves for centre and spread, allowing for skew, ties, floors and ceilings",
+        sentence=(
+            "the distribution of scores given {covariates} was fitted by penalised "
+            "likelihood, as P(score ≤ k) = Φ(g((h(k + ½) − μ) / σ)), with k counted in steps "
+            "of the scale. Here h is a smooth increasing transformation, g a sinh-arcsinh "
+            "function (Jones and Pewsey, 2009), and the centre μ and spread σ vary smoothly "
+            "with any covariates, with smoothness estimated from the data. Each score "
+            "contributed the probability of its interval, which allows for ties, floors and "
+            "ceilings. z is the normal deviate of the probability of a worse score plus half "
+            "that of a tie."
+        ),
+    ),
 }

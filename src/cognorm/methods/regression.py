@@ -7,7 +7,6 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import FitError
-from cognorm.base.message import listing
 from cognorm.methods.sample import Sample
 from cognorm.model.surface import Levels, Line, Surface, Term
 
@@ -112,10 +111,7 @@ class Regression:
         residuals = sample.score - design.matrix @ coefficients
         r2 = adjusted_r2(sample.score, residuals, weights, df)
         if r2 > 1 - 1e-10:
-            raise FitError(
-                "the covariates determine the score exactly, so it has no spread. "
-                "Check that the test's column is not also a covariate."
-            )
+            raise FitError("score_determined_by_covariates")
         sd = float(np.sqrt(weights @ residuals**2 / df))
         return cls(design, coefficients, residuals, df, sd, r2)
 
@@ -133,8 +129,10 @@ def adjusted_r2(values: Array, residuals: Array, weights: Array, df: float) -> f
 def refuse_too_few(sample: Sample, coefficients: int, controls_each: float) -> None:
     if round(sample.n) < (needed := round(coefficients * controls_each)):
         raise FitError(
-            f"{sample.size_in_words} are too few for {coefficients} coefficients, which need "
-            f"{needed}. Drop a covariate, merge levels, or add controls."
+            "too_few_for_coefficients",
+            controls=sample.size_message,
+            coefficients=coefficients,
+            needed=needed,
         )
 
 
@@ -153,7 +151,4 @@ def refuse_redundant(sample: Sample) -> None:
             slopes = np.linalg.solve(correlation[:column, :column], correlation[:column, column])
             sources = {design.factors[i].of: None for i in np.flatnonzero(np.abs(slopes) > 0.05)}
             sources.pop(factor.of, None)
-            raise FitError(
-                f'the covariate "{factor.of}" is redundant: it follows from {listing(sources)}. '
-                "Remove one of them from the study."
-            )
+            raise FitError("redundant_covariate", covariate=factor.of, others=list(sources))

@@ -53,7 +53,7 @@ def fit_retest(
     people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
     weights = weights[usable] / weights[usable].max()
     if round(effective_count(np.bincount(person[usable], weights) / visits.clip(1))) < MIN_PEOPLE:
-        raise FitError(f"those who came back are as precise as under {MIN_PEOPLE} people.")
+        raise FitError("too_few_retested", needed=MIN_PEOPLE)
     # One person's visits are alike, so they count for less than as many people would.
     discount = np.sqrt(visits[person[usable]]).mean()
     study = Study.load(_STUDY)

@@ -10,7 +10,7 @@ from cognorm.study.measures import Test
 from cognorm.study.settings import Study
 
 MIN_OFF_MODE = 8
-"""Fewer controls away from the commonest score show neither a scale's step nor what is a slip."""
+"""With fewer controls away from the commonest score, neither the step nor outliers can be told."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Sample:
         return float(self.weights.sum())
 
     @property
-    def size_in_words(self) -> str:
-        words = f"{self.score.size:,} controls"
-        weighted = round(self.n) < self.score.size
-        return words + (f" (weighted; as precise as {self.n:,.0f})" if weighted else "")
+    def size_message(self) -> Message:
+        """The number of controls, and their effective number if weights make it smaller."""
+        if round(self.n) < self.score.size:
+            return Message("weighted_control_count", count=self.score.size, effective=self.n)
+        return Message("control_count", count=self.score.size)
 
     def level_count(self, covariate: str) -> int:
         """0 for a numeric covariate."""

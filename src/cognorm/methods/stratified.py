@@ -49,10 +49,7 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
             if ranked:
                 tallies[index] = tally((score - means[index]) / sds[index], weights, _SCORE_GRID)
     if not any(counts):
-        raise FitError(
-            f"no stratum has {MIN_CONTROLS} controls with differing scores. "
-            "Use wider bands, fewer covariates, or a regression method."
-        )
+        raise FitError("no_usable_stratum", needed=MIN_CONTROLS)
     notes = []
     if gaps:
         notes.append(
@@ -86,10 +83,7 @@ def _stratify(sample: Sample) -> tuple[Strata, list[Array]]:
     }
     size = math.prod(map(len, edges.values()))
     if size > MAX_STRATA:
-        raise FitError(
-            f"the bands and levels make {size:,} strata, over the limit of {MAX_STRATA:,}. "
-            "Use wider bands, fewer covariates, or a regression method."
-        )
+        raise FitError("too_many_strata_to_fit", count=size, limit=MAX_STRATA)
     strata = Strata(edges=edges, counts=(1,) * size)
     index = np.where(strata.covers(sample.covariates), strata.index(sample.covariates), size)
     index = np.broadcast_to(index, sample.score.shape)

@@ -7,7 +7,7 @@ from cognorm.base.errors import FitError
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
-from cognorm.methods import FITTERS
+from cognorm.methods import METHODS
 from cognorm.methods.battery import fit_battery
 from cognorm.methods.regression import refuse_redundant
 from cognorm.methods.retest import fit_retest
@@ -60,7 +60,7 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
     controls, chosen = controls.of_test(name), controls.study.method_for(name, method)
     sample, support, left_out, notes, _ = sample_for(controls, name)
     refuse_redundant(sample)
-    result = FITTERS[chosen](sample)
+    result = METHODS[chosen].fit(sample)
     fitted = FittedTest(
         method=chosen,
         n=sample.score.size,

@@ -23,7 +23,7 @@ def enforced(posterior: Posterior, rows: Array) -> Array:
     lowest = _MARGIN - rows @ posterior.mean
     move, _, outcome, _ = daqp.solve(np.eye(size), np.zeros(size), rows @ root, unbounded, lowest)
     if outcome < 1:
-        raise FitError('no curve has the declared age_effect. Set age_effect = "free".')
+        raise FitError("age_effect_infeasible")
     return posterior.mean + root @ move
 
 

@@ -77,14 +77,7 @@ def maximise(
             break
         coefficients = coefficients + length * step
         value, gradient, information = trial
-    raise unsettled()
-
-
-def unsettled() -> FitError:
-    return FitError(
-        "the fit did not settle. Check the test's range and look for undeclared missing codes, "
-        "or name another method for it."
-    )
+    raise FitError("fit_not_converged")
 
 
 def _evaluate(parts: Likelihoods, coefficients: Array) -> tuple[float, Array, Array]:

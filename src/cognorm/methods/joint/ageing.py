@@ -46,7 +46,7 @@ def held_to(sign: int, effects: Effects, posterior: Posterior) -> Array:
             return best
         held = np.concatenate([held, sign * rows])
         best = enforced(posterior, held)
-    raise FitError('the age effect cannot be held to one direction. Set age_effect = "free".')
+    raise FitError("age_effect_not_held")
 
 
 def _rises(posterior: Posterior, effects: Effects, age: Basis, stride: int) -> Array:

@@ -23,7 +23,7 @@ from cognorm.model.fitted import Details
 from cognorm.model.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
 from cognorm.smoothing.mixture import mixed
-from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise, unsettled
+from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
 from cognorm.smoothing.shrinkage import Belief
 from cognorm.study.roles import AGE
 
@@ -58,7 +58,7 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
         with np.errstate(all="ignore"):
             averaged = _with_usual_shapes(plain, effects)
     except np.linalg.LinAlgError:
-        raise unsettled() from None
+        raise FitError("fit_not_converged") from None
     # Averaging over shapes leans on the Gaussian approximation, so the likelihood must confirm it.
     with np.errstate(all="ignore"):
         for candidate in (averaged, plain):
@@ -67,13 +67,10 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
             if sum(part.value for part in final) > plain.peak - _MAX_LOSS:
                 break
         else:
-            raise unsettled()
+            raise FitError("fit_not_converged")
     wild = float(sum(part.weights @ (part.wildness() > 0.9) for part in final))
     if wild > 2 + _MAX_WILD * sample.n:
-        raise FitError(
-            f"about {wild:.0f} controls' scores fit no distribution that suits the rest. Look for "
-            "undeclared missing codes, mixed units or a missing covariate, or name another method."
-        )
+        raise FitError("too_many_outliers", count=round(wild))
     details: Details = {"edf": round(float(posterior.edf.sum()), 1)}
     if age := effects.curve(AGE):
         found = (

@@ -50,9 +50,7 @@ def mean_shapes(sample: Sample, linear: Regression) -> dict[str, int]:
         shapes = {AGE: direction(sample.covariates[AGE], sample.score, sample.weights, others)}
     if monotone_education:
         if EDUCATION not in sample.covariates or sample.level_count(EDUCATION):
-            raise FitError(
-                'education = "monotone" needs a numeric education that varies. Remove it.'
-            )
+            raise FitError("scam_needs_education")
         shapes[EDUCATION] = 1 if linear.slope(EDUCATION) >= 0 else -1
     return shapes
 

@@ -55,7 +55,7 @@ def fit_spread(
     """The SD curve, and its adjusted R² against a constant."""
     count = windows.age.size
     if count < MIN_AGES or np.ptp(windows.sd) <= 1e-9 * windows.sd.max():
-        raise FitError("the SD windows are too few or all alike. Change scam.window, or use joint.")
+        raise FitError("scam_windows_unusable")
     weights = windows.n / windows.n.mean() if weighted else np.ones(count)
     basis = curve_basis(AGE, windows.age, span, shape)
     matrix = np.concatenate([np.ones((1, count)), basis.matrix({AGE: windows.age})])
@@ -66,9 +66,6 @@ def fit_spread(
     residuals = windows.sd - smooth.coefficients @ matrix
     values = smooth.coefficients[0] + basis.table @ smooth.coefficients[1:]
     if values.min() <= 0.02 * values.max():
-        raise FitError(
-            "the fitted SD falls to nothing at some ages, where controls are few or all score "
-            "alike. Widen scam.window, clamp age, or use joint."
-        )
+        raise FitError("scam_sd_vanishes")
     r2 = adjusted_r2(windows.sd, residuals, weights, max(count - smooth.edf, 0.5))
     return Curve(of=AGE, low=span[0], high=span[1], values=values.tolist()), r2

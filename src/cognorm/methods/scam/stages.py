@@ -72,11 +72,10 @@ def fit(sample: Sample) -> Fit:
 
 def _check(sample: Sample) -> None:
     if AGE not in sample.covariates or sample.level_count(AGE):
-        raise FitError("it smooths over age, so it needs a numeric age that varies. Use joint.")
+        raise FitError("scam_needs_age")
     if round(sample.n) < MIN_CONTROLS or np.unique(sample.covariates[AGE]).size < MIN_AGES:
         raise FitError(
-            f"it needs at least {MIN_CONTROLS} controls, of {MIN_AGES} or more different "
-            f"ages, and has {sample.size_in_words}. Use joint or linear."
+            "scam_needs_controls", needed=MIN_CONTROLS, ages=MIN_AGES, controls=sample.size_message
         )
     refuse_too_few(sample, Design.of(sample).matrix.shape[1], MIN_CONTROLS_PER_COEFFICIENT)
 
