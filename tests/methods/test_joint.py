@@ -51,7 +51,7 @@ def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient():
         return IntervalLikelihood(Edges(rows, model.split(coefficients)), sample.weights, 1e-5)
 
     saved = model.distribution(at, 0.0)
-    assert saved.shape.heap is not None
+    assert saved.shape.floor_mass is not None
     np.testing.assert_allclose(
         likelihood(at).edges.w, saved.deviates(sample.score, sample.covariates, (0, 20)), atol=1e-9
     )
@@ -107,11 +107,11 @@ def test_interactions_and_spread_appear_when_the_data_have_them(mean, sd):
 
 
 @pytest.mark.parametrize(
-    ("slope", "bend", "found"),
+    ("slope", "curvature", "found"),
     [(-0.4, 0, "worsens"), (0.4, 0, "improves"), (0, -0.04, "both"), (0, 0, "none")],
 )
-def test_finds_the_direction_of_age(slope, bend, found):
-    data = simulated(1500, lambda w: 60 + slope * (w.age - 67) + bend * (w.age - 67) ** 2)
+def test_finds_the_direction_of_age(slope, curvature, found):
+    data = simulated(1500, lambda w: 60 + slope * (w.age - 67) + curvature * (w.age - 67) ** 2)
     assert cognorm.fit(data, study()).tests["score"].details["age_effect"] == found
 
 
@@ -131,13 +131,15 @@ def test_a_declared_age_effect_holds_for_everyone_even_against_the_data(declared
     assert (sign * np.diff(medians, axis=0)).min() > -1e-9
 
 
-def test_a_few_wild_scores_do_not_distort_it():
+def test_a_few_mistyped_scores_do_not_distort_it():
     clean = cohort(600)
-    wild = clean.assign(score=[0, 1, 100, 2, 99, *clean.score[5:]])
+    mistyped = clean.assign(score=[0, 1, 100, 2, 99, *clean.score[5:]])
     probes = cohort(500, 1).loc[lambda d: abs(d.score - expected(d)) < 17]
 
     def distortion(method):
-        one, other = (cognorm.fit(d, study(), method).score(probes).score_z for d in (clean, wild))
+        one, other = (
+            cognorm.fit(d, study(), method).score(probes).score_z for d in (clean, mistyped)
+        )
         return np.sqrt(((one - other) ** 2).mean())
 
     assert distortion("joint") < 0.04 < 0.1 < distortion("linear")

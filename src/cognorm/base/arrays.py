@@ -34,16 +34,17 @@ def quantiles(values: Array, shares: ArrayLike, weights: Array) -> Array:
 
 
 def runs(size: int, length: int) -> list[slice]:
+    """Consecutive slices of at most `length` that cover `size` rows."""
     return [slice(start, start + length) for start in range(0, size, length)]
 
 
 def decimals_of(values: Array) -> int:
-    """The fewest that write every value, up to six."""
+    """The fewest decimals that write every value exactly, up to six."""
     return next((d for d in range(6) if np.abs(values.round(d) - values).max() < 1e-9), 6)
 
 
 def decimals_for(size: float) -> int:
-    """Enough for two significant digits of `size`, and at least one."""
+    """Enough decimals for two significant digits of `size`, and at least one."""
     return max(1, 1 - int(np.floor(np.log10(size or 1))))
 
 
@@ -51,8 +52,10 @@ def power_of_two(at_least: ArrayLike) -> Array:
     return 2.0 ** np.ceil(np.log2(at_least) - 1e-9)
 
 
-def blurred(value: float, sd: float, n: float, unit: float = 1.0, origin: float = 0.0) -> float:
-    """A figure from n people, moved by at most sd / n, onto a grid of halved or doubled units.
+def coarsened(value: float, sd: float, n: float, unit: float = 1.0, origin: float = 0.0) -> float:
+    """A figure from n people, rounded for privacy, which moves it by at most sd / n.
+
+    The grid starts at `origin`, and its step is `unit` times a power of two.
 
     Exact means of two groups that differ by one person would give that person's value away.
     """
@@ -66,11 +69,11 @@ def publishable_mean_and_sd(
     values: Array, weights: Array, unit: float = 1.0, origin: float = 0.0
 ) -> tuple[float, float]:
     (mean, sd), n = mean_and_sd(values, weights), effective_count(weights)
-    return blurred(mean, sd, n, unit, origin), blurred(sd, sd / 2, n, unit)
+    return coarsened(mean, sd, n, unit, origin), coarsened(sd, sd / 2, n, unit)
 
 
 def publishable_correlation(r: float, n: float) -> float:
-    return blurred(r, 1 - r * r, n)
+    return coarsened(r, 1 - r * r, n)
 
 
 def publishable_counts(counts: Array) -> Array:
@@ -79,7 +82,7 @@ def publishable_counts(counts: Array) -> Array:
     return np.round(counts * 4) / 4
 
 
-def round_step(most: float) -> float:
-    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at most `most`."""
-    power = 10.0 ** math.floor(math.log10(most))
-    return 5 * power if 5 * power <= most else power
+def round_step(limit: float) -> float:
+    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at limit `limit`."""
+    power = 10.0 ** math.floor(math.log10(limit))
+    return 5 * power if 5 * power <= limit else power

@@ -67,7 +67,10 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
         n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[own]
     tests = used.sum(axis=1)
     with np.errstate(all="ignore"):  # too few tests or controls give NaN
-        spent = np.where(used, [m.spent for m in battery.members.values()], 0.0).sum(axis=1) / tests
+        spent = (
+            np.where(used, [m.parameters for m in battery.members.values()], 0.0).sum(axis=1)
+            / tests
+        )
         df = n - spent
         f = (df - tests + 1) * distance / (tests * df * (1 + spent / n))
         p = special.fdtrc(tests, df - tests + 1, f)
@@ -80,7 +83,10 @@ def dissociation(battery: Battery, pair: Sequence[str], z: Array) -> tuple[Array
     `z` is (people, 2), and t is negative where the first test is the worse.
     """
     members = [battery.members[name] for name in pair]
-    (r, controls), spent = battery.between(*pair), (members[0].spent + members[1].spent) / 2
+    (r, controls), spent = (
+        battery.between(*pair),
+        (members[0].parameters + members[1].parameters) / 2,
+    )
     df = controls - spent
     if df < 1:
         return np.full(len(z), np.nan), np.full(len(z), np.nan)

@@ -76,7 +76,7 @@ class PublishedBattery(Record):
         if sorted(self.tests) != sorted(names):
             raise ValueError(f"list each test once: {listing(names, 30)}")
         return Battery(
-            members={name: Member(spent=1 + terms[name]) for name in self.tests},
+            members={name: Member(parameters=1 + terms[name]) for name in self.tests},
             correlations=self.correlations,
             pairs=((self.n,) * len(names),) * len(names),
         )

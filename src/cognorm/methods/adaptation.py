@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from cognorm.base.arrays import Array, runs
+from cognorm.methods import priors
 from cognorm.methods.regression import Design
 from cognorm.methods.rounding import rounded_design
 from cognorm.methods.sample import Sample
@@ -15,30 +16,30 @@ from cognorm.model.shape import Tails, mid_z
 from cognorm.model.surface import Curve, Levels, Line, Surface, Z
 from cognorm.smoothing.intervals import OPEN, IntervalLikelihood
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
-from cognorm.smoothing.shrinkage import Belief, Prior
-from cognorm.smoothing.sinh_arcsinh import bend, power_of
+from cognorm.smoothing.shrinkage import Prior
+from cognorm.smoothing.sinh_arcsinh import power_of, sinh_arcsinh
 from cognorm.study.roles import AGE
 
-# How far populations differ, in SDs. Most of the difference is a shift; a few dozen people cannot
-# show another slope, spread or shape unless it is large.
-_SHIFT = Belief(0.0, 0.2, 1.2)
-_SLOPE = Belief(0.0, 0.03, 0.9)
-_LOG_STRETCH = Belief(0.0, 0.06, 0.9)
-_SAME_SHAPE = Belief(0.0, np.full(2, 1e-6))
-_OTHER_SHAPE = Belief(0.0, np.array([0.4, 0.3]))
-_GAIN_OVER_ASSUMED, _GAIN_OVER_FITTED = 3.0, 6.0
-"""The log likelihood that another shape must gain, without the two people who favour it most."""
-_UNSEEN_LEVEL = 0.06
-"""The variance of z for a level that no local control has."""
 _POINT_WIDTH = 0.02
-_WILD_PER_SD = 1e-4
+"""Under norms that give a score no interval, it stands for one this wide in z."""
+_SDS_IN_RANGE = 3.5
+"""Evenly spread values span about this many SDs."""
+_INDICATOR_SD = 0.5
+_SD_PER_MAD = 1.48
+_MIN_EDF = 0.3
+"""Limits how far the variance of a heavily shrunk estimate is widened."""
 _OVERALL = [0, -3, -2, -1]
-_REACH = 8.0
+"""The coefficients that apply to everyone: intercept, log stretch, skew and tail weight."""
+_MAX_Z = 8.0
 
 
 @dataclass
-class _MovedEdges:
-    """Coefficients: the shift's regression, the log of the stretch, the skew, the tails' weight."""
+class _AdaptedEdges:
+    """The edges of each local control's score, as deviates under the adapted norms.
+
+    `old` is (2, n), under the original norms. `columns` is (p, n), for the shift's regression.
+    `coefficients` is (p + 3,): that regression, the log stretch, the skew and the tail weight.
+    """
 
     old: Array
     columns: Array
@@ -47,11 +48,11 @@ class _MovedEdges:
     def __post_init__(self) -> None:
         self.size, self.scale = self.coefficients.size, np.exp(-self.coefficients[-3])
         self.u = (self.old - self.coefficients[:-3] @ self.columns) * self.scale
-        self.bent = bend(self.u, *self.coefficients[-2:])
-        self.w = np.where(self.old == OPEN, OPEN, self.bent.w)
+        self.transformed = sinh_arcsinh(self.u, *self.coefficients[-2:])
+        self.w = np.where(self.old == OPEN, OPEN, self.transformed.w)
 
     def jacobian(self, lower: Array, upper: Array | None, out: Array) -> None:
-        _, by_u, by_skew, by_weight = self.bent
+        _, by_u, by_skew, by_weight = self.transformed
         slopes = np.array([-self.scale * by_u, -self.u * by_u, by_skew, by_weight])
         mixed = lower * slopes[:, 0] + (0 if upper is None else upper * slopes[:, 1])
         out[:-3], out[-3:] = mixed[0] * self.columns, mixed[1:]
@@ -60,7 +61,8 @@ class _MovedEdges:
 def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array]) -> Adaptation:
     """`placed` holds the local controls' covariates, moved inside the norms' region."""
     earlier, ends = fitted.distribution.adaptation, sample.test.oriented_range
-    # Even a move of nothing carries ranks on beyond the original controls.
+    # Adapted rank norms extrapolate beyond the original controls, and unadapted ones do not. An
+    # identity adaptation turns that on, so the local controls are scored as patients will be.
     changes = {"adaptation": earlier or Adaptation(), "uncertainty": None}
     norms = fitted.distribution.replace(**changes)
     if isinstance(norms.shape, Tails):
@@ -69,32 +71,42 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
     else:
         z = norms.standing(sample.score, placed, ends).z
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
-    # A slope of its own could undo the guarantee of a declared age effect.
+    # A new slope on age could undo the guarantee of a declared age effect.
     free = {k: v for k, v in sample.covariates.items() if not (k == AGE and sample.test.age_sign)}
     design = rounded_design(Design.of(replace(sample, covariates=free)), sample)
     # A slope is judged over everyone whom the norms cover, however alike the local controls are.
     units = [
-        np.ptp(fitted.support.ranges[f.of]) / 3.5 if isinstance(f, Line) else 0.5
+        np.ptp(fitted.support.ranges[f.of]) / _SDS_IN_RANGE
+        if isinstance(f, Line)
+        else _INDICATOR_SD
         for f in design.factors
     ]
-    beliefs = [_SHIFT, *(_SLOPE._replace(sd=_SLOPE.sd / unit) for unit in units), _LOG_STRETCH]
-    wild = _WILD_PER_SD * np.minimum(old[1] - old[0], 1)
+    slopes = [
+        priors.ADAPTATION_SLOPE._replace(sd=priors.ADAPTATION_SLOPE.sd / unit) for unit in units
+    ]
+    groups = [priors.ADAPTATION_SHIFT, *slopes, priors.ADAPTATION_LOG_STRETCH]
+    contamination = priors.ADAPTATION_CONTAMINATION * np.minimum(old[1] - old[0], 1)
     columns = np.ascontiguousarray(design.matrix.T)
 
     def likelihood(rows: slice, coefficients: Array) -> IntervalLikelihood:
-        edges = _MovedEdges(old[:, rows], columns[:, rows], coefficients)
-        return IntervalLikelihood(edges, sample.weights[rows], wild[rows])
+        edges = _AdaptedEdges(old[:, rows], columns[:, rows], coefficients)
+        return IntervalLikelihood(edges, sample.weights[rows], contamination[rows])
 
     parts = [partial(likelihood, rows) for rows in runs(z.size, ROWS_AT_A_TIME)]
-    start = np.zeros(len(beliefs) + 2)
+    start = np.zeros(len(groups) + 2)
     start[0] = np.median(z)
-    start[-3] = np.log(max(1.48 * np.median(np.abs(z - start[0])), 1))
-    same = maximise(parts, Prior.of([*beliefs, _SAME_SHAPE]), start)
-    start[-1] = -0.5  # from normal tails, a long one would be taken for slips
-    other = maximise(parts, Prior.of([*beliefs, _OTHER_SHAPE]), start)
-    before, after = (np.log(likelihood(slice(None), p.mean).chance + wild) for p in (same, other))
+    start[-3] = np.log(max(_SD_PER_MAD * np.median(np.abs(z - start[0])), 1))
+    same = maximise(parts, Prior.of([*groups, priors.ADAPTATION_SAME_SHAPE]), start)
+    start[-1] = -0.5  # from normal tails, a long one would be taken for contamination
+    other = maximise(parts, Prior.of([*groups, priors.ADAPTATION_OTHER_SHAPE]), start)
+    before, after = (
+        np.log(likelihood(slice(None), p.mean).probability + contamination) for p in (same, other)
+    )
     gains = np.sort(sample.weights * (after - before))
-    needed = _GAIN_OVER_ASSUMED if norms.is_normal else _GAIN_OVER_FITTED
+    needed = (
+        priors.MIN_GAIN_OVER_ASSUMED_SHAPE if norms.is_normal else priors.MIN_GAIN_OVER_FITTED_SHAPE
+    )
+    # The two people who favour another shape most are left out, so outliers cannot decide it.
     posterior = other if gains[:-2].sum() > needed else same
     log_stretch, skew, weight = posterior.mean[-3:]
     # The usual n - 1, for however many coefficients the data in fact decided.
@@ -112,23 +124,25 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
 
 def _variance(posterior: Posterior, shape: Tails) -> Surface:
     """What the overall shift, the stretch and the shape add at each z, by the delta method."""
-    u = shape.standard_at(np.linspace(-_REACH, _REACH, 65), {})
-    _, by_u, by_skew, by_weight = bend(u, *posterior.mean[-2:])
+    u = shape.standard_at(np.linspace(-_MAX_Z, _MAX_Z, 65), {})
+    _, by_u, by_skew, by_weight = sinh_arcsinh(u, *posterior.mean[-2:])
     slopes = np.array([-by_u * np.exp(-posterior.mean[-3]), -by_u * u, by_skew, by_weight])
     # Shrinkage can be wrong, so these get the wider variance of a plain estimate.
-    slopes /= np.sqrt(posterior.edf[_OVERALL].clip(0.3))[:, None]
+    slopes /= np.sqrt(posterior.edf[_OVERALL].clip(_MIN_EDF))[:, None]
     variance = (posterior.covariance[np.ix_(_OVERALL, _OVERALL)] @ slopes * slopes).sum(axis=0)
-    return Surface.product(Curve(of=Z, low=-_REACH, high=_REACH, values=variance.tolist()))
+    return Surface.product(Curve(of=Z, low=-_MAX_Z, high=_MAX_Z, values=variance.tolist()))
 
 
 def _variance_by_person(
     sample: Sample, design: Design, posterior: Posterior, placed: dict[str, Array]
 ) -> Surface:
     total, variances = Surface(), np.diag(posterior.covariance) * np.exp(-2 * posterior.mean[-3])
-    for factor, own in zip(design.factors, variances[1:-3], strict=True):
-        total += Surface.product(factor, factor, coefficient=own)
+    for factor, variance in zip(design.factors, variances[1:-3], strict=True):
+        total += Surface.product(factor, factor, coefficient=variance)
     for name, values in placed.items():
         count = sample.level_count(name)
         if count and (unseen := np.bincount(values.astype(int), minlength=count) == 0).any():
-            total += Surface.product(Levels(of=name, values=(_UNSEEN_LEVEL * unseen).tolist()))
+            total += Surface.product(
+                Levels(of=name, values=(priors.UNSEEN_LEVEL_VARIANCE * unseen).tolist())
+            )
     return total

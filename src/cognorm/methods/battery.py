@@ -8,7 +8,7 @@ from scipy import special
 from cognorm.base.arrays import (
     Array,
     Covariates,
-    blurred,
+    coarsened,
     effective_count,
     publishable_correlation,
     publishable_counts,
@@ -19,9 +19,9 @@ from cognorm.model.scorer import assess
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.study.settings import Study
 
-_TRUST_IN_CURVE = 200
+_NORMAL_PRIOR_COUNT = 200
 """The normal curve counts for this many controls beside the share that was observed."""
-_LEAST_EIGENVALUE = 1e-3
+_MIN_EIGENVALUE = 1e-3
 _LEVERAGE_PROBES = 500
 
 
@@ -38,30 +38,36 @@ def fit_battery(
     z = np.array([z_scores[name] for name in tests])
     parts = _parts_of_totals({name: scores[name] for name in tests})
     members = {}
-    for name, own in zip(tests, z, strict=True):
-        rows = np.flatnonzero(np.isfinite(own))
+    for name, test_z in zip(tests, z, strict=True):
+        rows = np.flatnonzero(np.isfinite(test_z))
         probes = rows[:: 1 + rows.size // _LEVERAGE_PROBES]
-        some = {key: values[probes] for key, values in covariates[name].items()}
-        leverage = assess(study, name, tests[name], scores[name][probes], some).standing.leverage
-        usual = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
-        members[name] = _member(own[rows], weights[rows], float(usual), parts.get(name, ()))
+        probe_covariates = {key: values[probes] for key, values in covariates[name].items()}
+        leverage = assess(
+            study, name, tests[name], scores[name][probes], probe_covariates
+        ).standing.leverage
+        mean_leverage = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
+        members[name] = _member(
+            test_z[rows], weights[rows], float(mean_leverage), parts.get(name, ())
+        )
     correlations, pairs = _correlations(z, weights)
     return Battery(members=members, correlations=_stored(correlations), pairs=_stored(pairs))
 
 
 def _member(z: Array, weights: Array, leverage: float, parts: tuple[str, ...]) -> Member:
     n, shares = round(effective_count(weights)), weights / weights.sum()
-    spent = round(float(np.clip(leverage * n, 1, max(n / 2, 1))), 1)
-    df, mean = max(n - spent, 1), shares @ z
+    parameters = round(float(np.clip(leverage * n, 1, max(n / 2, 1))), 1)
+    df, mean = max(n - parameters, 1), shares @ z
     sd = np.sqrt(shares @ (z - mean) ** 2 * n / df)
     observed = np.bincount(np.searchsorted(CUTS, z), shares, CUTS.size + 1).cumsum()[:-1]
-    in_theory = special.stdtr(df, CUTS / np.sqrt(1 + spent / n))
-    low = (publishable_counts(n * observed) + _TRUST_IN_CURVE * in_theory) / (n + _TRUST_IN_CURVE)
+    in_theory = special.stdtr(df, CUTS / np.sqrt(1 + parameters / n))
+    low = (publishable_counts(n * observed) + _NORMAL_PRIOR_COUNT * in_theory) / (
+        n + _NORMAL_PRIOR_COUNT
+    )
     return Member(
-        # Exact ones would undo the rounding of the norms' own means and SDs.
-        mean=blurred(mean, sd, n),
-        sd=blurred(sd, sd / 2, n) or 1.0,
-        spent=spent,
+        # Exact ones would undo the rounding of the norms' test_z means and SDs.
+        mean=coarsened(mean, sd, n),
+        sd=coarsened(sd, sd / 2, n) or 1.0,
+        parameters=parameters,
         low_offsets=(special.ndtri(low) - CUTS).round(4).tolist(),
         parts=parts,
     )
@@ -87,7 +93,7 @@ def _correlations(z: Array, weights: Array) -> tuple[Array, Array]:
     np.fill_diagonal(matrix, 1)
     # Correlations from different controls need not fit together; take the nearest that do.
     values, vectors = np.linalg.eigh(matrix)
-    matrix = (vectors * np.maximum(values, _LEAST_EIGENVALUE)) @ vectors.T
+    matrix = (vectors * np.maximum(values, _MIN_EIGENVALUE)) @ vectors.T
     scale = np.sqrt(np.diag(matrix))
     return (matrix / np.outer(scale, scale)).round(7), pairs
 
@@ -99,16 +105,20 @@ def _parts_of_totals(scores: Mapping[str, Array]) -> dict[str, tuple[str, ...]]:
     if raw.shape[1] < len(raw) + MIN_CONTROLS:
         return {}
     names, covariance = list(scores), np.cov(raw)
-    plain: list[int] = []
+    independent: list[int] = []
     totals = {}
     for test in np.argsort(np.diag(covariance), kind="stable"):  # a total varies more than a part
-        shared = covariance[plain, test]
-        slopes = np.linalg.solve(covariance[np.ix_(plain, plain)], shared)
+        shared = covariance[independent, test]
+        slopes = np.linalg.solve(covariance[np.ix_(independent, independent)], shared)
         if slopes @ shared < 0.999 * covariance[test, test]:
-            plain.append(test)
+            independent.append(test)
         elif covariance[test, test] > 0:
-            sizes = np.abs(slopes) * np.sqrt(np.diag(covariance)[plain] / covariance[test, test])
-            totals[names[test]] = tuple(names[i] for i in sorted(np.array(plain)[sizes > 0.02]))
+            sizes = np.abs(slopes) * np.sqrt(
+                np.diag(covariance)[independent] / covariance[test, test]
+            )
+            totals[names[test]] = tuple(
+                names[i] for i in sorted(np.array(independent)[sizes > 0.02])
+            )
     return totals
 
 

@@ -48,7 +48,7 @@ def covariate_bases(sample: Sample) -> list[Basis]:
 
 
 def condense(bases: list[Basis], probes: Covariates, leverage: Array) -> Surface:
-    """The sum of `bases` with the least relative error at the probes."""
+    """The sum of `bases` with the least relative error at the probes. `leverage` is (probes,)."""
     columns = design(bases, probes, leverage.size) / leverage
     gram = columns @ columns.T
     gram[np.diag_indices_from(gram)] += 1e-8 * gram[0, 0]

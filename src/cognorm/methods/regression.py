@@ -69,12 +69,12 @@ class Design:
     def leverage(self, inverse: Array, n: float) -> Surface:
         """x'(X'WX)⁻¹x. `inverse` leaves out the constant, which adds 1 / n to centred columns."""
         groups, total = self.columns(), Surface(constant=1 / n)
-        for own in groups.values():
-            first, block = self.factors[own[0]], inverse[np.ix_(own, own)]
+        for group in groups.values():
+            first, block = self.factors[group[0]], inverse[np.ix_(group, group)]
             if isinstance(first, Line):
                 total += Surface.product(first, first, coefficient=block.item())
             else:
-                values = self._level_values(own)
+                values = self._level_values(group)
                 squares = ((block @ values) * values).sum(axis=0)
                 total += Surface.product(Levels(of=first.of, values=squares.tolist()))
         for pair in combinations(groups.values(), 2):
@@ -144,10 +144,10 @@ def refuse_redundant(sample: Sample) -> None:
     gram = design.gram(sample.weights)
     scale = np.sqrt(np.diag(gram)[1:])
     correlation = gram[1:, 1:] / np.outer(scale, scale)
-    left = np.diag(np.linalg.cholesky(correlation + 1e-9 * np.eye(scale.size))) ** 2
+    unexplained = np.diag(np.linalg.cholesky(correlation + 1e-9 * np.eye(scale.size))) ** 2
     for column, factor in enumerate(design.factors):
         # Indicators of one covariate may be strongly related to each other, and still be needed.
-        if left[column] < (1 - _REDUNDANT_R2 if isinstance(factor, Line) else 1e-6):
+        if unexplained[column] < (1 - _REDUNDANT_R2 if isinstance(factor, Line) else 1e-6):
             slopes = np.linalg.solve(correlation[:column, :column], correlation[:column, column])
             sources = {design.factors[i].of: None for i in np.flatnonzero(np.abs(slopes) > 0.05)}
             sources.pop(factor.of, None)

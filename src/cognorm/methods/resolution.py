@@ -35,7 +35,7 @@ def resolution(score: Array, ends: tuple[float, float] = (-math.inf, math.inf)) 
 
 
 def rounding(score: Array, step: float, ends: tuple[float, float]) -> int | None:
-    """The decimals that shares of items are recorded to, if they cannot write the step."""
+    """The decimals that scores are rounded to, where they are too few for a step like 100 / 12."""
     if ends not in _SHARES or abs((items := ends[1] / step) - round(items)) > 1e-9:
         return None
     decimals = decimals_of(np.unique(score))
@@ -43,7 +43,7 @@ def rounding(score: Array, step: float, ends: tuple[float, float]) -> int | None
 
 
 def _items(values: Array, off_mode: Array, top: float, unit: float) -> int | None:
-    """Of how many items the scores are rounded shares, if chance cannot explain that they are."""
+    """The number of items of which the scores are rounded shares; None if it may be chance."""
     if values.size > _MAX_ITEMS + 1:
         return None
     items = np.arange(1, _MAX_ITEMS + 1)
@@ -52,5 +52,6 @@ def _items(values: Array, off_mode: Array, top: float, unit: float) -> int | Non
     fits = (misses <= unit / 2 + 1e-9) @ off_mode >= 0.95 * off_mode.sum()
     fits &= (steps > 2.1 * unit) & (off_mode.sum() * np.log(steps / unit) >= np.log(items))
     # 100 and 95 are more likely of 20 items than of 19.
-    merit = fits * steps * np.where(misses.max(axis=1) < 1e-9, 1.25, 1)
+    exact = misses.max(axis=1) < 1e-9
+    merit = np.where(fits, steps, 0) * np.where(exact, 1.25, 1)
     return int(items[merit.argmax()]) if fits.any() else None

@@ -36,7 +36,8 @@ def fit_retest(
 ) -> Retest | None:
     """Each array has a row for each later visit. None if too few people came back.
 
-    `z_step` is what one raw point is usually worth. Without it, a coarse scale's z are spikes.
+    `z_step` is what one raw point is usually worth. Without it, ties on a coarse scale
+    would be modelled as a continuous z.
     """
     timed = np.isfinite(years).any()
     usable = np.isfinite(first.z + later.z) & ((years >= 0) | ~timed)
@@ -50,7 +51,7 @@ def fit_retest(
         years = np.zeros(years.size)  # whole ages and a short retest: a birthday is not a year
     given = {FIRST_Z: first.z, PRACTICE: np.minimum(practice[usable], _MAX_PRACTICE)}
     given |= {YEARS: years[usable]} if timed else {}
-    people = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
+    covariates = {name: np.round(values / _GRID) * _GRID for name, values in given.items()}
     weights = weights[usable] / weights[usable].max()
     if round(effective_count(np.bincount(person[usable], weights) / visits.clip(1))) < MIN_PEOPLE:
         raise FitError("too_few_retested", needed=MIN_PEOPLE)
@@ -61,13 +62,13 @@ def fit_retest(
         study,
         study.tests["later z"],
         np.round(later.z / _GRID) * _GRID,
-        {name: values for name, values in people.items() if np.ptp(values)},
+        {name: values for name, values in covariates.items() if np.ptp(values)},
         weights * effective_count(weights) / weights.sum() / discount,
         max(round(z_step, 2), _GRID),
     )
     model = RetestModel(
         distribution=joint.fit_without_intervals(sample),
-        ranges={name: span_of(values) for name, values in people.items()},
+        ranges={name: span_of(values) for name, values in covariates.items()},
         people=int(np.count_nonzero(visits)),
         visits=int(usable.sum()),
     )

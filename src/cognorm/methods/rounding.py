@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cognorm.base.arrays import Array, blurred, mean_and_sd, power_of_two
+from cognorm.base.arrays import Array, coarsened, mean_and_sd, power_of_two
 from cognorm.methods.regression import Design, Regression
 from cognorm.methods.sample import Sample
 from cognorm.model.surface import Levels, Line
@@ -28,17 +28,17 @@ def rounded_regression(regression: Regression, sample: Sample) -> Regression:
         coefficients=coefficients,
         residuals=sample.score - design.surface(coefficients)(sample.covariates),
         df=round(regression.df),
-        sd=blurred(regression.sd, regression.sd / 2, sample.n, np.ptp(sample.score)),
+        sd=coarsened(regression.sd, regression.sd / 2, sample.n, np.ptp(sample.score)),
         adjusted_r2=rounded_r2(regression.adjusted_r2, sample.n),
     )
 
 
 def rounded_r2(r2: float, n: float) -> float:
-    return blurred(r2, 1 - r2, n)
+    return coarsened(r2, 1 - r2, n)
 
 
 def rounded_shares(shares: Array, n: float) -> Array:
-    return np.array([blurred(share, _SHARE_GRID, n) for share in shares])
+    return np.array([coarsened(share, _SHARE_GRID, n) for share in shares])
 
 
 def rounded_design(design: Design, sample: Sample) -> Design:
@@ -48,10 +48,10 @@ def rounded_design(design: Design, sample: Sample) -> Design:
         if isinstance(factor, Line):
             values = sample.covariates[factor.of]
             sd = mean_and_sd(values, sample.weights)[1]
-            origin = blurred(factor.origin, sd, sample.n, np.ptp(values), values.min())
+            origin = coarsened(factor.origin, sd, sample.n, np.ptp(values), values.min())
             factors.append(Line(of=factor.of, origin=origin))
         else:
-            share = blurred(-min(factor.values), _SHARE_GRID, sample.n)
+            share = coarsened(-min(factor.values), _SHARE_GRID, sample.n)
             indicator = np.arange(len(factor.values)) == np.argmax(factor.values)
             factors.append(Levels(of=factor.of, values=(indicator - share).tolist()))
     return Design.from_factors(factors, sample)
@@ -61,27 +61,29 @@ def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample
     """Coefficients for a rounded `design`, from those of the exactly centred one."""
     rounded, unit = exact.copy(), np.ptp(sample.score)
     for name, columns in design.columns().items():
-        own, values = np.add(columns, 1), sample.covariates[name]
+        positions, values = np.add(columns, 1), sample.covariates[name]
         if sample.level_count(name):
-            rounded[own] = _rounded_differences(exact[own], sd, sample, name)
+            rounded[positions] = _rounded_differences(exact[positions], sd, sample, name)
         else:
             per_sd = sd / mean_and_sd(values, sample.weights)[1]
-            rounded[own] = blurred(exact[own].item(), per_sd / 2, sample.n, unit / np.ptp(values))
+            rounded[positions] = coarsened(
+                exact[positions].item(), per_sd / 2, sample.n, unit / np.ptp(values)
+            )
     constant = exact[0] - sample.weights @ design.matrix[:, 1:] @ rounded[1:] / sample.n
-    rounded[0] = blurred(constant, sd, sample.n, unit, sample.score.min())
+    rounded[0] = coarsened(constant, sd, sample.n, unit, sample.score.min())
     return rounded
 
 
 def _rounded_differences(differences: Array, sd: float, sample: Sample, name: str) -> Array:
-    """Each level is rounded by its own size, so that a rare first level blurs no other."""
+    """Each level is rounded by its positions size, so that a rare first level blurs no other."""
     level = sample.covariates[name].astype(int)
     total, squares = (np.bincount(level, w) for w in (sample.weights, sample.weights**2))
     total, squares = total[total > 0], squares[total > 0]
     effects = np.append(0, differences)
     effects -= total @ effects / sample.n
     for index, (effect, count) in enumerate(zip(effects, total**2 / squares, strict=True)):
-        pull = max(1 / count - 1 / sample.n, 1 / sample.n)  # of one person, on this effect
-        effects[index] = blurred(effect, sd / 2, 1 / pull, np.ptp(sample.score))
+        influence = max(1 / count - 1 / sample.n, 1 / sample.n)  # of one person, on this effect
+        effects[index] = coarsened(effect, sd / 2, 1 / influence, np.ptp(sample.score))
     return effects[1:] - effects[0]
 
 
@@ -101,13 +103,13 @@ def rounded_inverse(design: Design, sample: Sample) -> Array:
     root = np.linalg.cholesky(columns.T @ (columns * shares[:, None]))
     sds, standard = np.diag(root), np.abs(np.linalg.inv(root) @ columns.T)
     # The most that any one person adds to a mean, and to a mean square.
-    pull, square_pull = ((standard**power * shares).max(axis=1) for power in (1, 2))
+    influence, square_influence = ((standard**power * shares).max(axis=1) for power in (1, 2))
     # In a small sample, that would move the limits of z by more than 1 / n.
-    coarsest = np.sqrt(square_pull / sds.size) / 4
-    slope_grid = np.minimum(np.maximum.outer(pull, pull), coarsest.min() / 2)
+    coarsest = np.sqrt(square_influence / sds.size) / 4
+    slope_grid = np.minimum(np.maximum.outer(influence, influence), coarsest.min() / 2)
     slope_grid = power_of_two(slope_grid * np.outer(sds, 1 / sds))
     slopes = np.tril(np.round(root / sds / slope_grid) * slope_grid, -1) + np.eye(sds.size)
-    log_grid = power_of_two(np.minimum(2 * square_pull, coarsest))
+    log_grid = power_of_two(np.minimum(2 * square_influence, coarsest))
     variances = np.exp(np.round(np.log(sds**2) / log_grid) * log_grid)
     half = np.linalg.inv(slopes) / units / np.sqrt(variances * round(sample.n))[:, None]
     half = half[:, np.argsort(order)]

@@ -16,7 +16,7 @@ from cognorm.model.surface import Surface
 from cognorm.model.uncertainty import Uncertainty
 
 MIN_EFFECTIVE_COUNT = 8
-"""A little under the fewest controls, so that slightly uneven weights cost no stratum its norms."""
+"""A little under `MIN_CONTROLS`, so that slightly uneven weights cost no stratum its norms."""
 _SCORE_GRID = 1e-6
 """In SDs: fine enough to keep distinct scores apart, so that only true ties tie."""
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 
-_CLEARLY = 2.5
-"""Standard errors."""
+_MIN_T = 2.5
+"""The standard errors by which a rise or a fall counts as clear."""
 
 
 def direction(
@@ -24,6 +24,6 @@ def direction(
     contrasts = np.array([[1, -1.2], [1, 1.2]])
     influence = contrasts @ inverse[-2:] @ weighted * (y - coefficients @ columns)
     t = contrasts @ coefficients[-2:] / (np.sqrt((influence**2).sum(axis=1)) + 1e-300)
-    if may_turn and t.min() < -_CLEARLY and t.max() > _CLEARLY:
+    if may_turn and t.min() < -_MIN_T and t.max() > _MIN_T:
         return 0
     return 1 if slope >= 0 else -1

@@ -1,4 +1,4 @@
-"""A move of norms to another population. Element-wise, like the scorer."""
+"""An adaptation of norms to another population. Element-wise, like the scorer."""
 
 from typing import Any
 
@@ -12,9 +12,10 @@ from cognorm.model.uncertainty import TWO_SIDED_95
 
 
 class Adaptation(Record):
-    """After any `earlier` move, each normal deviate w becomes shape((w - shift) / stretch).
+    """After any `earlier` one, each normal deviate w becomes shape((w - shift) / stretch).
 
-    `variance`, a function of the covariates and the new z, is what estimating the moves adds.
+    `variance`, a function of the covariates and the new z, is the sampling variance that this and
+    any earlier adaptations add to z.
     """
 
     earlier: "Adaptation | None" = None

@@ -19,14 +19,14 @@ Matrix = tuple[tuple[FiniteFloat, ...], ...]
 class Member(Record):
     """One test's z among the controls.
 
-    `spent` is the number of parameters that its norms took from them. `low_offsets`, one for each
-    of `CUTS`, is how far the normal deviate of the share at or below the cut lies from the cut.
+    `parameters` is the effective number of parameters that its norms estimated from them.
+    `low_offsets` has a value for each of `CUTS`: Φ⁻¹(the share at or below the cut) minus the cut.
     `parts` names the tests whose raw scores add up to this one.
     """
 
     mean: FiniteFloat = 0.0
     sd: Positive = 1.0
-    spent: Annotated[FiniteFloat, Field(ge=1)] = 1.0
+    parameters: Annotated[FiniteFloat, Field(ge=1)] = 1.0
     low_offsets: Annotated[
         tuple[FiniteFloat, ...], Field(min_length=CUTS.size, max_length=CUTS.size)
     ] = (0.0,) * CUTS.size

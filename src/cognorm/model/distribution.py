@@ -110,7 +110,7 @@ class Distribution(Record):
             z = self.adaptation.inverse(covariates, z)
         if isinstance(self.shape, Ranks):
             stratum = covariates.get(STRATUM, np.zeros(()))
-            z = self.shape.standard_at(z, stratum, carried_on=bool(self.adaptation))
+            z = self.shape.standard_at(z, stratum, extrapolate=bool(self.adaptation))
         elif self.shape:
             z = self.shape.standard_at(z, covariates)
         value = self.centre(covariates) + self._spread(covariates) * z

@@ -13,6 +13,9 @@ from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
 from cognorm.study.measures import Test
 
+_RENAMED_PIECES = {"heap": "floor_mass", "least_leverage": "min_leverage"}
+"""Keys of `shape` and `uncertainty` in format 1, and their present names."""
+
 
 def format_1_checksum(content: Mapping[str, Any]) -> str:
     return digest([content.get("tests"), content.get("battery")])
@@ -26,9 +29,9 @@ def from_format_1(content: Mapping[str, Any]) -> NormRecord:
     norms = NormRecord.model_validate(
         {
             "study": content["study"],
-            "tests": {k: _with_messages(test, "left_out") for k, test in content["tests"].items()},
+            "tests": {k: _test(test) for k, test in content["tests"].items()},
             "sources": [source],
-            "battery": content.get("battery"),
+            "battery": _battery(content.get("battery")),
         }
     )
     tests = {}
@@ -41,8 +44,43 @@ def from_format_1(content: Mapping[str, Any]) -> NormRecord:
     return norms.replace(tests=tests)
 
 
+def _test(test: Mapping[str, Any]) -> dict[str, Any]:
+    """A test's norms, and its model of change, under the present keys."""
+    migrated = _with_messages(test, "left_out")
+    migrated["distribution"] = _distribution(test["distribution"])
+    if model := (test.get("retest") or {}).get("model"):
+        model = {**model, "distribution": _distribution(model["distribution"])}
+        migrated["retest"] = {**test["retest"], "model": model}
+    return migrated
+
+
+def _distribution(distribution: Mapping[str, Any]) -> dict[str, Any]:
+    migrated = dict(distribution)
+    for piece in ("shape", "uncertainty"):
+        if migrated.get(piece):
+            migrated[piece] = _renamed(migrated[piece], _RENAMED_PIECES)
+    for key in ("adaptation", "earlier"):  # each adaptation may have a shape, and an earlier one
+        if migrated.get(key):
+            migrated[key] = _distribution(migrated[key])
+    return migrated
+
+
+def _battery(battery: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    if battery is None:
+        return None
+    members = {
+        name: _renamed(member, {"spent": "parameters"})
+        for name, member in dict(battery["members"]).items()
+    }
+    return {**battery, "members": members}
+
+
+def _renamed(part: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return {names.get(key, key): value for key, value in part.items()}
+
+
 def _with_messages(part: Mapping[str, Any], counted: str) -> dict[str, Any]:
-    """Its sentences, kept word for word. `counted` is the key of its counts by reason."""
+    """The part with its sentences as messages. `counted` is the key of its counts by reason."""
     reasons = dict(part.get(counted, ()))
     return {
         **part,
@@ -59,7 +97,10 @@ def _healthy_scores(test: Test, fitted: FittedTest) -> np.ndarray:
 
 
 def _check_direction(test: Test, fitted: FittedTest) -> None:
-    """Its checksum left `better` out. An edit there puts every control on one side of the mean."""
+    """Refuses an edit of `better`, which format 1's checksum did not cover.
+
+    Such an edit negates the expected score, which then lies outside the controls' scores.
+    """
     covariates = typical_covariates(fitted, 1)
     centre, _ = fitted.distribution.centre_and_spread(covariates)
     if np.isnan(centre).any():

@@ -46,37 +46,45 @@ class Ranks(Record):
     def excess(self, standard: Any, stratum: Any) -> Any:
         """How far a standardised score lies beyond the stratum's controls; negative if below."""
         ends = ([(t.points or (0,))[end] * self.grid for t in self.tallies] for end in (0, -1))
-        return standard - np.clip(standard, *(pick(stratum, own) for own in ends))
+        return standard - np.clip(standard, *(pick(stratum, end) for end in ends))
 
-    def standard_at(self, z: Array, stratum: Array, carried_on: bool) -> Array:
-        """The standardised score with Φ(z) of the stratum below it. Beyond the controls it stops,
-        or is `carried_on` as a normal tail would be."""
+    def standard_at(self, z: Array, stratum: Array, extrapolate: bool) -> Array:
+        """The standardised score with Φ(z) of the stratum below it.
+
+        It stops at the most extreme control, or with `extrapolate` continues as a normal tail.
+        """
         z, stratum = np.broadcast_arrays(z, stratum)
         standard = np.full(z.shape, np.nan)
         for index, tally in enumerate(self.tallies):
             if tally.points:
                 counts, inside = np.array(tally.counts), stratum == index
                 mid_ranks = (counts.cumsum() - counts / 2) / counts.sum()
-                own, reach = z[inside], -special.ndtri(0.5 / (counts.sum() + 1))
-                standard[inside] = np.interp(special.ndtr(own), mid_ranks, tally.points) * self.grid
-                standard[inside] += carried_on * (own - own.clip(-reach, reach))
+                wanted, reach = z[inside], -special.ndtri(0.5 / (counts.sum() + 1))
+                standard[inside] = (
+                    np.interp(special.ndtr(wanted), mid_ranks, tally.points) * self.grid
+                )
+                if extrapolate:
+                    standard[inside] += wanted - wanted.clip(-reach, reach)
         return standard
 
 
 def grid_point(standard: Any, grid: float) -> Any:
-    # The offset keeps scores that fall exactly between two points from hanging on the last bit.
+    # The offset makes a score exactly between two points round up, despite floating-point error.
     return np.floor(standard / grid + (0.5 + 1e-7))
 
 
 @lru_cache(maxsize=128)
 def _rank_table(ranks: Ranks, limits: bool) -> tuple[Array, list[Array]]:
-    """A row for each point that controls hold and each gap beside one, and where rows begin."""
+    """The keys at which rows begin, and the columns z, percentile and any limits.
+
+    There is a row for each grid point that has controls, and for each gap beside such a point.
+    """
     keys, worse, tied, totals = [], [], [], []
     for index, tally in enumerate(ranks.tallies):
         points, counts = np.array(tally.points), np.array(tally.counts)
         starts = np.column_stack([points - 0.25, points + 0.25]).ravel()
         keys.append(index * _STRATUM_KEY + np.append(-_STRATUM_KEY / 2, starts))
-        ties = np.append(0, np.column_stack([counts, 0 * counts]).ravel())
+        ties = np.append(0, np.column_stack([counts, np.zeros_like(counts)]).ravel())
         tied.append(ties)
         worse.append(ties.cumsum() - ties)
         totals.append(np.full(ties.size, ties.cumsum()[-1] or 1))

@@ -1,4 +1,4 @@
-"""The smooth shape: a warped score axis, skewed or heavy tails, and a heap at the worst score."""
+"""The smooth shape: a warped score axis, skewed or heavy tails, and a floor mass."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -10,11 +10,11 @@ from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Positive, Record
 from cognorm.model.surface import Surface
 
-_FAR = 8.0
+_COMPRESS_BEYOND = 8.0
 
 
 class Warp(Record):
-    """h: an increasing function of the score, in straight pieces that carry on past the ends."""
+    """h: an increasing function of the score, in straight pieces that extend past the ends."""
 
     scores: Annotated[tuple[FiniteFloat, ...], Field(min_length=2)]
     values: tuple[FiniteFloat, ...]
@@ -26,13 +26,13 @@ class Warp(Record):
         return self
 
     def __call__(self, score: Any) -> Any:
-        return _through(score, self.scores, self.values)
+        return _interpolate(score, self.scores, self.values)
 
     def inverse(self, value: Any) -> Any:
-        return _through(value, self.values, self.scores)
+        return _interpolate(value, self.values, self.scores)
 
 
-def _through(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
+def _interpolate(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
     first, last = ((ys[i] - ys[j]) / (xs[i] - xs[j]) for i, j in ((1, 0), (-1, -2)))
     beyond = first * np.minimum(x - xs[0], 0) + last * np.maximum(x - xs[-1], 0)
     return np.interp(x, xs, ys) + beyond
@@ -41,38 +41,45 @@ def _through(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
 class Tails(Record):
     """g: a sinh-arcsinh function (Jones and Pewsey 2009), moved so that g(0) = 0 and g'(0) = 1.
 
-    `power` below 1 makes both tails heavier. `heap`, if present, is the logit of twice the share
-    of people who get the worst score outright, whatever the rest of the curve says.
+    `power` below 1 makes both tails heavier. The *floor mass* is the share of people who get the
+    worst score outright, as in a zero-inflated model. `floor_mass` is the logit of twice that
+    share, so the share stays under a half.
+
+    References
+    ----------
+    Jones MC, Pewsey A (2009). Sinh-arcsinh distributions. Biometrika 96, 761–780.
     """
 
     kind: Literal["tails"] = "tails"
     skew: Surface = Surface()
     power: Positive = 1.0
-    heap: Surface | None = None
+    floor_mass: Surface | None = None
 
     def __call__(self, covariates: Covariates, *standards: Any) -> list[Any]:
         """The normal deviate of each standardised score."""
-        skew, heap, offset = self._at(covariates)
+        skew, mass, offset = self._at(covariates)
         lift, slope = np.sinh(skew), self.power * np.cosh(skew)
-        bent = ((np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope for u in standards)
-        if self.heap is None:
-            return [_tamed(w) for w in bent]
-        return [-special.ndtri((1 - heap) * special.ndtr(-_tamed(w + offset))) for w in bent]
+        deviates = ((np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope for u in standards)
+        if self.floor_mass is None:
+            return [_compressed(w) for w in deviates]
+        return [
+            -special.ndtri((1 - mass) * special.ndtr(-_compressed(w + offset))) for w in deviates
+        ]
 
     def standard_at(self, z: Any, covariates: Covariates) -> Any:
-        """The standardised score with Φ(z) of people below it; -inf inside the heap."""
-        skew, heap, offset = self._at(covariates)
-        if self.heap is not None:
-            z = special.ndtri(np.maximum(special.ndtr(z) - heap, 0) / (1 - heap))
+        """The standardised score with Φ(z) of people below it; -inf within the floor mass."""
+        skew, mass, offset = self._at(covariates)
+        if self.floor_mass is not None:
+            z = special.ndtri(np.maximum(special.ndtr(z) - mass, 0) / (1 - mass))
         angle = np.arcsinh((z - offset) * self.power * np.cosh(skew) - np.sinh(skew))
         return np.sinh((angle + skew) / self.power)
 
     def _at(self, covariates: Covariates) -> tuple[Any, Any, Any]:
-        """Skew, the heap's share, and the offset that keeps the median at the centre."""
-        if self.heap is None:
+        """Skew, the floor mass, and the offset that keeps the median at the centre."""
+        if self.floor_mass is None:
             return self.skew(covariates), 0.0, 0.0
-        heap = 0.5 / (1 + np.exp(-np.maximum(self.heap(covariates), -20)))
-        return self.skew(covariates), heap, special.ndtri((0.5 - heap) / (1 - heap))
+        mass = 0.5 / (1 + np.exp(-np.maximum(self.floor_mass(covariates), -20)))
+        return self.skew(covariates), mass, special.ndtri((0.5 - mass) / (1 - mass))
 
 
 def mid_z(below: Any, above: Any) -> Any:
@@ -90,7 +97,7 @@ def unrounded(score: Any, step: float, decimals: int | None) -> Any:
     return np.where(abs(score - exact) <= 0.5 * 10.0**-decimals + 1e-9, exact, score)
 
 
-def _tamed(w: Any) -> Any:
-    """Grows slowly beyond ±8, so that the wildest scores stay finite and in order."""
-    near = np.clip(w, -_FAR, _FAR)
+def _compressed(w: Any) -> Any:
+    """Grows slowly beyond ±8, so that the most extreme scores stay finite and in order."""
+    near = np.clip(w, -_COMPRESS_BEYOND, _COMPRESS_BEYOND)
     return near + np.clip(np.arcsinh(w - near), -12, 12)

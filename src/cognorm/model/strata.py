@@ -15,6 +15,7 @@ from cognorm.study.settings import Study
 
 MIN_CONTROLS = 10
 """A smaller group would mislead, and its mean and SD would give its members away."""
+MAX_STRATA = 20_000
 
 
 class Strata(Record):
@@ -56,6 +57,3 @@ class Strata(Record):
 
 def band_names(edges: Sequence[float]) -> list[str]:
     return [f"{low:g} to <{high:g}" for low, high in pairwise(edges)] + [f"{edges[-1]:g}+"]
-
-
-MAX_STRATA = 20_000

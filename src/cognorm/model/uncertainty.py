@@ -23,15 +23,15 @@ class Uncertainty(Record):
     leverage: Surface
     df: Surface | None = None
     in_tails: Surface = Surface()
-    least_leverage: Positive = 1e-12
+    min_leverage: Positive = 1e-12
 
     def leverage_at(self, covariates: Covariates) -> Any:
-        return np.maximum(self.leverage(covariates), self.least_leverage)
+        return np.maximum(self.leverage(covariates), self.min_leverage)
 
     def limits(self, z: Any, leverage: Any, variables: Covariates) -> tuple[Any, Any]:
         if self.df is not None:
             return noncentral_t_limits(z, leverage, self.df(variables))
-        leverage = np.maximum(leverage + self.in_tails(variables), self.least_leverage)
+        leverage = np.maximum(leverage + self.in_tails(variables), self.min_leverage)
         margin = TWO_SIDED_95 * np.sqrt(leverage * (1 + z * z / 2))
         return z - margin, z + margin
 
@@ -41,6 +41,8 @@ def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:
 
     Inverting the non-central t gives the 2.5th and 97.5th points of z·S + √leverage·N, with
     S = √(χ²/df) and N standard normal. A Cornish-Fisher expansion in the cumulants of S finds them.
+
+    `z`, `leverage` and `df` broadcast together. The method is Crawford and Garthwaite's of 2002.
     """
     r = 1 / df
     mean = 1 + r * (-1 / 4 + r * (1 / 32 + r * (5 / 128 - r * 21 / 2048)))

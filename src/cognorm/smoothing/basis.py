@@ -26,7 +26,7 @@ class Basis:
         return self.table.shape[1]
 
     def matrix(self, covariates: Covariates) -> Array:
-        """(functions, people)"""
+        """(functions, n): each function at each person's covariates."""
         columns = np.ascontiguousarray(self.table.T)
         if self.span is None:
             values = columns.take(covariates[self.of].astype(int), axis=1)
@@ -46,11 +46,12 @@ class Basis:
         return Curve(of=self.of, low=self.span[0], high=self.span[1], values=values)
 
     def surface(self, coefficients: Array) -> Surface:
-        return Surface.product(self.factor(coefficients), *filter(None, [self.partner]))
+        partners = [self.partner] if self.partner else []
+        return Surface.product(self.factor(coefficients), *partners)
 
 
 def design(bases: list[Basis], covariates: Covariates, size: int) -> Array:
-    """(1 + functions, people): a constant, then each basis."""
+    """(1 + functions, n): a constant, then each basis."""
     return np.concatenate([np.ones((1, size)), *(basis.matrix(covariates) for basis in bases)])
 
 
@@ -74,10 +75,12 @@ def cubic_b_splines(share: Array, count: int) -> Array:
 
 
 @cache
-def ripples(points: int, count: int, order: int) -> Array:
-    """(points, count): the smoothest functions that no polynomial of degree under `order` holds.
+def spline_basis(points: int, count: int, order: int) -> Array:
+    """(points, count): smooth functions, orthogonal to polynomials of degree under `order`.
 
-    Each has a mean square of 1, and a positive last value.
+    They are the eigenvectors of the penalty on differences of that order, smoothest first, as in
+    the Demmler-Reinsch basis of a smoothing spline. Each has a mean square of 1, and a positive
+    last value.
     """
     differences = np.diff(np.eye(points), order, axis=0)
     functions = np.linalg.svd(differences)[2][::-1][order : order + count].T

@@ -1,4 +1,7 @@
-"""Bringing the knowledge that `rows @ coefficients ≥ 0` into a Gaussian posterior."""
+"""Linear constraints, `rows @ coefficients ≥ 0`, on a Gaussian posterior.
+
+`rows` is (constraints, coefficients).
+"""
 
 import daqp
 import numpy as np
@@ -8,6 +11,7 @@ from cognorm.base.errors import FitError
 from cognorm.smoothing.newton import Posterior
 
 _MARGIN = 1e-5
+"""In standard errors. Each constraint holds by this much, so rounding cannot break it."""
 
 
 def standard_scores(posterior: Posterior, rows: Array) -> Array:
@@ -15,8 +19,11 @@ def standard_scores(posterior: Posterior, rows: Array) -> Array:
     return _standardised(posterior, rows) @ posterior.mean
 
 
-def enforced(posterior: Posterior, rows: Array) -> Array:
-    """The most probable point that obeys the rows."""
+def constrained_mode(posterior: Posterior, rows: Array) -> Array:
+    """The most probable point that meets the constraints.
+
+    In whitened coordinates, that is the shortest feasible move from the mean: a quadratic program.
+    """
     rows = _standardised(posterior, rows)
     root = np.linalg.cholesky(posterior.covariance)
     size, unbounded = len(root), np.full(len(rows), 1e30)

@@ -23,40 +23,47 @@ class Edges(Protocol):
 
 
 class IntervalLikelihood:
-    """`wild` is the chance of each observation whatever the model, as from a slip of the pen.
+    """The log likelihood Σ weight · log(Φ(upper) - Φ(lower) + contamination).
 
-    It caps how hard a wild observation can pull a fit.
+    `weights` is (observations,). `contamination` is the probability of each observation arising
+    as a gross error, whatever the model. It bounds the influence of an outlier.
     """
 
-    def __init__(self, edges: Edges, weights: Array, wild: Array | float) -> None:
+    def __init__(self, edges: Edges, weights: Array, contamination: Array | float) -> None:
         w = edges.w
         lower, upper = special.ndtr(np.where(w[0] + w[1] > 0, -w, w))  # in the nearer tail
-        self.edges, self.weights, self.wild = edges, weights, wild
-        self.chance = np.abs(upper - lower)
-        self.value = float(weights @ np.log(self.chance + wild))
+        self.edges, self.weights, self.contamination = edges, weights, contamination
+        self.probability = np.abs(upper - lower)
+        self.value = float(weights @ np.log(self.probability + contamination))
 
-    def wildness(self) -> Array:
-        """The probability that each observation is a wild one."""
-        return self.wild / (self.chance + self.wild)
+    def outlier_probability(self) -> Array:
+        """The probability that each observation is a gross error."""
+        return self.contamination / (self.probability + self.contamination)
 
     def derivatives(self) -> tuple[Array, Array]:
-        """The gradient, and the Gauss-Newton information, which is never indefinite."""
+        """The gradient (size,), and the Gauss-Newton information (size, size).
+
+        The information is built as a matrix times its transpose, so it is never indefinite.
+        """
         w = self.edges.w
-        trust = np.sqrt(self.weights * (1 - self.wildness()))
-        low, high = density(w) / np.maximum(self.chance, 1e-30)
+        root_weights = np.sqrt(self.weights * (1 - self.outlier_probability()))
+        low, high = density(w) / np.maximum(self.probability, 1e-30)
         # The Cholesky factor of the 2 × 2 curvature in the edges. The clip undoes rounding error.
         first = np.sqrt(np.maximum(high * (high + w[1]), 1e-6 * high * high) + 1e-200)
         cross = -low * high / first
-        least = 1e-6 * np.minimum(low * low, 1) + 1e-200
-        second = np.sqrt(np.clip(low * (low - w[0]) - cross * cross, least, 1))
+        min_curvature = 1e-6 * np.minimum(low * low, 1) + 1e-200
+        second = np.sqrt(np.clip(low * (low - w[0]) - cross * cross, min_curvature, 1))
         root = np.empty((self.edges.size, 2, w.shape[1]))
-        self.edges.jacobian(cross * trust, first * trust, root[:, 0])
-        self.edges.jacobian(second * trust, None, root[:, 1])
-        pull = high / first
-        residuals = np.concatenate([pull * trust, (-low - cross * pull) / second * trust])
+        self.edges.jacobian(cross * root_weights, first * root_weights, root[:, 0])
+        self.edges.jacobian(second * root_weights, None, root[:, 1])
+        upper_residual = high / first
+        residuals = np.concatenate(
+            [upper_residual * root_weights, (-low - cross * upper_residual) / second * root_weights]
+        )
         flat = root.reshape(self.edges.size, -1)
         return flat @ residuals, flat @ flat.T
 
 
 def density(w: Array) -> Array:
+    """The standard normal density, held constant beyond ±20 so that it never underflows."""
     return np.exp(-0.5 * np.minimum(w * w, 400)) / np.sqrt(2 * np.pi)

@@ -3,6 +3,10 @@
 A curve is a sum of cumulative B-splines with coefficients exp(γ), and the penalty is on the first
 differences of γ, so that heavy smoothing leaves a straight line. The data enter through Gram
 matrices alone, and all candidate smoothing parameters are fitted at once.
+
+References
+----------
+Pya N, Wood SN (2015). Shape constrained additive models. Statistics and Computing 25, 543–559.
 """
 
 from dataclasses import dataclass
@@ -16,10 +20,10 @@ from cognorm.smoothing.basis import cubic_b_splines
 SPLINES = 10
 START = -3.4
 """The log smoothing parameter at which R's scam begins its search, in this module's units."""
-LEAST_LOG_LAMBDA, _MAX_LOG_LAMBDA = -18.0, 12.0
+MIN_LOG_LAMBDA, _MAX_LOG_LAMBDA = -18.0, 12.0
 _WIDE, _NARROW = np.arange(-13.0, 14.0), np.linspace(-0.8, 0.8, 9)
 _STEP_LENGTHS = np.array([2.0, 1.0, 0.4, 0.1])[:, None, None, None]
-_FLATTEST = -16.0
+_MIN_GAMMA = -16.0
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,11 @@ def fit_monotone(
     squares: float,
     n: float,
     curves: int,
-    least_log_lambda: float = LEAST_LOG_LAMBDA,
+    min_log_lambda: float = MIN_LOG_LAMBDA,
 ) -> Smooth:
-    """Penalised least squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases.
+    """Penalised min_log_lambda squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases.
 
+    `gram` is (p, p) and `moment` is (p,).
     Smoothing parameters are relative to the sum of squares that the curves could explain.
     """
     free = len(moment) - curves * (SPLINES - 1)
@@ -53,15 +58,15 @@ def fit_monotone(
     sweep = np.linalg.solve(
         gram[:free, :free], np.column_stack([gram[:free, free:], moment[:free]])
     )
-    left = squares - moment[:free] @ sweep[:, -1]
+    residual_squares = squares - moment[:free] @ sweep[:, -1]
     problem = _Problem(
         gram=(gram[free:, free:] - gram[free:, :free] @ sweep[:, :-1]) / n,
-        moment=(moment[free:] - gram[free:, :free] @ sweep[:, -1]) / np.sqrt(n * left),
+        moment=(moment[free:] - gram[free:, :free] @ sweep[:, -1]) / np.sqrt(n * residual_squares),
         df=n - free,
         curves=curves,
     )
-    log_lambdas, gamma, edf = problem.search(least_log_lambda)
-    rises = np.exp(gamma) * np.sqrt(left / n)
+    log_lambdas, gamma, edf = problem.search(min_log_lambda)
+    rises = np.exp(gamma) * np.sqrt(residual_squares / n)
     coefficients = np.concatenate([sweep[:, -1] - sweep[:, :-1] @ rises, rises])
     # For the covariance, linearise about the mean rise: where the curve is flat, the exponential
     # would claim that it is known to be flat.
@@ -82,7 +87,7 @@ class _Problem:
     df: float
     curves: int
 
-    def search(self, least: float) -> tuple[Array, Array, float]:
+    def search(self, min_log_lambda: float) -> tuple[Array, Array, float]:
         """Log smoothing parameters at a minimum of GCV, and the γ and edf that go with them.
 
         GCV often has several minima. Like R, this takes the one downhill from `START`.
@@ -94,7 +99,9 @@ class _Problem:
         for offsets in [_WIDE] * min(self.curves, 2) + [_NARROW]:
             for curve in range(self.curves):
                 candidates = np.tile(best, (offsets.size, 1))
-                candidates[:, curve] = np.clip(best[curve] + offsets, least, _MAX_LOG_LAMBDA)
+                candidates[:, curve] = np.clip(
+                    best[curve] + offsets, min_log_lambda, _MAX_LOG_LAMBDA
+                )
                 penalties = self.penalties(candidates)
                 gammas = self._minimise(np.tile(gamma, (offsets.size, 1)), penalties)
                 gcv, edfs = self._gcv(gammas, penalties)
@@ -134,7 +141,7 @@ class _Problem:
             hessians = outer + penalties + diagonals[..., None] * eye
             steps = np.linalg.solve(hessians, gradient[None, ..., None])[..., 0]
             steps /= np.maximum(np.abs(steps).max(axis=-1, keepdims=True) / 3, 1)
-            trials = np.maximum(gamma - _STEP_LENGTHS * steps, _FLATTEST).reshape(-1, *gamma.shape)
+            trials = np.maximum(gamma - _STEP_LENGTHS * steps, _MIN_GAMMA).reshape(-1, *gamma.shape)
             values = self._objective(trials, penalties)
             pick = values.argmin(axis=0)
             gain = value - values[pick, rows]

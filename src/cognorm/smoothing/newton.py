@@ -12,7 +12,8 @@ from cognorm.smoothing.shrinkage import Prior
 
 _MAX_STEPS = 200
 _LEARNING_STEPS = 25
-_CLOSE_ENOUGH = 0.02
+"""After this many steps the prior precision is fixed, so that the search can converge."""
+_TOLERANCE = 0.02
 """The squared length, in standard errors, of a step too small to matter."""
 ROWS_AT_A_TIME = 4096
 """Few enough for the Jacobian to stay in the processor's cache."""
@@ -30,27 +31,28 @@ Likelihoods = Sequence[Callable[[Array], Likelihood]]
 
 @dataclass(frozen=True)
 class Posterior:
-    """A Gaussian approximation. `peak` is the log likelihood where it was made."""
+    """A Laplace approximation for p coefficients. Vectors are (p,), and matrices (p, p)."""
 
     mean: Array
     covariance: Array
     edf: Array
-    """How much of each coefficient the data decide, from 0 to 1."""
+    """Effective degrees of freedom: the share of each coefficient that the data decide."""
     prior_mean: Array
     prior_precision: Array
-    peak: float
+    log_likelihood: float
+    """At the point where the approximation was made."""
 
 
 def maximise(
     parts: Likelihoods,
     prior: Prior,
     start: Array,
-    allowed: Callable[[Posterior], Array] = lambda posterior: posterior.mean,
+    feasible_mode: Callable[[Posterior], Array] = lambda posterior: posterior.mean,
 ) -> Posterior:
     """Gauss-Newton steps with a line search, from a `start` that obeys any constraints.
 
-    `allowed` gives a posterior's best point that obeys them. The result is the approximation at
-    the constrained maximum, so its own mean may break them.
+    `feasible_mode` gives a posterior's most probable point under the constraints. The result is the
+    approximation at the constrained maximum, so its unconstrained mean may break them.
     """
     coefficients, precision = start, prior.initial_precision()
     value, gradient, information = _evaluate(parts, start)
@@ -63,15 +65,18 @@ def maximise(
         posterior = Posterior(
             coefficients + covariance @ slope, covariance, edf, prior.mean, precision, value
         )
-        step = allowed(posterior) - coefficients
-        promise = step @ slope
-        if abs(promise) < _CLOSE_ENOUGH and iteration > 1:
+        step = feasible_mode(posterior) - coefficients
+        predicted_gain = step @ slope
+        if abs(predicted_gain) < _TOLERANCE and iteration > 1:
             return posterior
         before = value - distance @ precision @ distance / 2
-        for length in 0.4 ** np.arange(20):
+        for length in 0.4 ** np.arange(20):  # backtracking, until Armijo's condition holds
             trial = _evaluate(parts, coefficients + length * step)
             moved = distance + length * step
-            if trial[0] - moved @ precision @ moved / 2 >= before + 0.1 * length * promise - 1e-6:
+            if (
+                trial[0] - moved @ precision @ moved / 2
+                >= before + 0.1 * length * predicted_gain - 1e-6
+            ):
                 break
         else:
             break
@@ -81,8 +86,12 @@ def maximise(
 
 
 def _evaluate(parts: Likelihoods, coefficients: Array) -> tuple[float, Array, Array]:
-    value, gradient, information = 0.0, 0 * coefficients, np.zeros((coefficients.size,) * 2)
-    with np.errstate(all="ignore"):  # a wild trial step gives NaN, which the search rejects
+    value, gradient, information = (
+        0.0,
+        np.zeros(coefficients.size),
+        np.zeros((coefficients.size,) * 2),
+    )
+    with np.errstate(all="ignore"):  # too long a trial step gives NaN, which the search rejects
         for part in parts:
             likelihood = part(coefficients)
             first, second = likelihood.derivatives()

@@ -14,65 +14,84 @@ import numpy as np
 from cognorm.base.arrays import Array
 
 _NODES = np.sinh(np.linspace(-1.7, 2.6, 16))
-_DF = 5
+_HYPERPRIOR_DF = 5
 
 
-class Belief(NamedTuple):
-    """The prior of one or more coefficients. With a `doubt`, their SDs share an unknown factor."""
+class NormalPrior(NamedTuple):
+    """Independent normal priors on a group of coefficients, one for each value of `sd`.
+
+    With a `log_scale_sd`, the SDs share an unknown factor. Its hyperprior is that its log is
+    Student's t on 5 degrees of freedom, with that scale.
+    """
 
     mean: float | Array
     sd: float | Array
-    doubt: float = 0.0
+    log_scale_sd: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return np.size(self.sd)
+
+    def repeated(self, count: int) -> "NormalPrior":
+        """This prior for each of `count` coefficients, which share any unknown factor."""
+        return self._replace(sd=np.full(count, self.sd))
 
 
 @cache
-def scale_nodes(doubt: float) -> tuple[Array, Array]:
-    """Values of an unknown factor, and their log prior weights.
+def scale_nodes(log_scale_sd: float) -> tuple[Array, Array]:
+    """Quadrature over the hyperprior: values of the SDs' factor, and their log weights.
 
-    Its log is Student's t with scale `doubt`: the heavy tail lets data overrule any belief.
+    The nodes reach further up than down, as the data may call for a far larger SD.
     """
-    log_density = -(_DF + 1) / 2 * np.log1p(_NODES**2 / _DF)
-    return np.exp(np.minimum(doubt * _NODES, 6)), np.log(np.gradient(_NODES)) + log_density
+    log_density = -(_HYPERPRIOR_DF + 1) / 2 * np.log1p(_NODES**2 / _HYPERPRIOR_DF)
+    return np.exp(np.minimum(log_scale_sd * _NODES, 6)), np.log(np.gradient(_NODES)) + log_density
 
 
 @dataclass(frozen=True)
 class Prior:
+    """The prior of all p coefficients. `hyperpriors` has each group's place and log scale SD."""
+
     mean: Array
     sd: Array
-    doubts: list[tuple[slice, float]]
+    hyperpriors: list[tuple[slice, float]]
 
     @classmethod
-    def of(cls, beliefs: Sequence[Belief]) -> "Prior":
-        sds = [np.atleast_1d(belief.sd) for belief in beliefs]
-        means = [np.full(sd.size, belief.mean) for belief, sd in zip(beliefs, sds, strict=True)]
+    def of(cls, groups: Sequence[NormalPrior]) -> "Prior":
+        sds = [np.atleast_1d(group.sd) for group in groups]
+        means = [np.full(sd.size, group.mean) for group, sd in zip(groups, sds, strict=True)]
         edges = np.cumsum([0, *map(len, sds)])
-        doubts = [(slice(*edges[i : i + 2]), b.doubt) for i, b in enumerate(beliefs) if b.doubt]
-        return cls(np.concatenate(means), np.concatenate(sds), doubts)
+        hyperpriors = [
+            (slice(*edges[i : i + 2]), b.log_scale_sd)
+            for i, b in enumerate(groups)
+            if b.log_scale_sd
+        ]
+        return cls(np.concatenate(means), np.concatenate(sds), hyperpriors)
 
     def initial_precision(self) -> Array:
         return np.diag(self.sd**-2.0)
 
-    def learn(self, precision: Array, information: Array, pull: Array) -> Array:
-        """A better prior precision, given the likelihood exp(pull·d - d'·information·d / 2).
+    def learn(self, precision: Array, information: Array, linear: Array) -> Array:
+        """The (p, p) prior precision that gives each group its mean under the hyperprior.
 
-        d is the coefficients' distance from their prior mean.
+        The likelihood is exp(linear·d - d'·information·d / 2), where d is the coefficients'
+        distance from their prior mean. Each group is updated with the others' `precision` fixed.
         """
         covariance = np.linalg.inv(information + precision)
-        distance, learnt = covariance @ pull, precision.copy()
-        for own, doubt in self.doubts:
-            sd = self.sd[own]
+        distance, learnt = covariance @ linear, precision.copy()
+        for members, log_scale_sd in self.hyperpriors:
+            sd = self.sd[members]
             units = sd[:, None] * sd
-            # What the data and all other priors say about this group alone, in units of its SDs.
-            marginal = np.linalg.inv(covariance[own, own])
-            strength, axes = np.linalg.eigh((marginal - precision[own, own]) * units)
-            evidence = (sd * (marginal @ distance[own])) @ axes
-            factors, log_prior = scale_nodes(doubt)
+            # This group's likelihood with the others integrated out, in units of its SDs.
+            marginal = np.linalg.inv(covariance[members, members])
+            eigenvalues, axes = np.linalg.eigh((marginal - precision[members, members]) * units)
+            evidence = (sd * (marginal @ distance[members])) @ axes
+            factors, log_prior = scale_nodes(log_scale_sd)
             prior = factors[:, None] ** -2.0
-            variance = 1 / (np.maximum(strength, 0) + prior)
+            variance = 1 / (np.maximum(eigenvalues, 0) + prior)
             log_weights = (
                 log_prior + (np.log(variance * prior) + evidence**2 * variance).sum(axis=1) / 2
             )
             weights = np.exp(log_weights - log_weights.max())
             average = (weights @ (variance * prior)) / (weights @ variance)
-            learnt[own, own] = (axes * average) @ axes.T / units
+            learnt[members, members] = (axes * average) @ axes.T / units
         return learnt

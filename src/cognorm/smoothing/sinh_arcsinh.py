@@ -1,4 +1,9 @@
-"""The function g of `norms.shape.Tails`, with the derivatives that fitting it needs."""
+"""The function g of `model.shape.Tails`, with the derivatives that fitting it needs.
+
+References
+----------
+Jones MC, Pewsey A (2009). Sinh-arcsinh distributions. Biometrika 96, 761–780.
+"""
 
 from typing import Any, NamedTuple
 
@@ -7,7 +12,9 @@ import numpy as np
 from cognorm.base.arrays import Array
 
 
-class Bent(NamedTuple):
+class Transformed(NamedTuple):
+    """w = g(u), and its partial derivatives. Each has the shape of u."""
+
     w: Array
     by_u: Array
     by_skew: Array
@@ -19,15 +26,19 @@ def power_of(weight: float) -> float:
     return float(np.exp(np.tanh(weight)))
 
 
-def bend(u: Array, skew: Any, weight: float) -> Bent:
+def sinh_arcsinh(u: Array, skew: Any, weight: float) -> Transformed:
+    """g(u) = (sinh(p arcsinh(u) - skew) + sinh(skew)) / (p cosh(skew)), p = power_of(weight)."""
     power = power_of(weight)
     angle = power * np.arcsinh(u)
-    grown = np.exp(np.clip(angle - skew, -30, 30))
-    norm, lean = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
-    w, by_angle = (grown - 1 / grown) * norm + lean / power, (grown + 1 / grown) * norm
-    return Bent(
+    exponential = np.exp(np.clip(angle - skew, -30, 30))
+    norm, tanh_skew = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
+    w, by_angle = (
+        (exponential - 1 / exponential) * norm + tanh_skew / power,
+        (exponential + 1 / exponential) * norm,
+    )
+    return Transformed(
         w,
         by_u=power * by_angle / np.sqrt(1 + u * u),
-        by_skew=1 / power - by_angle - w * lean,
+        by_skew=1 / power - by_angle - w * tanh_skew,
         by_weight=(by_angle * angle - w) * (1 - np.tanh(weight) ** 2),
     )

@@ -1,4 +1,10 @@
-"""An unconstrained smooth: the thin plate regression spline of Wood (2003), smoothed by GCV."""
+"""An unconstrained smooth: the thin plate regression spline of Wood (2003), smoothed by GCV.
+
+References
+----------
+Wood SN (2003). Thin plate regression splines. Journal of the Royal Statistical Society B 65,
+95–114.
+"""
 
 import numpy as np
 from scipy import linalg
@@ -24,15 +30,18 @@ def thin_plate_basis(knots: Array, share: Array) -> Array:
 
 
 def fit_ridge(gram: Array, moment: Array, squares: float, n: float, ridge: Array) -> Smooth:
-    """Penalised least squares from X'WX, X'Wy and y'Wy, with a ridge on the marked columns."""
-    penalty = np.diag(ridge * np.diag(gram)[ridge].mean() if ridge.any() else 0.0 * ridge)
+    """Penalised least squares from X'WX, X'Wy and y'Wy, with a ridge on the marked columns.
+
+    `gram` is (p, p). `moment` and the boolean `ridge` are (p,). The penalty minimises GCV.
+    """
+    penalty = np.diag(np.where(ridge, np.diag(gram)[ridge].mean() if ridge.any() else 0.0, 0.0))
     # In this basis both matrices are diagonal, so every smoothing parameter costs a division.
-    seen, axes = linalg.eigh(gram, gram + penalty)
-    seen, projected = seen.clip(0, 1), axes.T @ moment
+    data_share, axes = linalg.eigh(gram, gram + penalty)
+    data_share, projected = data_share.clip(0, 1), axes.T @ moment
     lambdas = np.exp(np.arange(-16, 12, 0.05))[:, None]
-    scale = seen + lambdas * (1 - seen)
-    rss = squares - (projected**2 * (2 / scale - seen / scale**2)).sum(axis=1)
-    edf = (seen / scale).sum(axis=1)
+    scale = data_share + lambdas * (1 - data_share)
+    rss = squares - (projected**2 * (2 / scale - data_share / scale**2)).sum(axis=1)
+    edf = (data_share / scale).sum(axis=1)
     best = np.argmin(
         np.maximum(rss, 0) / np.maximum(n - edf, 1e-3) ** 2 + np.where(n - edf < 0.5, np.inf, 0)
     )

@@ -1,4 +1,14 @@
-"""`joint`: centre, spread and shape from one penalised likelihood. See docs/methods.md."""
+"""`joint`: centre, spread and shape from one penalised likelihood. See docs/methods.md.
+
+| Module | Job |
+|---|---|
+| `curves`, `effects` | The basis functions of the covariates, and a pilot fit on them |
+| `axis` | The warp of the score axis |
+| `parts`, `model` | The coefficients, with their priors from `methods.priors` |
+| `likelihood` | Each score's interval as normal deviates, with derivatives |
+| `estimate`, `ageing` | The fit, and the constraint of a declared age effect |
+| `uncertainty` | The standard error of z |
+"""
 
 from cognorm.methods.joint.estimate import fit, fit_without_intervals
 

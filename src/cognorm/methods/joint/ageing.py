@@ -6,13 +6,15 @@ from cognorm.base.arrays import Array
 from cognorm.base.errors import FitError
 from cognorm.methods.joint.effects import Effects
 from cognorm.smoothing.basis import Basis
-from cognorm.smoothing.inequalities import enforced, standard_scores
+from cognorm.smoothing.inequalities import constrained_mode, standard_scores
 from cognorm.smoothing.newton import Posterior
 from cognorm.study.roles import AGE
 
-_CLEARLY = 2.0
-"""Standard errors."""
+_MIN_T = 2.0
+"""The standard errors by which a rise or a fall counts as clear."""
 _STRETCHES = 12
+"""The age range is cut into this many, to look for both a rise and a fall."""
+_MAX_ROUNDS = 100
 
 
 def age_effect(posterior: Posterior, effects: Effects, age: Basis) -> str:
@@ -20,23 +22,26 @@ def age_effect(posterior: Posterior, effects: Effects, age: Basis) -> str:
     rises = _rises(posterior, effects, age, (len(age.table) - 1) // _STRETCHES)
     (trend,) = standard_scores(posterior, rises.sum(axis=0, keepdims=True))
     stretches = standard_scores(posterior, rises)
-    if stretches.min() < -_CLEARLY and stretches.max() > _CLEARLY:
+    if stretches.min() < -_MIN_T and stretches.max() > _MIN_T:
         return "both"
-    return "none" if abs(trend) < _CLEARLY else "improves" if trend > 0 else "worsens"
+    if abs(trend) < _MIN_T:
+        return "none"
+    return "improves" if trend > 0 else "worsens"
 
 
-def held_to(sign: int, effects: Effects, posterior: Posterior) -> Array:
+def mode_with_age_sign(sign: int, effects: Effects, posterior: Posterior) -> Array:
     """The best coefficients with which nobody's centre moves against `sign` as age rises.
 
-    Interactions give each person their own slope: the worst is constrained, until none is wrong.
+    Interactions give each person their own age slope. Each round adds constraints for the
+    covariates whose slope is most wrong, until no slope is wrong (a cutting-plane method).
     """
     age = effects.curve(AGE)
     if not (sign and age):
         return posterior.mean
     average, shape = _rises(posterior, effects, age, 1), np.diff(age.table[:, 0])
     products = [b for b in effects.products if b.partner and b.partner.of == AGE]
-    held, best = np.empty((0, posterior.mean.size)), posterior.mean
-    for _ in range(100):
+    constraints, best = np.empty((0, posterior.mean.size)), posterior.mean
+    for _ in range(_MAX_ROUNDS):
         rows = average.copy()
         for basis in products:
             columns = effects.columns(basis)
@@ -44,8 +49,8 @@ def held_to(sign: int, effects: Effects, posterior: Posterior) -> Array:
             rows[:, columns] = np.outer(shape, basis.table[worst])
         if (sign * rows @ best).min() >= 0:
             return best
-        held = np.concatenate([held, sign * rows])
-        best = enforced(posterior, held)
+        constraints = np.concatenate([constraints, sign * rows])
+        best = constrained_mode(posterior, constraints)
     raise FitError("age_effect_not_held")
 
 

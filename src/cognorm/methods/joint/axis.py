@@ -9,15 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.base.arrays import Array, quantiles
+from cognorm.methods import priors
 from cognorm.methods.sample import Sample
-from cognorm.smoothing.basis import ripples
-
-RIPPLES = 5
+from cognorm.smoothing.basis import spline_basis
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`log_slopes` is (coefficients, pieces): scale, the two ends, a tilt, then ripples."""
+    """`log_slopes` is (coefficients, pieces). Its rows: scale, two ends, a trend, splines."""
 
     knots: Array
     log_slopes: Array
@@ -31,25 +30,28 @@ class Axis:
     def of(cls, sample: Sample) -> "Axis":
         score, step, ends = sample.score, sample.step, sample.test.oriented_range
         low, middle, high = quantiles(score, [0.02, 0.5, 0.98], sample.weights)
+        # A normal SD is 1.25 mean absolute deviations.
         unit = max(1.25 * sample.weights @ np.abs(score.clip(low, high) - middle) / sample.n, step)
         knots = _knots(sample, middle, unit)
         centres = (knots[1:] + knots[:-1]) / 2
         pad = max(0.75 * step, 0.02 * unit)
         to_ends = [
-            -np.log(np.abs(centres - e) + pad) if np.isfinite(e) else 0 * centres for e in ends
+            -np.log(np.abs(centres - e) + pad) if np.isfinite(e) else np.zeros(centres.size)
+            for e in ends
         ]
-        # The tilt and the ripples stop where the controls do, so they bend no extrapolation.
+        # The trend and the splines are flat beyond the controls, so they do not extrapolate.
         place = np.arcsinh((centres.clip(score.min(), score.max()) - middle) / unit).clip(-2.5, 2.5)
         grid = np.linspace(place[0], place[-1], 49)
-        wavy = [np.interp(place, grid, ripple) for ripple in ripples(grid.size, RIPPLES, 2).T]
-        shapes = np.array([*to_ends, place, *wavy])
+        basis = spline_basis(grid.size, priors.WARP_SPLINES.size, 2)
+        splines = [np.interp(place, grid, function) for function in basis.T]
+        shapes = np.array([*to_ends, place, *splines])
         shares = np.bincount(np.searchsorted(knots[1:-1], score), sample.weights, centres.size)
         shapes -= (shapes @ shares / sample.n)[:, None]
         log_slopes = np.concatenate([np.ones((1, centres.size)), shapes])
         return cls(knots, log_slopes, middle, unit, step, ends)
 
     def at_knots(self, coefficients: Array) -> Array:
-        """(coefficients, knots): the derivatives of h. The first is also h itself."""
+        """(coefficients, knots): h's derivative in each coefficient. The first is also h."""
         slopes = np.exp(np.clip(coefficients @ self.log_slopes, -12, 12)) / self.unit
         values = np.zeros((len(coefficients), self.knots.size))
         np.cumsum(self.log_slopes * (slopes * np.diff(self.knots)), axis=1, out=values[:, 1:])

@@ -1,4 +1,4 @@
-"""The ways in which covariates may act, and a quick first look at how they do."""
+"""The ways in which covariates may act, and the pilot: a quick first regression on them."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -7,22 +7,26 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, Covariates
+from cognorm.methods import priors
 from cognorm.methods.joint.curves import POINTS, shapes_for
 from cognorm.methods.rounding import rounded_shares
 from cognorm.methods.sample import Sample
-from cognorm.smoothing.basis import Basis, design, ripples, span_of
+from cognorm.smoothing.basis import Basis, design, span_of, spline_basis
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 _ROLES = (AGE, EDUCATION, SEX)
 _MAX_INTERACTING = 6
+_AGE_SPLINES, _OTHER_SPLINES = 9, 6
+_MIN_RESIDUAL_SHARE = 0.02
 
 
 @dataclass(frozen=True)
 class Effects:
     """The centre's bases, with a pilot fit to the scores' normal ranks, in its residual SDs.
 
-    A numeric covariate's functions are its likeliest rising shape, and then ripples. A categorical
-    one's are contrasts. All have a mean of about 0 among the controls.
+    A numeric covariate's functions are its main shape, which is the likeliest rising one, and then
+    a spline basis for departures from it. A categorical covariate's functions are contrasts. All
+    have a mean of about 0 among the controls. `products` are the pairwise interactions.
     """
 
     mains: list[Basis]
@@ -33,6 +37,7 @@ class Effects:
 
     @classmethod
     def of(cls, sample: Sample) -> "Effects":
+        # Age, education and sex come first, and then the others by name.
         names = sorted(
             sample.covariates, key=lambda name: (*(name != role for role in _ROLES), name)
         )
@@ -40,15 +45,17 @@ class Effects:
         line, target = np.linspace(0, 1, POINTS), _normal_ranks(sample)
         mains = [grids[n].basis(line) if n in grids else _contrasts(sample, n) for n in names]
         pilot, residuals = _pilot(sample, mains, target)
-        owns = np.split(pilot[1:], np.cumsum([basis.size for basis in mains]))
-        for index, (name, own) in enumerate(zip(names, owns, strict=False)):
+        by_covariate = np.split(pilot[1:], np.cumsum([basis.size for basis in mains]))
+        for index, (name, coefficients) in enumerate(zip(names, by_covariate, strict=False)):
             if grid := grids.get(name):
-                mains[index] = grid.basis(grid.likeliest_shape(mains[index].table @ own, residuals))
+                mains[index] = grid.basis(
+                    grid.likeliest_shape(mains[index].table @ coefficients, residuals)
+                )
         pilot, residuals = _pilot(sample, mains, target)
-        if AGE in grids and pilot[1] * sample.test.age_sign < 0:  # the data go the wrong way
+        if AGE in grids and pilot[1] * sample.test.age_sign < 0:  # against the declared effect
             pilot, residuals = _pilot(sample, mains[1:], target)
             pilot = np.insert(pilot, 1, np.zeros(mains[0].size))
-        share = max(float(np.sqrt(sample.weights @ residuals**2 / sample.n)), 0.02)
+        share = max(float(np.sqrt(sample.weights @ residuals**2 / sample.n)), _MIN_RESIDUAL_SHARE)
         products = [
             _product(first, second)
             for first, second in combinations(mains[:_MAX_INTERACTING], 2)
@@ -82,8 +89,8 @@ class Effects:
     def slope(self, name: str) -> float:
         """The pilot's effect of a covariate: signed for a shape, a typical size for levels."""
         basis = next(basis for basis in self.mains if basis.of == name)
-        own = self.pilot[self.columns(basis)]
-        return float(own[0] if basis.span else np.sqrt(np.mean(own**2)))
+        coefficients = self.pilot[self.columns(basis)]
+        return float(coefficients[0] if basis.span else np.sqrt(np.mean(coefficients**2)))
 
     def curve(self, name: str) -> Basis | None:
         return next((basis for basis in self.mains if basis.of == name and basis.span), None)
@@ -109,19 +116,19 @@ class _Grid:
 
     def basis(self, shape: Array) -> Basis:
         main = self._standardised(shape)
-        others = ripples(POINTS, 9 if self.name == AGE else 6, 2)
+        others = spline_basis(POINTS, _AGE_SPLINES if self.name == AGE else _OTHER_SPLINES, 2)
         others = others - self.shares @ others
         others -= np.outer(main, (self.shares * main) @ others)
         return Basis(self.name, np.column_stack([main, others]), self.span)
 
     def likeliest_shape(self, fitted: Array, residuals: Array) -> Array:
-        """The posterior mean of the monotone shapes, each turned to rise."""
+        """The posterior mean of the monotone shapes, each signed so that it rises."""
         usual, weights = shapes_for(self.name), self.sample.weights
         curves = self._standardised(usual.curves[usual.monotone])
         partial = self.sample.n * self.shares * fitted + self._sums(weights * residuals)
         t = curves @ partial / np.sqrt(weights @ residuals**2 + 1e-12)
-        belief = special.softmax(t * np.abs(t) / 2 + usual.log_prior[usual.monotone])
-        return (belief * np.sign(curves[:, -1] - curves[:, 0])) @ curves
+        probabilities = special.softmax(t * np.abs(t) / 2 + usual.log_prior[usual.monotone])
+        return (probabilities * np.sign(curves[:, -1] - curves[:, 0])) @ curves
 
     def _sums(self, values: Array) -> Array:
         upper = self.along * values
@@ -160,7 +167,9 @@ def _normal_ranks(sample: Sample) -> Array:
 def _pilot(sample: Sample, mains: list[Basis], target: Array) -> tuple[Array, Array]:
     """A ridge regression's coefficients and residuals."""
     ridges = [
-        np.append(1, 300.0 * np.arange(1, b.size) ** 4) if b.span else np.full(b.size, 20.0)
+        np.append(priors.PILOT_MAIN_RIDGE, priors.PILOT_SPLINE_RIDGE * np.arange(1, b.size) ** 4)
+        if b.span
+        else np.full(b.size, priors.PILOT_LEVEL_RIDGE)
         for b in mains
     ]
     matrix = design(mains, sample.covariates, target.size)

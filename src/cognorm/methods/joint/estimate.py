@@ -9,12 +9,13 @@ import numpy as np
 from cognorm.base.arrays import Array, runs
 from cognorm.base.errors import FitError
 from cognorm.base.message import Message
-from cognorm.methods.joint.ageing import age_effect, held_to
-from cognorm.methods.joint.beliefs import ripple_sds
+from cognorm.methods import priors
+from cognorm.methods.joint.ageing import age_effect, mode_with_age_sign
 from cognorm.methods.joint.curves import shapes_for
 from cognorm.methods.joint.effects import Effects, shape_coefficients
 from cognorm.methods.joint.likelihood import Edges, Rows
 from cognorm.methods.joint.model import Model
+from cognorm.methods.joint.parts import spline_sds
 from cognorm.methods.joint.uncertainty import fit_uncertainty
 from cognorm.methods.regression import MIN_CONTROLS_PER_COEFFICIENT, refuse_too_few
 from cognorm.methods.sample import MIN_OFF_MODE, Fit, Sample
@@ -22,15 +23,14 @@ from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Details
 from cognorm.model.shape import unrounded
 from cognorm.smoothing.intervals import IntervalLikelihood
-from cognorm.smoothing.mixture import mixed
+from cognorm.smoothing.mixture import with_mixture_prior
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
-from cognorm.smoothing.shrinkage import Belief
 from cognorm.study.roles import AGE
 
-_WILD = 5e-4
-"""The share of scores taken to be slips, anywhere on the scale. They are no part of the norms."""
-_HARDLY_WILD = 1e-30
-_MAX_WILD = 0.05
+_MIN_OUTLIER_PROBABILITY = 0.9
+"""A score counts as an outlier if it is at least this likely to be contamination."""
+_MAX_OUTLIER_SHARE, _SPARE_OUTLIERS = 0.05, 2
+"""A fit is refused with more outliers than this share of the controls plus this number."""
 _MAX_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
 
@@ -52,32 +52,36 @@ def fit_without_intervals(sample: Sample) -> Distribution:
 
 def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
     likelihoods, effects = _likelihoods(sample, model), model.effects
-    allowed = partial(held_to, sample.test.age_sign, effects)
+    feasible_mode = partial(mode_with_age_sign, sample.test.age_sign, effects)
     try:
-        plain = maximise(likelihoods, model.prior, model.start(sample), allowed)
+        unaveraged = maximise(likelihoods, model.prior, model.start(sample), feasible_mode)
         with np.errstate(all="ignore"):
-            averaged = _with_usual_shapes(plain, effects)
+            averaged = _with_usual_shapes(unaveraged, effects)
     except np.linalg.LinAlgError:
         raise FitError("fit_not_converged") from None
     # Averaging over shapes leans on the Gaussian approximation, so the likelihood must confirm it.
     with np.errstate(all="ignore"):
-        for candidate in (averaged, plain):
-            posterior = replace(candidate, mean=allowed(candidate))
+        for candidate in (averaged, unaveraged):
+            posterior = replace(candidate, mean=feasible_mode(candidate))
             final = [likelihood(posterior.mean) for likelihood in likelihoods]
-            if sum(part.value for part in final) > plain.peak - _MAX_LOSS:
+            if sum(part.value for part in final) > unaveraged.log_likelihood - _MAX_LOSS:
                 break
         else:
             raise FitError("fit_not_converged")
-    wild = float(sum(part.weights @ (part.wildness() > 0.9) for part in final))
-    if wild > 2 + _MAX_WILD * sample.n:
-        raise FitError("too_many_outliers", count=round(wild))
+    outliers = float(
+        sum(
+            part.weights @ (part.outlier_probability() > _MIN_OUTLIER_PROBABILITY) for part in final
+        )
+    )
+    if outliers > _SPARE_OUTLIERS + _MAX_OUTLIER_SHARE * sample.n:
+        raise FitError("too_many_outliers", count=round(outliers))
     details: Details = {"edf": round(float(posterior.edf.sum()), 1)}
     if age := effects.curve(AGE):
         found = (
             sample.test.age_effect if sample.test.age_sign else age_effect(posterior, effects, age)
         )
         details = {"age_effect": str(found)} | details
-    notes = [Message("outliers_set_aside", count=round(wild))] if wild >= 1 else []
+    notes = [Message("outliers_set_aside", count=round(outliers))] if outliers >= 1 else []
     # A regression's n - p, and a prediction's 1 + leverage: each adds about p / n to the variance.
     widening = model.split(posterior.edf).centre.sum() / sample.n
     return posterior, Fit(model.distribution(posterior.mean, widening), details, tuple(notes))
@@ -85,21 +89,26 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
 
 def _with_usual_shapes(posterior: Posterior, effects: Effects) -> Posterior:
     """Average each curve over the usual shapes, as far as the data allow each of them."""
-    for basis in (basis for basis in effects.mains if basis.span):
-        departure = Belief(0.0, 0.3 * np.append(1e-4, ripple_sds(effects, basis)), 1.0)
+    for basis in effects.mains:
+        if not basis.span:
+            continue
+        sds = np.append(priors.MAIN_SHAPE_DEPARTURE, spline_sds(effects, basis))
+        departure = priors.DEPARTURE_FROM_SHAPE._replace(sd=priors.DEPARTURE_FROM_SHAPE.sd * sds)
         shapes, log_prior = shape_coefficients(basis), shapes_for(basis.of).log_prior
-        posterior = mixed(posterior, effects.columns(basis), shapes, log_prior, departure)
+        posterior = with_mixture_prior(
+            posterior, effects.columns(basis), shapes, log_prior, departure
+        )
     return posterior
 
 
 def _likelihoods(sample: Sample, model: Model) -> list[Callable[[Array], IntervalLikelihood]]:
-    # Where nearly all score alike, the few others are all that shows the spread, and no slips.
+    # Where nearly all score alike, the few others alone show the spread: they are not outliers.
     off_mode = sample.score.size - np.unique(sample.score, return_counts=True)[1].max()
-    share = _WILD if off_mode >= MIN_OFF_MODE else _HARDLY_WILD
-    wild = share * sample.step / np.ptp(model.axis.knots)
+    share = priors.CONTAMINATION if off_mode >= MIN_OFF_MODE else priors.NEGLIGIBLE_CONTAMINATION
+    contamination = share * sample.step / np.ptp(model.axis.knots)
 
     def likelihood(rows: Rows, weights: Array, coefficients: Array) -> IntervalLikelihood:
-        return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, wild)
+        return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, contamination)
 
     score, covariates, weights = _distinct_rows(sample)
     return [

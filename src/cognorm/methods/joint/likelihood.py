@@ -1,7 +1,7 @@
 """The edges of each control's score as normal deviates, with their derivatives.
 
 A score stands for the interval of half a step around it, and an end of the scale for its whole
-tail. Arrays of shape (2, people) hold the interval's lower and upper edge.
+tail. Arrays of shape (2, n) hold the interval's lower and upper edge.
 """
 
 from dataclasses import dataclass
@@ -13,25 +13,26 @@ from scipy import special
 from cognorm.base.arrays import Array
 from cognorm.methods.joint.axis import Axis
 from cognorm.smoothing.intervals import OPEN, density
-from cognorm.smoothing.sinh_arcsinh import bend
+from cognorm.smoothing.sinh_arcsinh import sinh_arcsinh
 
-_FAR = 12.0
+_MAX_DEVIATE = 12.0
+"""Deviates are clipped here before the floor mass is added, to keep its derivatives finite."""
 
 
 class Parts(NamedTuple):
-    """Something for each part of the model, in the order of the coefficients."""
+    """An array for each part of the model, in the order of the coefficients."""
 
     centre: Array
     spread: Array
     skew: Array
-    heap: Array
+    floor_mass: Array
     power: Array
     warp: Array
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Scores with their covariates. `designs` are (coefficients, people), for the first 4 parts."""
+    """Scores with their covariates. `designs` are (coefficients, n), for the first 4 parts."""
 
     designs: list[Array]
     axis: Axis
@@ -50,11 +51,11 @@ class Rows:
 
 
 class Edges:
-    """w = g((h(edge) - centre) / spread), as `norms.shape` defines h and g."""
+    """w = g((h(edge) - centre) / spread), as `model.shape` defines h and g."""
 
     def __init__(self, rows: Rows, coefficients: Parts) -> None:
         self.rows, self.size = rows, sum(part.size for part in coefficients)
-        centre, log_spread, skew, heap = (
+        centre, log_spread, skew, floor_mass = (
             c @ d for c, d in zip(coefficients, rows.designs, strict=False)
         )
         table = rows.axis.at_knots(coefficients.warp)
@@ -62,13 +63,15 @@ class Edges:
         self.warp = warp.take(rows.which, axis=2)
         scale = np.exp(-log_spread)
         u = (self.warp[0] - centre) * scale
-        w, by_u, by_skew, by_power = bend(u, skew, coefficients.power[0])
-        by_heap = np.zeros((2, 1))
-        if coefficients.heap.size:
-            w, through, by_heap = _with_heap(w, heap)
-            by_u, by_skew, by_power = by_u * through, by_skew * through, by_power * through
+        w, by_u, by_skew, by_power = sinh_arcsinh(u, skew, coefficients.power[0])
+        by_floor_mass = np.zeros((2, 1))
+        if coefficients.floor_mass.size:
+            w, by_w, by_floor_mass = _with_floor_mass(w, floor_mass)
+            by_u, by_skew, by_power = by_u * by_w, by_skew * by_w, by_power * by_w
         self.w = np.where(rows.is_open, OPEN, w)
-        self.slopes = Parts(-by_u * scale, -by_u * u, by_skew, by_heap, by_power, by_u * scale)
+        self.slopes = Parts(
+            -by_u * scale, -by_u * u, by_skew, by_floor_mass, by_power, by_u * scale
+        )
 
     def jacobian(self, lower: Array, upper: Array | None, out: Array) -> None:
         def mixed(slope: Array) -> Array:
@@ -84,14 +87,14 @@ class Edges:
             out[start + 1 :] += self.warp[:, 1] * (upper * self.slopes.warp[1])
 
 
-def _with_heap(w: Array, logit: Array) -> tuple[Array, Array, Array]:
-    """The deviates with a heap at the worst score, and their slopes in w and in its logit."""
+def _with_floor_mass(w: Array, logit: Array) -> tuple[Array, Array, Array]:
+    """The deviates with a floor mass, and their derivatives in w and in the mass's logit."""
     share = 0.5 * special.expit(np.maximum(logit, -20))
     offset = special.ndtri((0.5 - share) / (1 - share))
-    w = np.clip(w + offset, -_FAR, _FAR)
+    w = np.clip(w + offset, -_MAX_DEVIATE, _MAX_DEVIATE)
     above = special.ndtr(-w)
-    heaped = -special.ndtri((1 - share) * above)
-    new_density = density(heaped)
-    through = (1 - share) * density(w) / new_density
-    by_share = above / new_density - through * 0.5 / ((1 - share) ** 2 * density(offset))
-    return heaped, through, by_share * (share * (1 - 2 * share))
+    with_mass = -special.ndtri((1 - share) * above)
+    new_density = density(with_mass)
+    by_w = (1 - share) * density(w) / new_density
+    by_share = above / new_density - by_w * 0.5 / ((1 - share) ** 2 * density(offset))
+    return with_mass, by_w, by_share * (share * (1 - 2 * share))

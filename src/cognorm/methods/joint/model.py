@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.base.arrays import Array, Covariates
-from cognorm.methods.joint import beliefs
+from cognorm.methods.joint import parts as model_parts
 from cognorm.methods.joint.axis import Axis
 from cognorm.methods.joint.effects import Effects
 from cognorm.methods.joint.likelihood import Parts, Rows
@@ -21,31 +21,32 @@ from cognorm.study.roles import AGE
 
 @dataclass(frozen=True)
 class Model:
-    """Spread, skew and heap are built from the centre's functions, through `maps`."""
+    """`terms` holds `Part.terms` for the centre, the spread, the skew and the floor mass."""
 
     effects: Effects
     axis: Axis
-    maps: list[Array]
+    terms: list[Array]
     prior: Prior
 
     @classmethod
     def of(cls, sample: Sample) -> "Model":
         effects, axis = Effects.of(sample), Axis.of(sample)
         parts = [
-            beliefs.centre(effects),
-            beliefs.spread(effects),
-            beliefs.skew(effects),
-            beliefs.heap(effects, sample),
+            model_parts.centre(effects),
+            model_parts.spread(effects),
+            model_parts.skew(effects),
+            model_parts.floor_mass(effects, sample),
         ]
-        prior = Prior.of([*(b for part in parts for b in part.beliefs), *beliefs.tails_and_warp()])
-        return cls(effects, axis, [part.map for part in parts], prior)
+        groups = [group for part in parts for group in part.priors]
+        prior = Prior.of([*groups, *model_parts.tails_and_warp()])
+        return cls(effects, axis, [part.terms for part in parts], prior)
 
     def split(self, coefficients: Array) -> Parts:
-        return Parts(*np.split(coefficients, np.cumsum([*map(len, self.maps), 1])))
+        return Parts(*np.split(coefficients, np.cumsum([*map(len, self.terms), 1])))
 
     def rows(self, score: Array, covariates: Covariates) -> Rows:
         matrix = self.effects.matrix(covariates, score.size)
-        return Rows.of([matrix, *(own @ matrix for own in self.maps[1:])], score, self.axis)
+        return Rows.of([matrix, *(terms @ matrix for terms in self.terms[1:])], score, self.axis)
 
     def start(self, sample: Sample) -> Array:
         """The prior's mean, with the pilot's centre and a warp of the right scale."""
@@ -53,7 +54,7 @@ class Model:
         parts = self.split(coefficients)
         parts.centre[:], parts.spread[:] = self.effects.pilot, 0
         if sample.test.age_sign and (age := self.effects.curve(AGE)):
-            parts.centre[self.effects.columns(age)[1:]] = 0  # without ripples, it is monotone
+            parts.centre[self.effects.columns(age)[1:]] = 0  # the main shape is monotone
         warped = np.interp(sample.score, self.axis.knots, self.axis.at_knots(parts.warp)[0])
         low, high = np.quantile(warped, [0.02, 0.98])
         warped = np.clip(warped, low, high) if low < high else warped
@@ -66,9 +67,9 @@ class Model:
     def distribution(self, coefficients: Array, widening: float) -> Distribution:
         """`widening` is added to the log spread."""
         parts = self.split(coefficients)
-        spread, skew, heap = (
+        spread, skew, floor_mass = (
             combine(self.effects.mains, c @ m)
-            for c, m in zip(parts[1:4], self.maps[1:], strict=True)
+            for c, m in zip(parts[1:4], self.terms[1:], strict=True)
         )
         return Distribution(
             centre=combine(self.effects.bases, parts.centre),
@@ -80,7 +81,7 @@ class Model:
             shape=Tails(
                 skew=skew,
                 power=power_of(parts.power[0]),
-                heap=heap if parts.heap.size else None,
+                floor_mass=floor_mass if parts.floor_mass.size else None,
             ),
             step=self.axis.step,
         )

@@ -17,18 +17,19 @@ from cognorm.smoothing.intervals import density
 from cognorm.smoothing.newton import Posterior
 from cognorm.study.roles import SEX
 
-_REACH = 3.6
+_MAX_Z = 3.6
 
 
 def fit_uncertainty(
     sample: Sample, model: Model, posterior: Posterior, fitted: Distribution
 ) -> Uncertainty:
+    """Works out the variance of z at made-up covariates and scores, and fits a surface to it."""
     bases = covariate_bases(sample)
     bases += _z_bases(bases)
     count = 10 * sum(basis.size for basis in bases)
     covariates = probe_covariates(sample, count)
     score = np.clip(
-        fitted.score_at(np.linspace(-_REACH, _REACH, count), covariates), *model.axis.knots[[0, -1]]
+        fitted.score_at(np.linspace(-_MAX_Z, _MAX_Z, count), covariates), *model.axis.knots[[0, -1]]
     )
     score = np.clip(
         sample.score.min() + np.round((score - sample.score.min()) / sample.step) * sample.step,
@@ -48,18 +49,18 @@ def fit_uncertainty(
             constant=surface.constant, terms=tuple(t for t in surface.terms if t not in with_z)
         ),
         in_tails=Surface(terms=with_z),
-        least_leverage=np.quantile(leverage, 0.01),
+        min_leverage=np.quantile(leverage, 0.01),
     )
 
 
 def _z_bases(covariates: list[Basis]) -> list[Basis]:
     """A curve in z, a tilt with z for each numeric covariate, and a fall with z for each level,
     since a rare level's error is in its centre alone. All vanish at z = 0."""
-    tilt = Curve(of=Z, low=-_REACH, high=_REACH, values=(-1.0, 1.0))
+    tilt = Curve(of=Z, low=-_MAX_Z, high=_MAX_Z, values=(-1.0, 1.0))
     curves = [b for b in covariates if b.span and not b.partner]
     tilts = [replace(basis, table=np.eye(4), partner=tilt) for basis in curves[:2]]
-    z = np.linspace(-_REACH, _REACH, 17)
-    fall = Curve(of=Z, low=-_REACH, high=_REACH, values=(1 / (1 + z * z / 2) - 1).tolist())
+    z = np.linspace(-_MAX_Z, _MAX_Z, 17)
+    fall = Curve(of=Z, low=-_MAX_Z, high=_MAX_Z, values=(1 / (1 + z * z / 2) - 1).tolist())
     levels = [b for b in covariates if not (b.span or b.partner or b.of == SEX)]
     falls = [replace(basis, partner=fall) for basis in levels]
-    return [Basis(Z, np.delete(np.eye(9), 4, axis=1), (-_REACH, _REACH)), *tilts, *falls]
+    return [Basis(Z, np.delete(np.eye(9), 4, axis=1), (-_MAX_Z, _MAX_Z)), *tilts, *falls]

@@ -1,16 +1,21 @@
 """The rising, falling and free curves that both stages are made of."""
 
+import math
+
 import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.smoothing.basis import Basis
-from cognorm.smoothing.monotone import LEAST_LOG_LAMBDA, SPLINES, Smooth, fit_monotone, rising_basis
+from cognorm.smoothing.monotone import MIN_LOG_LAMBDA, SPLINES, Smooth, fit_monotone, rising_basis
 from cognorm.smoothing.thin_plate import fit_ridge, thin_plate_basis
 
 
 def curve_basis(name: str, values: Array, span: tuple[float, float], shape: int) -> Basis:
+    """`shape` is +1 for a rising curve, -1 for a falling one, and 0 for a free one."""
     width = span[1] - span[0]
-    pieces = int(width) * -(-70 // int(width)) if width % 1 == 0 and width <= 150 else 140
+    # At least 70 pieces, with a point at each whole year where the span allows it.
+    whole_years = width % 1 == 0 and width <= 150
+    pieces = int(width) * math.ceil(70 / width) if whole_years else 140
     share = np.linspace(0, 1, pieces + 1)
     table = (
         shape * rising_basis(share)
@@ -27,7 +32,7 @@ def solve(
     n: float,
     free: int,
     monotone: int,
-    least: float = LEAST_LOG_LAMBDA,
+    min_log_lambda: float = MIN_LOG_LAMBDA,
 ) -> Smooth:
     """`matrix` ends with a thin plate basis of `free` rows, and then `monotone` rising bases."""
     level = weights @ y / weights.sum()
@@ -39,6 +44,6 @@ def solve(
         # Beside a monotone term, the free one keeps the smoothness that it has when both are free.
         gram[:end, :end] = smooth.precision[:end, :end]
     if monotone:
-        smooth = fit_monotone(gram, moment, squares, n, monotone, least)
+        smooth = fit_monotone(gram, moment, squares, n, monotone, min_log_lambda)
     smooth.coefficients[0] += level
     return smooth

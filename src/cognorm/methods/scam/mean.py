@@ -31,10 +31,13 @@ class MeanModel:
         return np.concatenate([lines, *(curve.matrix(covariates) for curve in self.curves)])
 
     def surface(self, sample: Sample) -> Surface:
-        """With its linear terms rounded, as `linear` rounds its own."""
+        """With its linear terms rounded, as `linear` rounds its coefficients."""
         sizes = [self.lines.matrix.shape[1], *(curve.size for curve in self.curves)]
         straight, *curved = np.split(self.smooth.coefficients, np.cumsum(sizes)[:-1])
-        parts = (curve.surface(own) for curve, own in zip(self.curves, curved, strict=True))
+        parts = (
+            curve.surface(coefficients)
+            for curve, coefficients in zip(self.curves, curved, strict=True)
+        )
         lines = rounded_design(self.lines, sample)
         sd = np.sqrt(sample.weights @ self.residuals**2 / sample.n)
         return sum(parts, lines.surface(rounded_coefficients(lines, straight, sd, sample)))

@@ -10,7 +10,7 @@ from cognorm.methods.regression import adjusted_r2
 from cognorm.methods.scam.curves import curve_basis, solve
 from cognorm.model.surface import Curve
 from cognorm.smoothing.basis import span_of
-from cognorm.smoothing.monotone import LEAST_LOG_LAMBDA, START
+from cognorm.smoothing.monotone import MIN_LOG_LAMBDA, START
 from cognorm.study.roles import AGE
 
 WINDOW_YEARS = 11
@@ -19,7 +19,7 @@ _MIN_EFFECTIVE_COUNT = 1.5
 
 
 class Windows(NamedTuple):
-    """The residuals' SD around each age, where a window holds at least two controls."""
+    """The residuals' SD around each age, where a window holds at min_log_lambda two controls."""
 
     age: Array
     sd: Array
@@ -61,8 +61,8 @@ def fit_spread(
     matrix = np.concatenate([np.ones((1, count)), basis.matrix({AGE: windows.age})])
     # With window sizes as weights, R's search does not go below its start. The published method
     # is what R gives, and GCV undersmooths overlapping windows, so this search stops there too.
-    free, least = 0 if shape else basis.size, START if weighted else LEAST_LOG_LAMBDA
-    smooth = solve(matrix, windows.sd, weights, count, free, abs(shape), least)
+    free, min_log_lambda = 0 if shape else basis.size, START if weighted else MIN_LOG_LAMBDA
+    smooth = solve(matrix, windows.sd, weights, count, free, abs(shape), min_log_lambda)
     residuals = windows.sd - smooth.coefficients @ matrix
     values = smooth.coefficients[0] + basis.table @ smooth.coefficients[1:]
     if values.min() <= 0.02 * values.max():

@@ -102,7 +102,7 @@ def _uncertainty(sample: Sample, mean: MeanModel, windows: Windows, spread: Curv
     return Uncertainty(
         leverage=condense(bases, probes, leverage),
         df=Surface.product(Curve(of=AGE, low=spread.low, high=spread.high, values=df.tolist())),
-        least_leverage=leverage.min(),
+        min_leverage=leverage.min(),
     )
 
 
