@@ -83,6 +83,6 @@ def publishable_counts(counts: Array) -> Array:
 
 
 def round_step(limit: float) -> float:
-    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at limit `limit`."""
+    """The largest of 1, 5, 10, 50 and so on, fractions too, that is at most `limit`."""
     power = 10.0 ** math.floor(math.log10(limit))
     return 5 * power if 5 * power <= limit else power

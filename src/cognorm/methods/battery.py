@@ -42,9 +42,8 @@ def fit_battery(
         rows = np.flatnonzero(np.isfinite(test_z))
         probes = rows[:: 1 + rows.size // _LEVERAGE_PROBES]
         probe_covariates = {key: values[probes] for key, values in covariates[name].items()}
-        leverage = assess(
-            study, name, tests[name], scores[name][probes], probe_covariates
-        ).standing.leverage
+        result = assess(study, name, tests[name], scores[name][probes], probe_covariates)
+        leverage = result.standing.leverage
         mean_leverage = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
         members[name] = _member(
             test_z[rows], weights[rows], float(mean_leverage), parts.get(name, ())
@@ -60,11 +59,10 @@ def _member(z: Array, weights: Array, leverage: float, parts: tuple[str, ...]) -
     sd = np.sqrt(shares @ (z - mean) ** 2 * n / df)
     observed = np.bincount(np.searchsorted(CUTS, z), shares, CUTS.size + 1).cumsum()[:-1]
     in_theory = special.stdtr(df, CUTS / np.sqrt(1 + parameters / n))
-    low = (publishable_counts(n * observed) + _NORMAL_PRIOR_COUNT * in_theory) / (
-        n + _NORMAL_PRIOR_COUNT
-    )
+    counts = publishable_counts(n * observed) + _NORMAL_PRIOR_COUNT * in_theory
+    low = counts / (n + _NORMAL_PRIOR_COUNT)
     return Member(
-        # Exact ones would undo the rounding of the norms' test_z means and SDs.
+        # Exact ones would undo the rounding of the norms' own means and SDs.
         mean=coarsened(mean, sd, n),
         sd=coarsened(sd, sd / 2, n) or 1.0,
         parameters=parameters,

@@ -36,8 +36,8 @@ def fit_retest(
 ) -> Retest | None:
     """Each array has a row for each later visit. None if too few people came back.
 
-    `z_step` is what one raw point is usually worth. Without it, ties on a coarse scale
-    would be modelled as a continuous z.
+    `z_step` is what one raw point is usually worth. Each later z stands for an interval that wide,
+    which allows for the ties of a coarse scale.
     """
     timed = np.isfinite(years).any()
     usable = np.isfinite(first.z + later.z) & ((years >= 0) | ~timed)

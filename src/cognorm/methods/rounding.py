@@ -75,7 +75,7 @@ def rounded_coefficients(design: Design, exact: Array, sd: float, sample: Sample
 
 
 def _rounded_differences(differences: Array, sd: float, sample: Sample, name: str) -> Array:
-    """Each level is rounded by its positions size, so that a rare first level blurs no other."""
+    """Each level is rounded by its own size, so that a rare first level blurs no other."""
     level = sample.covariates[name].astype(int)
     total, squares = (np.bincount(level, w) for w in (sample.weights, sample.weights**2))
     total, squares = total[total > 0], squares[total > 0]

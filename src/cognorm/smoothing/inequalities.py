@@ -26,6 +26,7 @@ def constrained_mode(posterior: Posterior, rows: Array) -> Array:
     """
     rows = _standardised(posterior, rows)
     root = np.linalg.cholesky(posterior.covariance)
+    # SciPy's nnls gives the same move, but importing scipy.optimize takes longer than a small fit.
     size, unbounded = len(root), np.full(len(rows), 1e30)
     lowest = _MARGIN - rows @ posterior.mean
     move, _, outcome, _ = daqp.solve(np.eye(size), np.zeros(size), rows @ root, unbounded, lowest)

@@ -39,10 +39,8 @@ def with_mixture_prior(
         marginal @ posterior.mean[members]
         - posterior.prior_precision[block] @ posterior.prior_mean[members]
     )
-    sd, (factors, log_scale_prior) = (
-        np.asarray(noise_prior.sd),
-        scale_nodes(noise_prior.log_scale_sd),
-    )
+    sd = np.asarray(noise_prior.sd)
+    factors, log_scale_prior = scale_nodes(noise_prior.log_scale_sd)
     noise_precision = (factors[:, None] * sd) ** -2.0
     noise = np.linalg.inv(information + noise_precision[:, None, :] * np.eye(sd.size))
     base = noise @ linear

@@ -48,7 +48,7 @@ def fit_monotone(
     curves: int,
     min_log_lambda: float = MIN_LOG_LAMBDA,
 ) -> Smooth:
-    """Penalised min_log_lambda squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases.
+    """Penalised least squares from X'WX, X'Wy and y'Wy. X ends with `curves` rising bases.
 
     `gram` is (p, p) and `moment` is (p,).
     Smoothing parameters are relative to the sum of squares that the curves could explain.

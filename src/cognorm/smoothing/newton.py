@@ -73,10 +73,8 @@ def maximise(
         for length in 0.4 ** np.arange(20):  # backtracking, until Armijo's condition holds
             trial = _evaluate(parts, coefficients + length * step)
             moved = distance + length * step
-            if (
-                trial[0] - moved @ precision @ moved / 2
-                >= before + 0.1 * length * predicted_gain - 1e-6
-            ):
+            after = trial[0] - moved @ precision @ moved / 2
+            if after >= before + 0.1 * length * predicted_gain - 1e-6:
                 break
         else:
             break
@@ -86,11 +84,8 @@ def maximise(
 
 
 def _evaluate(parts: Likelihoods, coefficients: Array) -> tuple[float, Array, Array]:
-    value, gradient, information = (
-        0.0,
-        np.zeros(coefficients.size),
-        np.zeros((coefficients.size,) * 2),
-    )
+    size = coefficients.size
+    value, gradient, information = 0.0, np.zeros(size), np.zeros((size, size))
     with np.errstate(all="ignore"):  # too long a trial step gives NaN, which the search rejects
         for part in parts:
             likelihood = part(coefficients)

@@ -32,10 +32,8 @@ def sinh_arcsinh(u: Array, skew: Any, weight: float) -> Transformed:
     angle = power * np.arcsinh(u)
     exponential = np.exp(np.clip(angle - skew, -30, 30))
     norm, tanh_skew = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
-    w, by_angle = (
-        (exponential - 1 / exponential) * norm + tanh_skew / power,
-        (exponential + 1 / exponential) * norm,
-    )
+    w = (exponential - 1 / exponential) * norm + tanh_skew / power
+    by_angle = (exponential + 1 / exponential) * norm
     return Transformed(
         w,
         by_u=power * by_angle / np.sqrt(1 + u * u),

@@ -68,10 +68,9 @@ def _estimate(sample: Sample, model: Model) -> tuple[Posterior, Fit]:
                 break
         else:
             raise FitError("fit_not_converged")
-    outliers = float(
-        sum(
-            part.weights @ (part.outlier_probability() > _MIN_OUTLIER_PROBABILITY) for part in final
-        )
+    outliers = sum(
+        float(part.weights @ (part.outlier_probability() > _MIN_OUTLIER_PROBABILITY))
+        for part in final
     )
     if outliers > _SPARE_OUTLIERS + _MAX_OUTLIER_SHARE * sample.n:
         raise FitError("too_many_outliers", count=round(outliers))

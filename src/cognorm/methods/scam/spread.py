@@ -19,7 +19,7 @@ _MIN_EFFECTIVE_COUNT = 1.5
 
 
 class Windows(NamedTuple):
-    """The residuals' SD around each age, where a window holds at min_log_lambda two controls."""
+    """The residuals' SD around each age, where a window holds at least two controls."""
 
     age: Array
     sd: Array
