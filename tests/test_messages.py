@@ -37,7 +37,8 @@ def test_each_message_has_words_and_the_facts_that_they_need(file):
 
 
 def test_the_catalogue_has_nothing_unused_or_twice_and_names_no_flag():
-    code = "".join(SOURCES.values())
+    templates = [f.read_text(encoding="utf-8") for f in ROOT.rglob("*.html")]
+    code = "".join([*SOURCES.values(), *templates])
     assert [kind for kind in catalogue() if f'"{kind}"' not in code] == []
     assert [text for text in catalogue().values() if re.search(r"(?<![\w-])--[a-z]", text)] == []
     pages = "".join(f.read_text(encoding="utf-8") for f in ROOT.glob("base/messages/*.toml"))

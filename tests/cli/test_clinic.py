@@ -17,6 +17,11 @@ def test_patient_prints_a_reading_or_writes_a_page(cli, tmp_path):
     assert "<script" not in page
 
 
+def test_the_cut_may_be_a_percentile(cli):
+    assert "Low scores (z ≤ -1.28155)" in cli("patient", *CASE, "--cut", "p10").stdout
+    assert "such as p5" in cli("patient", *CASE, "--cut", "1.5", refuses=True).stderr
+
+
 def test_a_refused_patient_leaves_no_page(cli, tmp_path):
     assert "0 to 77" in cli("patient", *CASE, "VEG=80", "-o", "p.html", refuses=True).stderr
     assert not list(tmp_path.iterdir())

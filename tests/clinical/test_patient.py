@@ -4,7 +4,9 @@ import sys
 import pytest
 
 import cognorm
+from cognorm.publish import results
 from cognorm.publish.patient import Patient
+from cognorm.publish.text import written
 
 CASE = {"age": "40", "education": "13", "sex": "male"}
 
@@ -75,6 +77,15 @@ def test_the_single_case_p_is_shown_for_small_groups_alone():
 def test_slips_are_refused(typed, message):
     with pytest.raises(cognorm.DataError, match=message):
         Patient.read(cognorm.load("uds3"), typed)
+
+
+@pytest.mark.parametrize(
+    ("rate", "printed"), [(0.06, "<0.1"), (0.1, "0.1"), (6.25, "6.3"), (99.94, ">99.9")]
+)
+def test_a_base_rate_is_not_rounded_into_its_printed_range(rate, printed):
+    reading = {"lows": 1, "taken": 2, "highs": 0, "has_base_rate": True}
+    _, how_common = results.low_score_findings(reading, -1.5, rate)
+    assert written(how_common).startswith(f"{printed}% of healthy people")
 
 
 def test_reading_a_patient_imports_no_slow_library():

@@ -43,7 +43,7 @@ def test_files_frames_and_typed_values_agree(norms, tmp_path, test, age, cell, s
 
 def test_the_page_reads_cells_as_python_does(norms, browser, tmp_path):
     from cognorm.publish.calculator import write_calculator
-    from cognorm.publish.wording import STATUS_WORDS
+    from cognorm.publish.wording import status_meaning
 
     write_calculator(norms, tmp_path / "page.html")
     page = browser.new_page()
@@ -55,7 +55,7 @@ def test_the_page_reads_cells_as_python_does(norms, browser, tmp_path):
         row.locator("input").fill(cell)
         z, label = (row.locator(f"[data-show={key}]").text_content() for key in ("z", "label"))
         if isinstance(says, str):
-            expected = "" if says == "missing" else f"No z: {STATUS_WORDS[says][1]}"
+            expected = "" if says == "missing" else f"No z: {status_meaning(says)}"
             assert (z, label) == ("", expected), (age, cell)
         else:
             assert float(z.replace("−", "-")) == pytest.approx(says, abs=0.0051), (age, cell)

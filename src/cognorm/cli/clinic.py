@@ -13,7 +13,13 @@ from cognorm.cli import options
 commands = typer.Typer()
 
 CutOption = Annotated[
-    float, typer.Option("--cut", metavar="Z", help="A score is low at or below this z.")
+    str | None,
+    typer.Option(
+        "--cut",
+        metavar="CUT",
+        help="A score is low at or below this: a z such as -1.5 (the default), "
+        "or a percentile such as p5.",
+    ),
 ]
 PairOption = Annotated[
     list[str] | None,
@@ -21,6 +27,12 @@ PairOption = Annotated[
         "--pair", metavar="TEST,TEST", help="Test whether two scores dissociate. Repeatable."
     ),
 ]
+
+
+def _cut_z(given: str | None) -> float:
+    from cognorm.model.cuts import LOW_SCORE, Cut
+
+    return (LOW_SCORE if given is None else Cut.of(given)).z
 
 
 def _test_pairs(words: list[str] | None) -> list[list[str]]:
@@ -37,13 +49,15 @@ def patient(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write an .html page instead.")
     ] = None,
-    cut: CutOption = -1.5,
+    cut: CutOption = None,
     pair: PairOption = None,
 ) -> None:
     """Read one patient's scores."""
     from cognorm.publish.patient import Patient
 
-    reading = Patient.read(cognorm.load(norms), options.pairs(values), cut, _test_pairs(pair))
+    reading = Patient.read(
+        cognorm.load(norms), options.pairs(values), _cut_z(cut), _test_pairs(pair)
+    )
     if output is None:
         print(reading)
         return
@@ -58,7 +72,7 @@ def profile(
     norms: options.NormsArgument,
     data: options.DataArgument,
     output: options.TableOutput = None,
-    cut: CutOption = -1.5,
+    cut: CutOption = None,
     pair: PairOption = None,
     column: options.ColumnsOption = None,
     sheet: options.SheetOption = None,
@@ -67,10 +81,11 @@ def profile(
     """Score patients, and read each battery as a whole."""
     from cognorm.pipeline.scoring import scores_and_profile
 
+    cut_z = _cut_z(cut)
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)
     patients.write_rowwise(
-        lambda readings: scores_and_profile(loaded, readings, cut, _test_pairs(pair)), output
+        lambda readings: scores_and_profile(loaded, readings, cut_z, _test_pairs(pair)), output
     )
     options.wrote(output)
 
@@ -113,7 +128,7 @@ def copy(
         print(text, end="")
         return
     if check_output(output, [".toml"]).exists():
-        raise OutputError(f"{output} exists, and may hold your edits. Give the copy another name.")
+        raise OutputError("copy_exists", path=output)
     with replacing(output) as draft:
         draft.write_text(text, encoding="utf-8")
     options.wrote(output)

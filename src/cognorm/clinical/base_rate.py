@@ -47,19 +47,22 @@ def low_patterns(battery: Battery, cut: float) -> tuple[Array, Array]:
 
 
 def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array:
-    """The percentage with at least `lows` low scores on the tests `taken`, (people, tests)."""
+    """The percentage with at min_lows `lows` low scores on the tests `taken`, (people, tests)."""
     patterns, people = low_patterns(battery, cut)
     sets, which = distinct_rows(taken)
-    questions, asked = np.unique(which * (taken.shape[1] + 1) + lows, return_inverse=True)
-    of_set, least = np.divmod(questions, taken.shape[1] + 1)
+    # Each distinct pair of a set of tests and a count of low scores is worked out once.
+    cases, case_of_row = np.unique(which * (taken.shape[1] + 1) + lows, return_inverse=True)
+    of_set, min_lows = np.divmod(cases, taken.shape[1] + 1)
     # Whole numbers this small are exact in single precision, in any order of summing.
     columns, people = patterns.T.astype(np.float32), people.astype(np.float32)
-    found, step = np.empty(questions.size), 1 + _CELLS_AT_A_TIME // people.size
-    for start in range(0, questions.size, step):
-        some = slice(start, start + step)
-        counts = sets[of_set[some]].astype(np.float32) @ columns
-        found[some] = (counts >= least[some, None].astype(np.float32)).astype(np.float32) @ people
-    return 100 * found[asked] / SIMULATED
+    found, step = np.empty(cases.size), 1 + _CELLS_AT_A_TIME // people.size
+    for start in range(0, cases.size, step):
+        chunk = slice(start, start + step)
+        counts = sets[of_set[chunk]].astype(np.float32) @ columns
+        found[chunk] = (counts >= min_lows[chunk, None].astype(np.float32)).astype(
+            np.float32
+        ) @ people
+    return 100 * found[case_of_row] / SIMULATED
 
 
 def distinct_rows(marks: Array) -> tuple[Array, Array]:
@@ -74,7 +77,10 @@ def distinct_rows(marks: Array) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=2)
 def _simulated(correlations: Matrix) -> Array:
-    """(tests, people). Multiples of the primes' roots fill a cube more evenly than chance does."""
+    """Correlated z-scores, as (tests, people).
+
+    They come from a Richtmyer quasi-random sequence, which is more even than random draws.
+    """
     primes = (n for n in count(2) if all(n % d for d in range(2, isqrt(n) + 1)))
     points = np.outer(np.sqrt(list(islice(primes, len(correlations)))), np.arange(SIMULATED) + 1)
     return np.linalg.cholesky(correlations) @ special.ndtri(points - np.floor(points))

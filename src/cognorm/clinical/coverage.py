@@ -1,25 +1,37 @@
-"""Telling a person's details apart from what the norms cover, in words."""
+"""Notes on covariates that lie outside what the norms cover."""
 
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cognorm.base.arrays import Covariates
-from cognorm.base.message import listing
-from cognorm.model.fitted import Support
+from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import any_of, place, place_covariate
 from cognorm.study.settings import Study
 
 
 class CoverageNote(NamedTuple):
-    """`sentence` may have a gap, {value}, for the first of `covariates` as it was given."""
+    """A note on the first of `covariates`, for `tests`, and where it `applies`.
+
+    `test_labels` names those tests, and is empty if they are all of the norms' tests.
+    """
 
     covariates: list[str]
     tests: list[str]
-    sentence: str
+    test_labels: list[str]
+    kind: str
+    facts: dict[str, Any]
     applies: Any
+
+    def message(self, value: Any) -> Message:
+        """`value` is the covariate's, as it was given."""
+        note = Message(self.kind, value=value, **self.facts)
+        if self.test_labels:
+            return Message("coverage_of_some_tests", tests=self.test_labels, note=note)
+        return note
 
 
 def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
@@ -39,7 +51,7 @@ def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[Covera
 
 
 def possible_notes(norms: NormRecord) -> list[CoverageNote]:
-    """`coverage_notes` for their words alone."""
+    """Every note that these norms can give. Ignore their `applies`."""
     return list(coverage_notes(norms, dict.fromkeys(norms.study.covariates, np.zeros(()))))
 
 
@@ -47,22 +59,26 @@ def _of_covariate(
     norms: NormRecord, name: str, tests: list[str], value: Any
 ) -> Iterator[CoverageNote]:
     study, support = norms.study, norms.tests[tests[0]].support
-    label, scope = _plain(study.label(name)), _scope(study, tests)
+    label, scope = study.label(name), _test_labels(study, tests)
     # Tests with the same controls may still differ in how far past them they reach.
-    supports = {own.allowed.get(name): own for own in (norms.tests[t].support for t in tests)}
-    placed = [place_covariate(study, own, name, value) for own in supports.values()]
-    possible = np.logical_not(placed[0].invalid)
-    refused = possible & any_of(own.outside for own in placed)
-    scored = possible & any_of(np.logical_not(own.outside) for own in placed)
+    supports = [norms.tests[test].support for test in tests]
+    by_reach = {each.allowed.get(name): each for each in supports}
+    placements = [place_covariate(study, each, name, value) for each in by_reach.values()]
+    possible = np.logical_not(placements[0].invalid)
+    refused = possible & any_of(placed.outside for placed in placements)
+    scored = possible & any_of(np.logical_not(placed.outside) for placed in placements)
 
-    covered = _covered(study, support, name)
-    sentence = f"{scope}These norms do not cover {label} {{value}}; they cover {covered}."
-    yield CoverageNote([name], tests, sentence, refused)
-    if name in support.ranges:
-        (low, high), counted = support.ranges[name], f"{scope}Scored with {label} counted as"
-        for edge, word, beyond in ((low, "lowest", value < low), (high, "highest", value > high)):
-            sentence = f"{counted} {edge:.4g}, the {word} that the norms cover."
-            yield CoverageNote([name], tests, sentence, scored & beyond)
+    def note(kind: str, applies: Any, **facts: Any) -> CoverageNote:
+        return CoverageNote([name], tests, scope, kind, {"covariate": label, **facts}, applies)
+
+    if levels := study.covariates[name].levels:
+        yield note("uncovered_level", refused, levels=list(compress(levels, support.levels[name])))
+        return
+    low, high = support.ranges[name]
+    kind = "uncovered_value" if low < high else "uncovered_but_one_value"
+    yield note(kind, refused, low=low, high=high)
+    yield note("counted_as_lowest", scored & (value < low), edge=low)
+    yield note("counted_as_highest", scored & (value > high), edge=high)
 
 
 def _of_strata(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
@@ -76,24 +92,16 @@ def _of_strata(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNo
         fitted = norms.tests[tests[0]]
         strata, placed = fitted.distribution.strata, place(study, fitted, covariates)
         assert strata
-        first, *others = (_plain(study.label(name)) for name in strata.edges)
-        combination = f" together with this {' and '.join(others)}" if others else ""
-        sentence = f"{_scope(study, tests)}Too few controls have {first} {{value}}{combination}."
-        yield CoverageNote(list(strata.edges), tests, sentence, placed.in_empty_stratum)
+        first, *others = map(study.label, strata.edges)
+        yield CoverageNote(
+            covariates=list(strata.edges),
+            tests=tests,
+            test_labels=_test_labels(study, tests),
+            kind="uncovered_combination" if others else "uncovered_stratum",
+            facts={"covariate": first, "others": others},
+            applies=placed.in_empty_stratum,
+        )
 
 
-def _covered(study: Study, support: Support, name: str) -> str:
-    if levels := study.covariates[name].levels:
-        known = zip(levels, support.levels[name], strict=True)
-        return _plain(listing((level for level, has_norms in known if has_norms), 20))
-    low, high = support.ranges[name]
-    return f"{low:.4g} to {high:.4g}" if low < high else f"only {low:.4g}"
-
-
-def _scope(study: Study, tests: list[str]) -> str:
-    return "" if len(tests) == len(study.tests) else f"{_plain(listing(map(study.label, tests)))}: "
-
-
-def _plain(text: str) -> str:
-    """Braces in a user's text must not read as a gap."""
-    return text.replace("{", "(").replace("}", ")")
+def _test_labels(study: Study, tests: list[str]) -> list[str]:
+    return [] if len(tests) == len(study.tests) else [study.label(test) for test in tests]

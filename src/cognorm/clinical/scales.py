@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from cognorm.model.cuts import LOW_SCORE
+
 SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
 """Mean and SD of each."""
 
-FLAG_AT = 1.5
-"""Scores this many SDs from the centre are flagged as low or high, as in Kornak et al. (2019)."""
+FLAG_AT = -LOW_SCORE.z
 
 AACN_LABELS = (
     "exceptionally low",
@@ -20,6 +21,7 @@ AACN_LABELS = (
     "exceptionally high",
     "within normal expectations",
 )
+"""As result files have them."""
 _AACN_EDGES = (2, 9, 25, 75, 91, 98)
 _AVERAGE = AACN_LABELS.index("average")
 

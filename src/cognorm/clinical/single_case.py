@@ -16,17 +16,22 @@ from cognorm.model.surface import STRATUM
 from cognorm.study.settings import Study
 
 SMALL_GROUP = 100
-"""With more controls than this, the single-case p-value is all but the percentile."""
+"""With more controls than this, the single-case p-value is almost the percentile."""
 _CELLS_AT_A_TIME = 1 << 20
 
 
 def has_single_case_p(fitted: FittedTest) -> bool:
     """Ranks and adapted norms have no t distribution, and norms without intervals no leverage."""
-    form = fitted.distribution
-    if not form.uncertainty or form.adaptation or isinstance(form.shape, Ranks):
+    distribution = fitted.distribution
+    if (
+        not distribution.uncertainty
+        or distribution.adaptation
+        or isinstance(distribution.shape, Ranks)
+    ):
         return False
     return any(
-        size and size < SMALL_GROUP for size in (form.strata.counts if form.strata else [fitted.n])
+        size and size < SMALL_GROUP
+        for size in (distribution.strata.counts if distribution.strata else [fitted.n])
     )
 
 
@@ -35,14 +40,18 @@ def single_case_p(
 ) -> tuple[Any, Any]:
     """The chance that a healthy person does this badly or worse (Crawford and Howell).
 
-    t = z / √(1 + leverage), on the degrees of freedom of the norms' spread, which come second.
+    t = z / √(1 + leverage), on the degrees of freedom of the norms' spread. Returns p and those
+    degrees of freedom.
     """
-    form, standing = fitted.distribution, assess(study, name, fitted, score, covariates).standing
+    distribution, standing = (
+        fitted.distribution,
+        assess(study, name, fitted, score, covariates).standing,
+    )
     df = 1 / standing.leverage
-    if form.uncertainty and form.uncertainty.df is not None:
+    if distribution.uncertainty and distribution.uncertainty.df is not None:
         placed = place(study, fitted, covariates).covariates
-        stratum = {STRATUM: form.strata.index(placed)} if form.strata else {}
-        df = form.uncertainty.df({**placed, **stratum})
+        stratum = {STRATUM: distribution.strata.index(placed)} if distribution.strata else {}
+        df = distribution.uncertainty.df({**placed, **stratum})
     return special.stdtr(df, standing.z / np.sqrt(1 + standing.leverage)), df
 
 
@@ -59,12 +68,14 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
     order, step = np.argsort(which), 1 + _CELLS_AT_A_TIME // size**2
     for start in range(0, len(z), step):
         rows = order[start : start + step]
-        own, some = which[rows] - which[rows[0]], sets[which[rows[0]] : which[rows[-1]] + 1]
-        both = some[:, :, None] & some[:, None, :]
+        # These rows are sorted by their set of tests, so each set's matrix is inverted once.
+        first, last = which[rows[0]], which[rows[-1]]
+        set_of_row, test_sets = which[rows] - first, sets[first : last + 1]
+        both = test_sets[:, :, None] & test_sets[:, None, :]
         inverse = np.linalg.inv(np.where(both, correlations, np.eye(size)))
-        scaled = np.einsum("nij,nj->ni", inverse[own], deviations[rows])
+        scaled = np.einsum("nij,nj->ni", inverse[set_of_row], deviations[rows])
         distance[rows] = np.einsum("ni,ni->n", scaled, deviations[rows])
-        n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[own]
+        n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[set_of_row]
     tests = used.sum(axis=1)
     with np.errstate(all="ignore"):  # too few tests or controls give NaN
         spent = (

@@ -1,4 +1,4 @@
-"""NAME=VALUE words as the fields of one patient. A slip is refused, as it can be retyped."""
+"""NAME=VALUE words as the fields of one patient. A mistyped value is refused."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from cognorm.base.errors import DataError, suggestion
 from cognorm.base.markers import BLANK, UNREADABLE
-from cognorm.base.message import listing
-from cognorm.clinical.reading import Tree
+from cognorm.base.message import Message
+from cognorm.clinical.reading import Reading
 from cognorm.model.scorer import Cell
 from cognorm.study.measures import Covariate
 from cognorm.study.parsing import LevelParser, Notation, parse_number
@@ -23,22 +23,23 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
     for word, text in typed.items():
         name = name_for(study, word)
         if name in shown:
-            raise DataError(f'"{name}" is given twice. Give it once.')
+            raise DataError("typed_twice", name=name)
         measure = study.measure(name)
         if isinstance(measure, Covariate) and measure.levels:
             value = LevelParser(measure.levels, measure.missing, name == SEX)(text)
             if value == UNREADABLE:
-                known = listing(measure.levels, 40)
-                raise DataError(f'{name} cannot be "{text}". Give one of: {known}.')
+                raise DataError(
+                    "typed_unknown_level", column=name, value=text, levels=measure.levels
+                )
             text = list(measure.levels)[int(value)] if np.isfinite(value) else text
         else:
             value = parse_number(text, Notation.of(measure))
         if not np.isnan(value):
             entries[name], shown[name] = _cell(value), text
     if absent := [f"{name}=..." for name in study.covariates if name not in shown]:
-        raise DataError(f"These norms adjust for more about the patient. Add {listing(absent)}")
+        raise DataError("typed_without_covariates", entries=absent)
     if not shown.keys() & study.tests.keys():
-        raise DataError(f"Add a score as NAME=VALUE. The tests are: {listing(study.tests, 40)}.")
+        raise DataError("typed_without_scores", tests=study.tests)
     return entries, shown
 
 
@@ -47,23 +48,30 @@ def name_for(study: Study, word: str) -> str:
     measures = {**study.covariates, **study.tests}
     if word in measures:
         return word
-    aliases = {
-        alias.casefold(): name
-        for key in ("label", "column", "")
-        for name, measure in measures.items()
-        if (alias := getattr(measure, key, name))
-    }
+    # Later entries win: a name outranks a column, and a column a label.
+    spellings = [(measure.label, name) for name, measure in measures.items()]
+    spellings += [(measure.column, name) for name, measure in measures.items()]
+    spellings += [(name, name) for name in measures]
+    aliases = {spelling.casefold(): name for spelling, name in spellings if spelling}
     if (name := aliases.get(word.strip().casefold())) is None:
-        raise DataError(f'These norms have no "{word}". {suggestion(word, measures)}')
+        raise DataError("typed_unknown_name", word=word, suggestion=suggestion(word, measures))
     return name
 
 
-def refuse_impossible(study: Study, reading: Tree, shown: Mapping[str, str]) -> None:
+def refuse_impossible(study: Study, reading: Reading, shown: Mapping[str, str]) -> None:
     names = [name for name, field in reading["covariates"].items() if field["impossible"]]
     names += [name for name, test in reading["tests"].items() if test["flags"]["invalid_score"]]
-    lines = (f"{k} cannot be {shown[k]}. Give {possible(study.measure(k))}." for k in names)
-    if names:
-        raise DataError("\n".join(lines))
+    problems = [
+        Message(
+            "typed_impossible",
+            column=name,
+            value=shown[name],
+            possible=possible(study.measure(name)),
+        )
+        for name in names
+    ]
+    if problems:
+        raise DataError(*problems)
 
 
 def _cell(marked: float) -> Cell:

@@ -10,12 +10,11 @@ from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import single_case
 from cognorm.clinical.base_rate import base_rates
 from cognorm.clinical.composite import without_totals
-from cognorm.clinical.scales import FLAG_AT
 from cognorm.model.battery import Battery
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 
-LOW_CUT = -FLAG_AT
-NO_CORRELATIONS = "These norms do not say how their tests correlate"
+LOW_CUT = LOW_SCORE.z
 
 
 class Whole(NamedTuple):
@@ -30,14 +29,15 @@ class Whole(NamedTuple):
 
 def read_as_whole(norms: NormRecord, z: Mapping[str, Array], cut: float) -> Whole:
     if not -np.inf < cut < 0:
-        raise CognormError(f"The cut is the z of a low score, such as -1.5; it cannot be {cut:g}.")
+        raise CognormError("bad_cut", value=cut)
     blank = np.full(len(next(iter(z.values()))), np.nan)
     battery = battery_of(norms)
-    # Always the whole battery, so that a result does not hang on which columns a table has.
+    # Always the whole battery, so that a result does not depend on which columns a table has.
     names = list(battery.members if battery else z)
     matrix = np.column_stack([z.get(name, blank) for name in names])
     taken, lows = np.isfinite(matrix), (matrix <= cut).sum(axis=1)
-    nothing, rates, p, lean = ~taken.any(axis=1), blank, blank, blank
+    nothing = ~taken.any(axis=1)
+    rates = p = lean = blank
     if battery:
         by_test = dict(zip(names, taken.T, strict=True))
         used = np.column_stack(list(without_totals(battery, by_test).values()))
@@ -52,11 +52,13 @@ def compare_pair(
 ) -> tuple[Array, Array]:
     """t and p of the dissociation between two tests."""
     if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
-        raise CognormError(f"A pair is two different tests, not {pair!r}.")
+        raise CognormError("pair_not_two_tests", pair=repr(pair))
     if not (battery := battery_of(norms)):
-        raise CognormError(f"{NO_CORRELATIONS}, which a pair's test needs. Leave the pair out.")
-    for name in (name for name in pair if name not in z):
-        raise CognormError(f'The pair\'s test "{name}" has no scores here. {suggestion(name, z)}')
+        raise CognormError("pair_without_correlations")
+    if absent := [name for name in pair if name not in z]:
+        raise CognormError(
+            "pair_without_scores", test=absent[0], suggestion=suggestion(absent[0], z)
+        )
     return single_case.dissociation(battery, pair, np.column_stack([z[name] for name in pair]))
 
 

@@ -1,29 +1,36 @@
-"""The words that qualify a score, or say why it has no z."""
+"""The words that qualify a score, or say why it has no z, and which of them take precedence."""
 
 from typing import Any
 
-WITH_Z = {
-    "floor": "the worst possible score",
-    "ceiling": "the best possible score",
-    "sparse": "few controls resemble this person, so the interval is wide",
-    "clamped": "a covariate was counted as the nearest value that the study allows",
-    "extrapolated": "a covariate is slightly outside the controls' range, and scored at its edge",
-    "beyond_controls": "the score is more extreme than any control's",
-}
-WITHOUT_Z = {
-    "outside_norms": "the norms do not cover people like this",
-    "missing": "the score is blank",
-    "special_code": "the score is a missing-value code",
-    "invalid_score": "the score is not a possible one",
-    "missing_covariate": "a covariate is blank or coded as missing",
-    "invalid_covariate": "a covariate is not a possible value",
-    "first_visit": "there is no earlier score to compare with",
-}
-MEANINGS = WITH_Z | WITHOUT_Z
-WORDS = tuple(MEANINGS)
+import numpy as np
+
+WITH_Z = ("floor", "ceiling", "sparse", "clamped", "extrapolated", "beyond_controls")
+"""Remarks on a score that has a z."""
+WITHOUT_Z = (
+    "outside_norms",
+    "missing",
+    "special_code",
+    "invalid_score",
+    "missing_covariate",
+    "invalid_covariate",
+    "first_visit",
+)
+"""Reasons why a score has no z."""
+WORDS = WITH_Z + WITHOUT_Z
 
 Flags = dict[str, Any]
 """For each status word that can apply, where it does."""
+
+
+def apply_precedence(flags: Flags) -> tuple[Any, Flags]:
+    """Where there is a z, and the flags to report: a reason for no z hides every remark."""
+    reasons = {word: flags[word] for word in WITHOUT_Z if word in flags}
+    refused: Any = np.False_
+    for applies in reasons.values():
+        refused = refused | applies
+    scored = np.logical_not(refused)
+    remarks = {word: flags[word] & scored for word in WITH_Z if word in flags}
+    return scored, remarks | reasons
 
 
 def status_text(code: int) -> str:

@@ -1,6 +1,7 @@
 """Scoring arrays of any length, with blank, coded and unreadable cells among them."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from cognorm.base.arrays import Array, Covariates, runs
 from cognorm.base.parallel import run_all
 from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import Cell, assess_cells
-from cognorm.model.status import WITH_Z, WORDS, Flags, status_text
+from cognorm.model.status import WORDS, Flags, apply_precedence, status_text
 from cognorm.study.settings import Study
 
 _CHUNK = 1 << 16
@@ -28,12 +29,12 @@ class Scores(NamedTuple):
     @classmethod
     def of(cls, numbers: Sequence[Any], status: Array) -> "Scores":
         """Where a status allows no z, only such statuses remain, and no number does."""
-        refusals = status >> len(WITH_Z) << len(WITH_Z)
-        blank = np.where(refusals > 0, np.nan, 0.0)
+        blanks, reported = _by_status_code()
+        blank = blanks[status]
         z, percentile, low, high = (
             blank + (np.nan if values is None else values) for values in (*numbers, None, None)[:4]
         )
-        return cls(z, percentile, low, high, np.where(refusals > 0, refusals, status))
+        return cls(z, percentile, low, high, reported[status])
 
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
@@ -70,3 +71,11 @@ def status_code(flags: Flags, size: int) -> Array:
         if np.any(applies):
             code |= np.multiply(applies, 1 << WORDS.index(word), dtype=np.uint16)
     return code
+
+
+@cache
+def _by_status_code() -> tuple[Array, Array]:
+    """For every possible code: 0 if it has a z and otherwise NaN, and the code to report."""
+    codes = np.arange(1 << len(WORDS))
+    scored, flags = apply_precedence({w: codes >> bit & 1 == 1 for bit, w in enumerate(WORDS)})
+    return np.where(scored, 0.0, np.nan), status_code(flags, codes.size)

@@ -104,5 +104,5 @@ def _check_against_norms(norms: NormRecord, table: DataTable, readings: Readings
                 rows = rows[np.isfinite(readings.covariates[name][rows])]
             if rows.size and readings.scores.keys() & note.tests:
                 column = readings.columns[note.covariates[0]]
-                sentence = note.sentence.format(value=table.frame[column][int(rows[0])])
-                notices.warning(f"{table.cells(column, rows)}. {sentence}")
+                message = note.message(table.frame[column][int(rows[0])])
+                notify("coverage_of_cells", cells=table.cells(column, rows), note=message)

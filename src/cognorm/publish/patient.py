@@ -2,22 +2,39 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from cognorm.base.arrays import Array
+from cognorm.base.message import Message
 from cognorm.clinical.composite import domains
-from cognorm.clinical.coverage import possible_notes
-from cognorm.clinical.reading import Entries, Tree, read_person
-from cognorm.clinical.scales import AACN_LABELS
+from cognorm.clinical.reading import Entries, Figures, Reading, read_person
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible
-from cognorm.clinical.whole import LOW_CUT, compare_pair, read_as_whole
+from cognorm.clinical.whole import compare_pair, read_as_whole
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
-from cognorm.model.status import WITHOUT_Z
-from cognorm.publish import wording
+from cognorm.model.status import WITH_Z
+from cognorm.publish import results, wording
 from cognorm.publish.summary import Summary
+from cognorm.publish.text import written
+from cognorm.publish.wording import say
+
+_SIGNIFICANCE_LEVEL = 0.05
+_MIN_PRINTED_P = 0.001
+_TERMINAL_HEADINGS = {
+    "raw": "terminal_raw",
+    "z": "heading_z",
+    "percentile": "terminal_percentile",
+    "interval": "terminal_interval",
+    "p": "heading_p",
+    "t": "heading_t",
+    "scaled": "terminal_scaled",
+    "flag": "terminal_flag",
+    "label": "terminal_label",
+    "remarks": "terminal_status",
+}
 
 
 @dataclass(frozen=True)
@@ -25,10 +42,9 @@ class Row:
     """A test or a composite as it is printed. `figures` is its part of the reading."""
 
     heading: str
-    figures: Tree
+    figures: Figures
     cells: dict[str, str]
     mark: str = ""
-    remarks: list[str] = field(default_factory=list)
     is_composite: bool = False
 
 
@@ -46,7 +62,7 @@ class Patient:
         cls,
         norms: NormRecord,
         typed: Mapping[str, str],
-        cut: float = LOW_CUT,
+        cut: float = LOW_SCORE.z,
         pairs: Collection[Sequence[str]] = (),
     ) -> "Patient":
         study = norms.study
@@ -57,43 +73,44 @@ class Patient:
         names = [name for name in norms.tests if name in shown]
         marks = wording.caution_marks(study, names)
         groups: dict[str | None, list[Row]] = {}
-        for domain, own in domains(study, names).items():
+        for domain, domain_tests in domains(study, names).items():
             rows = groups[domain] = []
-            for name in own:
+            for name in domain_tests:
                 figures, mark = reading["tests"][name], marks.get(study.tests[name].caution or "")
                 cells = {"raw": shown[name], "p": _small_group_p(norms, name, entries, figures)}
-                rows.append(_row(wording.heading(study, name), figures, cells, mark or ""))
+                rows.append(
+                    Row(wording.heading(study, name), figures, cells | _cells(figures), mark or "")
+                )
             if (figures := reading["domains"].get(domain)) and figures["scored"]:
-                rows.append(Row("Composite", figures, _cells(figures), is_composite=True))
-        remarks = {remark for rows in groups.values() for row in rows for remark in row.remarks}
+                rows.append(
+                    Row(say("heading_composite"), figures, _cells(figures), is_composite=True)
+                )
         notes = [(mark, text) for text, mark in marks.items()]
-        notes += [(n, f"{text}.") for n, text in wording.STATUS_WORDS.values() if n in remarks]
-        details = {wording.heading(study, name): shown[name] for name in study.covariates}
-        findings = [
-            note.sentence.format(value=shown[note.covariates[0]])
-            for note, applies in zip(
-                possible_notes(norms), reading["coverage"].values(), strict=True
-            )
-            if applies
+        notes += [
+            (wording.status_name(word), f"{wording.status_meaning(word)}.")
+            for word in WITH_Z
+            if any(reading["tests"][name]["flags"].get(word) for name in names)
         ]
+        details = {wording.heading(study, name): shown[name] for name in study.covariates}
+        coverage = results.coverage_findings(norms, reading)
+        findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs)
-        return cls(norms, cut, details, groups, findings, notes)
+        return cls(norms, cut, details, groups, list(filter(None, findings)), notes)
 
     @property
     def has_p(self) -> bool:
         return any(row.cells.get("p") for rows in self.groups.values() for row in rows)
 
     def __str__(self) -> str:
-        columns = {"raw": "raw", "z": "z", "percentile": "%ile", "interval": "(95% CI)", "p": "p"}
-        columns |= {"t": "T", "scaled": "scaled", "flag": "flag", "label": "label"}
-        grid, indent = [["", *columns.values(), "status"]], "  " * any(self.groups)
+        grid = [["", *map(say, _TERMINAL_HEADINGS.values())]]
+        has_domains = any(self.groups)
+        indent = "  " if has_domains else ""
         for domain, rows in self.groups.items():
-            if indent:
-                grid.append([wording.capital(domain or "other"), *[""] * (len(columns) + 1)])
+            if has_domains:
+                grid.append([wording.domain_heading(domain), *("" for _ in _TERMINAL_HEADINGS)])
             for row in rows:
                 name = indent + row.heading + (f" [{row.mark}]" if row.mark else "")
-                cells = (row.cells.get(key, "") for key in columns)
-                grid.append([name, *cells, ", ".join(row.remarks)])
+                grid.append([name, *(row.cells.get(key, "") for key in _TERMINAL_HEADINGS)])
         used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
         facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms)]
         blocks = [
@@ -101,79 +118,62 @@ class Patient:
             [[row[i] for i in used] for row in grid],
             "\n".join(self.findings),
             "\n".join(f"[{mark}] {text}" for mark, text in self.notes),
-            "\n".join([*facts[:2], wording.DISCLAIMER]),
+            "\n".join([*facts[:2], say("footer_disclaimer")]),
         ]
         return Summary(self.norms.title, blocks).as_text()
 
 
-def _row(heading: str, figures: Tree, cells: dict[str, str], mark: str) -> Row:
-    words = [word for word, applies in figures["flags"].items() if applies]
-    if figures["scored"]:
-        remarks = [wording.STATUS_WORDS[word][0] for word in words]
-        return Row(heading, figures, cells | _cells(figures), mark, remarks)
-    reasons = "; ".join(wording.STATUS_WORDS[word][1] for word in words if word in WITHOUT_Z)
-    return Row(heading, figures, cells | {"label": f"no z: {reasons}"}, mark)
+def _cells(figures: Figures) -> dict[str, str]:
+    """Those that are not empty."""
+    cells = results.score_cells(figures, results.TERMINAL)
+    return {key: words for key, cell in cells.items() if (words := written(cell))}
 
 
-def _cells(figures: Tree) -> dict[str, str]:
-    cells = {key: _within(figures[key], key) for key in ("percentile", "t", "scaled")}
-    if "z_low" in figures:
-        ends = (_within(figures[f"percentile_{end}"], "percentile") for end in ("low", "high"))
-        cells["interval"] = f"({' to '.join(dict.fromkeys(ends))})"
-    return cells | {
-        "z": f"{float(figures['z']):z.2f}",
-        "label": AACN_LABELS[int(figures["band"])],
-        "flag": "low" if figures["low"] else "high" if figures["high"] else "",
-    }
-
-
-def _within(value: float, kind: str) -> str:
-    low, high = wording.PRINTED_RANGES[kind]
-    shown = f"{value:.1f}" if kind == "rate" else f"{value:.0f}"
-    return f"<{low}" if value < low else f">{high}" if value > high else shown
-
-
-def _p(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Tree) -> str:
+def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Figures) -> str:
     if not (figures["scored"] and has_single_case_p(norms.tests[name])):
         return ""
     covariates = {key: entries[key].value for key in norms.study.covariates}
     p, df = single_case_p(norms.study, name, norms.tests[name], entries[name].value, covariates)
-    return _p(p) if df + 1 < SMALL_GROUP else ""
+    if df + 1 >= SMALL_GROUP:
+        return ""
+    return f"<{_MIN_PRINTED_P}" if p < _MIN_PRINTED_P else f"{p:.3f}"
 
 
 def _findings(
-    norms: NormRecord, reading: Tree, names: list[str], cut: float, pairs: Collection[Sequence[str]]
+    norms: NormRecord,
+    reading: Reading,
+    names: list[str],
+    cut: float,
+    pairs: Collection[Sequence[str]],
 ) -> list[str]:
-    tests, sentences = reading["tests"], wording.SENTENCES
+    tests = reading["tests"]
     z: dict[str, Array] = {
         name: np.array([tests[name]["z"] if tests[name]["scored"] else np.nan]) for name in names
     }
-    taken, lows, rate, p, lean = (figure[0] for figure in read_as_whole(norms, z, cut))
-    findings = []
-    if taken > 1:
-        counts = {"cut": f"{cut:g}", "lows": int(lows), "taken": taken, "highs": reading["highs"]}
-        findings.append(sentences["counts"].format(**counts))
-        if lows:
-            sentence = sentences["no_base_rate" if math.isnan(rate) else "base_rate"]
-            findings.append(sentence.format(rate=_within(rate, "rate"), **counts))
-    if not math.isnan(p):
-        findings.append(
-            f"The profile as a whole is {'unusual' if p < 0.05 else 'not unusual'} among healthy "
-            f"people (multivariate p {_stated(p)}), and {'worse' if lean < 0 else 'better'} than "
-            "expected overall."
-        )
+    whole = read_as_whole(norms, z, cut)
+    findings = [written(t) for t in results.low_score_findings(reading, cut, whole.base_rate[0])]
+    if not math.isnan(p := whole.multivariate_p[0]):
+        findings.append(_profile_finding(p, is_worse=whole.lean[0] < 0))
     for words in pairs:
         pair = [name_for(norms.study, word) for word in words]
         (t,), (p,) = compare_pair(norms, z, pair)
-        result = "cannot be tested" if math.isnan(p) else f"t = {t:z.2f}, two-sided p {_stated(p)}"
         first, second = (wording.heading(norms.study, name) for name in pair)
-        findings.append(f"{first} against {second}: {result}.")
+        if math.isnan(p):
+            findings.append(say("finding_pair_untested", first=first, second=second))
+        else:
+            findings.append(say("finding_pair", first=first, second=second, t=t, p=_p_value(p)))
     return findings
 
 
-def _stated(p: float) -> str:
-    return _p(p).replace("<", "< ") if p < 0.001 else f"= {_p(p)}"
+def _profile_finding(p: float, is_worse: bool) -> str:
+    if p < _SIGNIFICANCE_LEVEL:
+        kind = "finding_unusual_worse" if is_worse else "finding_unusual_better"
+    else:
+        kind = "finding_usual_worse" if is_worse else "finding_usual_better"
+    return say(kind, p=_p_value(p))
+
+
+def _p_value(p: float) -> Message:
+    if p < _MIN_PRINTED_P:
+        return Message("finding_p_below", p=_MIN_PRINTED_P)
+    return Message("finding_p_equal", p=p)

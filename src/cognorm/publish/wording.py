@@ -1,35 +1,67 @@
 """The words around one person's scores, shared by the terminal, the pages and the workbook."""
 
 import math
+from functools import reduce
 from string import ascii_lowercase
+from typing import Any
 
-from cognorm.clinical.whole import NO_CORRELATIONS
+from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
-from cognorm.model.status import MEANINGS
 from cognorm.publish.overview import sample_line
 from cognorm.study.measures import Test
-from cognorm.study.possible import possible as possible
 from cognorm.study.settings import Study
 
-DISCLAIMER = "cognorm describes test scores. It does not diagnose."
-HOW_TO_READ = "A negative z always means worse. Labels follow the AACN consensus of 2020."
-ABOUT_INTERVALS = (
-    "The 95% interval reflects the number of controls, and not the test's reliability."
+AACN_KINDS = (
+    "aacn_exceptionally_low",
+    "aacn_below_average",
+    "aacn_low_average",
+    "aacn_average",
+    "aacn_high_average",
+    "aacn_above_average",
+    "aacn_exceptionally_high",
+    "aacn_within_normal",
 )
-STATUS_WORDS = {
-    word: (word.replace("_", " "), meaning.replace("a covariate", "a patient detail"))
-    for word, meaning in MEANINGS.items()
+"""The message for each band of `scales.aacn_band`."""
+_STATUS_NAMES = {
+    "floor": "status_floor",
+    "ceiling": "status_ceiling",
+    "sparse": "status_sparse",
+    "clamped": "status_clamped",
+    "extrapolated": "status_extrapolated",
+    "beyond_controls": "status_beyond_controls",
 }
-"""For each status, a short name and its meaning."""
+_STATUS_MEANINGS = {
+    "floor": "meaning_floor",
+    "ceiling": "meaning_ceiling",
+    "sparse": "meaning_sparse",
+    "clamped": "meaning_clamped",
+    "extrapolated": "meaning_extrapolated",
+    "beyond_controls": "meaning_beyond_controls",
+    "outside_norms": "meaning_outside_norms",
+    "missing": "meaning_missing",
+    "special_code": "meaning_special_code",
+    "invalid_score": "meaning_invalid_score",
+    "missing_covariate": "meaning_missing_covariate",
+    "invalid_covariate": "meaning_invalid_covariate",
+    "first_visit": "meaning_first_visit",
+}
 
-# Sentences with gaps, which the calculators fill as Python does.
-SENTENCES = {
-    "counts": "Low scores (z ≤ {cut}): {lows} of {taken}. High scores: {highs}.",
-    "base_rate": "{rate}% of healthy people have {lows} or more low scores on these tests.",
-    "no_base_rate": f"{NO_CORRELATIONS}, so they cannot say how common that is.",
-}
-PRINTED_RANGES = {"percentile": (1, 99), "t": (1, 99), "scaled": (1, 19), "rate": (0.1, 99.9)}
-"""A figure beyond these ends is printed as "<1" or ">99"."""
+
+def say(kind: str, /, **facts: Any) -> str:
+    """The catalogue's words. Every word that a clinician reads comes from `clinic.toml`."""
+    return Message(kind, **facts).text()
+
+
+def status_name(word: str) -> str:
+    return say(_STATUS_NAMES[word])
+
+
+def status_meaning(word: str) -> str:
+    return say(_STATUS_MEANINGS[word])
+
+
+def domain_heading(domain: str | None) -> str:
+    return capital(domain) if domain else say("heading_other_domain")
 
 
 def capital(text: str) -> str:
@@ -43,9 +75,11 @@ def heading(study: Study, name: str) -> str:
 def range_hint(test: Test) -> str:
     """Such as "0–300 seconds"."""
     low, high = test.range
-    dash = "–" if low >= 0 else " to "
-    span = f"{low:g}{dash}{high:g}" if math.isfinite(high - low) else ""
-    return f"{span} {test.unit or ''}".strip()
+    unit = test.unit or ""
+    if not math.isfinite(high - low):
+        return unit
+    kind = "hint_range" if low >= 0 else "hint_signed_range"
+    return say(kind, low=low, high=high, unit=unit).strip()
 
 
 def coverage_hint(norms: NormRecord, name: str) -> str:
@@ -55,32 +89,36 @@ def coverage_hint(norms: NormRecord, name: str) -> str:
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
     )
-    return f"Norms cover {low} to {high} {unit}".strip()
+    return say("hint_coverage", low=low, high=high, unit=unit).strip()
 
 
 def caution_marks(study: Study, names: list[str]) -> dict[str, str]:
     """A footnote letter for each distinct caution among these tests."""
     texts = dict.fromkeys(filter(None, (study.tests[name].caution for name in names)))
-    return {
-        text: ascii_lowercase[index % 26] * (1 + index // 26) for index, text in enumerate(texts)
-    }
+    marks = {}
+    for index, text in enumerate(texts):
+        repeats, letter = divmod(index, len(ascii_lowercase))
+        marks[text] = ascii_lowercase[letter] * (repeats + 1)  # after z come aa, bb and so on
+    return marks
 
 
 def provenance(norms: NormRecord) -> list[tuple[str, str]]:
     """Whom the norms rest on, and where they come from."""
-    parents = "; then ".join(parent.title for parent in norms.parents)
-    adapted = f" Adapted to them from: {parents}." if parents else ""
-    facts = [("Sample", sample_line(norms) + adapted)]
+    sample = sample_line(norms)
+    if titles := [parent.title for parent in norms.parents]:
+        parents = reduce(lambda a, b: say("footer_adapted_again", earlier=a, later=b), titles)
+        sample += " " + say("footer_adapted", parents=parents)
+    facts = [("footer_sample", sample)]
     if citation := norms.citation:
         facts += [
-            ("Source", citation.reference),
-            ("Verified", citation.verified or ""),
-            ("Assumed", " ".join(citation.assumptions)),
+            ("footer_source", citation.reference),
+            ("footer_verified", citation.verified or ""),
+            ("footer_assumed", " ".join(citation.assumptions)),
         ]
     else:
         methods = dict.fromkeys(fitted.method for fitted in norms.tests.values())
-        facts.append(("Method", ", ".join(methods)))
-    return [(name, text) for name, text in facts if text]
+        facts.append(("footer_method", ", ".join(methods)))
+    return [(say(kind), text) for kind, text in facts if text]
 
 
 def has_intervals(norms: NormRecord) -> bool:
@@ -88,4 +126,5 @@ def has_intervals(norms: NormRecord) -> bool:
 
 
 def how_to_read(norms: NormRecord) -> str:
-    return f"{HOW_TO_READ} {ABOUT_INTERVALS}" if has_intervals(norms) else HOW_TO_READ
+    advice = say("footer_how_to_read")
+    return f"{advice} {say('footer_intervals')}" if has_intervals(norms) else advice

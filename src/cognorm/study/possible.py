@@ -1,21 +1,25 @@
-"""What a numeric field takes, in words."""
+"""What a numeric field takes."""
 
 import math
 
-from cognorm.base.message import listing
+from cognorm.base.message import Message
 from cognorm.study.measures import Covariate, Test
 
 
-def possible(measure: Covariate | Test) -> str:
-    """Such as "a whole number from 0 to 30"."""
+def possible(measure: Covariate | Test) -> Message:
+    """Reads, for example, "a whole number from 0 to 30"."""
     low, high = measure.range
-    text = "a whole number" if isinstance(measure, Test) and measure.whole else "a number"
+    whole = isinstance(measure, Test) and measure.whole
     if math.isfinite(low) and math.isfinite(high):
-        text += f" from {low:g} to {high:g}"
+        kind = "possible_whole_between" if whole else "possible_number_between"
+        values = Message(kind, low=low, high=high)
     elif math.isfinite(low):
-        text += f" of {low:g} or more that is not a missing-value code"
+        values = Message("possible_whole_from" if whole else "possible_number_from", low=low)
     elif math.isfinite(high):
-        text += f" up to {high:g}"
+        values = Message("possible_whole_up_to" if whole else "possible_number_up_to", high=high)
+    else:
+        values = Message("possible_whole" if whole else "possible_number")
     if isinstance(measure, Test) and measure.impossible:
-        text += f" (not {listing(f'{score:g}' for score in measure.impossible)})"
-    return text
+        scores = [f"{score:g}" for score in measure.impossible]
+        return Message("possible_except", possible=values, scores=scores)
+    return values

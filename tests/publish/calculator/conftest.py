@@ -8,7 +8,7 @@ import pytest
 
 import cognorm
 from cognorm.example import cohort
-from cognorm.publish.wording import STATUS_WORDS
+from cognorm.publish.wording import status_meaning
 
 PAPER = """
 title = "<b>=1+1</b> & 'co' </script>"
@@ -118,7 +118,7 @@ def check_rows():
             assert (cells["z"] == "") == (z is None), where
             if z is None:
                 for word in status.split(";") if row[name] else ():
-                    assert STATUS_WORDS[word][1] in cells["label"], where
+                    assert status_meaning(word) in cells["label"], where
                 continue
             assert figure(cells["z"]) == pytest.approx(z, abs=0.00501), where
             assert cells["percentile"] == printed(row[f"{name}_percentile"], 1, 99), where

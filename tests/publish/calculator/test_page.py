@@ -13,6 +13,7 @@ from cognorm.publish.calculator import write_calculator
 from cognorm.publish.calculator.formulas import FORMULAS
 from cognorm.publish.calculator.symbols import LOOKUPS, PRIMITIVES
 from cognorm.publish.calculator.templates import asset
+from cognorm.publish.patient import Patient
 
 # Types each patient into the fields, and reads what the page then shows.
 TYPE_AND_READ = """(patients) => patients.map((patient) => {
@@ -171,6 +172,19 @@ def test_one_test_and_no_covariates(opened):
     page = opened(cognorm.fit(pl.DataFrame({"constructor": [-3, 3] * 8 + [0]}), study, "naive"))
     page.get_by_label("constructor").fill("-6")
     assert shown(page, "constructor", "z") == "2.00"
+
+
+def test_the_page_and_the_terminal_round_a_half_alike(opened, tmp_path):
+    (tmp_path / "half.toml").write_text(
+        'title = "Halves"\ncitation.reference = "Invented figures"\n'
+        '[tests.words]\nbetter = "higher"\nrange = [0, 40]\n'
+        'table.columns = ["n", "mean", "sd"]\ntable.rows = [[200, 20, 8]]\n'
+    )
+    norms = cognorm.load(tmp_path / "half.toml")
+    page = opened(norms)
+    page.get_by_label("words").fill("11")  # z is -1.125 exactly
+    assert shown(page, "words", "z") == "−1.13"
+    assert Patient.read(norms, {"words": "11"}).groups[None][0].cells["z"] == "-1.13"
 
 
 def test_text_stays_text(norms_of, opened):

@@ -7,13 +7,12 @@ from cognorm.publish.calculator.program import Program
 from cognorm.publish.calculator.symbols import Tape
 
 FUNCTIONS = {
-    "arithmetic": lambda x: -x + 2 * np.square(x) / (1 + abs(x)) ** 1.5 - np.reciprocal(x + 9),
-    "logarithms": lambda x: np.log1p(x * x) + np.expm1(x) + np.log10(x + 9) + np.logaddexp(x, 1),
-    "shares": lambda x: special.logit(special.expit(x) / 2) + special.ndtri(special.ndtr(x)),
-    "rounding": lambda x: np.ceil(x) * np.sign(x) + np.floor(x) + np.hypot(x, 2),
-    "logic": lambda x: np.where((x > 0) & ~(x >= 2) | (x != -1) & np.True_ & (x < 0), x, 7),
+    "arithmetic": lambda x: -x + 2 * np.sqrt(x + 9) / (1 + abs(x)) ** 1.5,
+    "logarithms": lambda x: np.exp(x) + np.log(x + 9),
+    "shares": lambda x: special.ndtri(special.ndtr(x) / 2),
+    "rounding": lambda x: np.floor(x) * np.sign(x),
+    "logic": lambda x: np.where((x > 0) & np.logical_not(x >= 2) | (x == -1) & np.True_, x, 7),
     "infinity": lambda x: np.clip(x, -np.inf, 1) + np.clip(x, 0, None) + (x < np.inf),
-    "search left": lambda x: np.searchsorted([-1, 0, 0, 2], x),
     "search right": lambda x: np.searchsorted([-1, 0, 0, 2], x, side="right"),
     "interp": lambda x: np.interp(x, [-2, 0, 1], [5, 1, 4]) + np.interp(x, [0, 1], [0, 3]),
     "pick": lambda x: pick(np.floor(x), [3, 1, 4]) + pick(x, [2, 2]),
@@ -58,6 +57,7 @@ def test_repeated_steps_are_shared_and_unused_ones_dropped():
     [
         np.sin,
         np.sum,
+        lambda x: np.searchsorted([0, 1], x),
         np.asarray,
         np.add.reduce,
         lambda x: x if x > 0 else 0,

@@ -7,7 +7,32 @@ EXTENSIONS = (".html", ".xlsx")
 
 
 def write_calculator(norms: NormRecord, path: PathArg) -> None:
-    """One self-contained file that scores a patient against `norms`: `.html` or `.xlsx`."""
+    """Write one self-contained file that scores a patient against `norms`.
+
+    The file works offline, and holds no participant's data.
+
+    Parameters
+    ----------
+    norms : Norms
+        Fitted, adapted or published norms, as `cognorm.fit` and `cognorm.load` return them.
+    path : str or path-like
+        The file to write: `.html` for a web page, or `.xlsx` for a workbook of live formulas.
+        An existing file is replaced.
+
+    Raises
+    ------
+    OutputError
+        If `path` has another extension, or the norms are too large for a workbook.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import cognorm
+    >>> from cognorm.publish.calculator import write_calculator
+    >>> write_calculator(cognorm.load("tombaugh-tmt"), "calculator.html")
+    >>> Path("calculator.html").exists()
+    True
+    """
     path = check_output(path, EXTENSIONS)
     with replacing(path) as draft:
         if path.suffix.lower() == ".html":

@@ -1,7 +1,6 @@
 """A program as spreadsheet formulas: a cell for each step, and a column for each table."""
 
 from collections.abc import Mapping, Sequence
-from string import Formatter
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from cognorm.base.errors import OutputError
 from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
+from cognorm.publish.text import NUMBER_FORMATS, Text
 from cognorm.study.parsing import Notation, is_number
 
 # A spreadsheet has no infinity, so functions are held just inside the range where they work.
@@ -32,7 +32,6 @@ FORMULAS = {
     "log": "LN(MAX({0},1E-300))",
     "sinh": "SINH(MAX(MIN({0},700),-700))",
     "cosh": "COSH(MIN(ABS({0}),700))",
-    "tanh": "TANH({0})",
     "arcsinh": "SIGN({0})*ASINH(ABS({0}))",
     "less": "IF({0}<{1},1,0)",
     "less_equal": "IF({0}<={1},1,0)",
@@ -76,7 +75,7 @@ class Workings:
         return "Tables!" + xl_range_abs(0, self._columns - 1, len(values) - 1, self._columns - 1)
 
     def program(self, program: Program, inputs: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
-        """The outputs' tree. `inputs` has a formula for each part of each field."""
+        """The outputs, as addresses. `inputs` has a formula for each part of each field."""
         tables = [self.column(table) for table in program.tables]
         cells: list[str] = []
         for operation, *operands in program.steps:
@@ -122,29 +121,66 @@ def put_formula(sheet: Any, row: int, column: int, formula: str, style: Any = No
     sheet.write_formula(row, column, f"={formula}", style, "")
 
 
-def quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+def quoted(words: str) -> str:
+    pieces = [words[run] for run in runs(len(words), _MAX_LITERAL)] or [""]
+    return "&".join('"' + piece.replace('"', '""') + '"' for piece in pieces)
 
 
-def sentence(template: str, **gaps: str) -> str:
-    """A formula that fills the gaps of a sentence with other formulas."""
-    pieces = []
-    for text, gap, *_ in Formatter().parse(template):
-        pieces += [quoted(text[run]) for run in runs(len(text), _MAX_LITERAL)]
-        pieces += [gaps[gap]] if gap else []
-    return "&".join(pieces)
+def written(text: Text, typed_in: Mapping[str, str]) -> str:
+    """The formula for a text whose figures are addresses. `typed_in` has each covariate's cell."""
+    if isinstance(text, str):
+        return quoted(text)
+    match text["kind"]:
+        case "number":
+            return _printed(text["value"], text["format"])
+        case "when":
+            then, otherwise = (written(text[key], typed_in) for key in ("then", "otherwise"))
+            return f"IF({text['condition']},{then},{otherwise})"
+        case "choice":
+            options = ",".join(written(option, typed_in) for option in text["options"])
+            return f"CHOOSE({text['index']}+1,{options})"
+        case "typed":
+            return typed_in[text["covariate"]]
+        case _:
+            parts = [written(part, typed_in) for part in text["parts"]]
+            if not (parts and (separator := text["separator"])):
+                return "&".join(parts) or '""'
+            # Each part brings a separator, and the first separator is then cut off.
+            prefixed = "&".join(f'IF({p}="","",{quoted(separator)}&{p})' for p in parts)
+            return f"MID({prefixed},{len(separator) + 1},9999)"
+
+
+def cell_formula(text: Text) -> str:
+    """As `written`, but a lone figure stays a number, for `number_format` to print."""
+    match text:
+        case {"kind": "when", "condition": shown, "then": {"value": value, "format": name}}:
+            has_ends = NUMBER_FORMATS[str(name)].ends
+            # A spreadsheet would put a negative number's sign before "<1".
+            return f'IF({shown},{f"MAX({value},0)" if has_ends else value},"")'
+    return written(text, {})
+
+
+def number_format(name: str) -> str:
+    """One of `NUMBER_FORMATS`, in a spreadsheet's notation."""
+    decimals, ends = NUMBER_FORMATS[name]
+    digits = "General" if decimals is None else f"{0:.{decimals}f}"
+    return f'[<{ends[0]}]"<{ends[0]}";[>{ends[1]}]">{ends[1]}";{digits}' if ends else digits
+
+
+def _printed(value: str, format_name: str) -> str:
+    decimals, ends = NUMBER_FORMATS[format_name]
+    digits = value if decimals is None else f"FIXED({value},{decimals})"
+    if not ends:
+        return digits
+    low, high = ends
+    return f'IF({value}<{low},"<{low}",IF({value}>{high},">{high}",{digits}))'
 
 
 def _check_room(rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
-        raise OutputError(
-            "These norms are too large for a workbook. Write the calculator as .html."
-        )
+        raise OutputError("workbook_too_large")
 
 
 def _check_distinct(edges: Sequence[float]) -> None:
     if np.any(np.diff(edges) < 1e-14 * np.abs(edges[1:])):
-        raise OutputError(
-            "These norms have too many strata for a spreadsheet's 15 digits. "
-            "Write the calculator as .html, or fit with wider bands."
-        )
+        raise OutputError("workbook_too_many_strata")

@@ -6,24 +6,27 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from cognorm.publish import wording
-from cognorm.publish.calculator.formulas import put_formula
+from cognorm.publish.calculator.formulas import number_format, put_formula, quoted
+from cognorm.publish.results import WORKBOOK
+from cognorm.publish.text import NUMBER_FORMATS
+from cognorm.publish.wording import say
 from cognorm.study.measures import Covariate, Test
+from cognorm.study.possible import possible
 
 _BRAND, _QUIET, _LOW, _HIGH = "#12506B", "#566672", "#B3261E", "#17694A"
-# Each column's heading, width and alignment.
+# Each column's kind of heading, width and alignment.
 _COLUMNS = {
-    "name": ("Test", 32, "left"),
+    "name": ("heading_test", 32, "left"),
     "hint": ("", 21, "right"),
-    "raw": ("Raw score", 11, "right"),
-    "z": ("z", 7, "right"),
-    "percentile": ("Percentile", 11, "right"),
-    "interval": ("95% CI", 10, "center"),
-    "t": ("T", 5, "right"),
-    "scaled": ("Scaled", 8, "right"),
-    "flag": ("Flag", 7, "center"),
-    "label": ("Description", 38, "left"),
-    "plot": ("← worse     better →", 26, "center"),
+    "raw": ("heading_raw", 11, "right"),
+    "z": ("heading_z", 7, "right"),
+    "percentile": ("heading_percentile", 11, "right"),
+    "interval": ("heading_interval", 10, "center"),
+    "t": ("heading_t", 5, "right"),
+    "scaled": ("heading_scaled", 8, "right"),
+    "flag": ("heading_flag", 7, "center"),
+    "label": ("heading_label", 38, "left"),
+    "plot": ("", 26, "center"),
 }
 _AT = {key: column for column, key in enumerate(_COLUMNS)}
 _LAST = len(_COLUMNS) - 1
@@ -42,7 +45,7 @@ class FrontSheet:
         self.sheet.set_row(0, 34)
         banner: dict[str, Any] = {"bg_color": _BRAND, "font_color": "white", "indent": 1}
         self._across(0, 0, title, bold=True, font_size=16, **banner)
-        self._across(1, 0, "Score calculator. Type in the yellow cells.", **banner)
+        self._across(1, 0, say("heading_workbook"), **banner)
         self.row, self._table = 3, 0
 
     def heading(self, text: str) -> None:
@@ -64,12 +67,17 @@ class FrontSheet:
         self.sheet.write(row, column, value, self.style(locked=False, **box))
         rule: dict[str, Any]
         if isinstance(allowed, str):
-            rule = {"validate": "list", "source": f"={allowed}", "error_message": "Choose one."}
+            rule = {
+                "validate": "list",
+                "source": f"={allowed}",
+                "error_message": say("field_choose_one"),
+            }
         else:
             low, high = (min(max(end, -1e15), 1e15) for end in allowed.range)
             rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
-            rule["error_message"] = f"Enter {wording.possible(allowed)}, or leave it blank."
-        self.sheet.data_validation(row, column, row, column, rule | {"error_title": "Not possible"})
+            rule["error_message"] = say("field_enter_or_blank", possible=possible(allowed))
+        rule["error_title"] = say("field_not_possible")
+        self.sheet.data_validation(row, column, row, column, rule)
         return self.input_at(row)
 
     def input_at(self, row: int) -> str:
@@ -81,24 +89,25 @@ class FrontSheet:
         )
 
     def table_head(self, has_intervals: bool) -> None:
-        for column, (text, _, align) in enumerate(_COLUMNS.values()):
+        headings = {key: say(kind) for key, (kind, _, _) in _COLUMNS.items() if kind}
+        headings["plot"] = f"← {say('heading_worse')}     {say('heading_better')} →"
+        for column, (key, (_, _, align)) in enumerate(_COLUMNS.items()):
             style = self.style(bold=True, bottom=2, align=align)
-            self.sheet.write_string(self.row + 1, column, text, style)
+            self.sheet.write_string(self.row + 1, column, headings.get(key, ""), style)
         if not has_intervals:
             self.sheet.set_column(_AT["interval"], _AT["interval"], options={"hidden": True})
         self.row = self._table = self.row + 2
 
     def composite(self) -> int:
         self.sheet.write_blank(self.row, _AT["raw"], None, self.style(**_RULED))
-        self._label("Composite", "", bold=True, **_RULED)
+        self._label(say("heading_composite"), "", bold=True, **_RULED)
         return self.row - 1
 
     def results(self, row: int, formulas: dict[str, str]) -> None:
         looks: dict[str, dict[str, Any]] = {
-            key: {"num_format": f'[<{low}]"<{low}";[>{high}]">{high}";0'}
-            for key, (low, high) in wording.PRINTED_RANGES.items()
+            key: {"num_format": number_format(key)} for key in NUMBER_FORMATS
         }
-        looks["z"] = {"num_format": "0.00", "bold": True}
+        looks["z"]["bold"] = True
         looks["label"] = {"shrink": True}
         looks["plot"] = {"font_name": "Courier New", "font_size": 9, "font_color": _BRAND}
         for key in list(_COLUMNS)[_AT["z"] :]:
@@ -111,13 +120,12 @@ class FrontSheet:
             self._across(self.row + 1 + index, 0, formula, True, bold=not index, font_size=12)
         self.row += len(formulas) + 2
 
-    def finish(self, notes: list[tuple[str, str]], last_word: str) -> None:
-        for name, text in notes:
-            line = f"{name}{'' if name.endswith(']') else ':'} {text}"
+    def finish(self, notes: list[str], disclaimer: str) -> None:
+        for line in notes:
             self.sheet.set_row(self.row, 3 + 12 * math.ceil(len(line) / 190))
             self._across(self.row, 0, line, font_size=9, font_color=_QUIET, text_wrap=True)
             self.row += 1
-        self._across(self.row, 0, last_word, font_size=9, bold=True)
+        self._across(self.row, 0, disclaimer, font_size=9, bold=True)
         self.sheet.hide_gridlines(2)
         self.sheet.set_selection(4, _AT["raw"], 4, _AT["raw"])
         self.sheet.set_landscape()
@@ -139,13 +147,14 @@ class FrontSheet:
             self.sheet.write_string(row, first, text, self.style(**style))
 
     def _colour_table(self) -> None:
-        flag, label = (
-            xl_rowcol_to_cell(self._table, _AT[k], False, True) for k in ("flag", "label")
+        z, flag, label = (
+            xl_rowcol_to_cell(self._table, _AT[k], False, True) for k in ("z", "flag", "label")
         )
+        low, high = (quoted(WORKBOOK.say(kind)) for kind in ("result_low", "result_high"))
         for condition, look in {
-            f'={flag}="Low"': {"font_color": _LOW, "bg_color": "#FBECEB"},
-            f'={flag}="High"': {"font_color": _HIGH, "bg_color": "#E9F5EF"},
-            f'=LEFT({label},4)="No z"': {"font_color": "#8A5300", "italic": True},
+            f"={flag}={low}": {"font_color": _LOW, "bg_color": "#FBECEB"},
+            f"={flag}={high}": {"font_color": _HIGH, "bg_color": "#E9F5EF"},
+            f'=AND({z}="",{label}<>"")': {"font_color": "#8A5300", "italic": True},
         }.items():
             rule = {"type": "formula", "criteria": condition, "format": self.book.add_format(look)}
             self.sheet.conditional_format(self._table, _AT["z"], self.row - 1, _LAST, rule)

@@ -8,24 +8,27 @@ from typing import Any
 
 from cognorm.clinical.base_rate import SIMULATED, worst_first
 from cognorm.clinical.composite import domains
-from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import INTERVAL
-from cognorm.clinical.scales import AACN_LABELS
-from cognorm.clinical.whole import LOW_CUT, battery_of
+from cognorm.clinical.whole import battery_of
+from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE
 from cognorm.model.record import NormRecord
-from cognorm.model.status import WITHOUT_Z
-from cognorm.model.uncertainty import ONE_SIDED_95
+from cognorm.model.status import WITH_Z
 from cognorm.publish import wording
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
+from cognorm.publish.text import NUMBER_FORMATS
 from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
 
 _LONG_TABLE = 200
+_SCRIPT_WORDS = ("field_needed", "field_coded", "button_copy", "button_copied", "button_not_copied")
 
 
 def calculator_page(norms: NormRecord) -> str:
-    program, fields = recording.record_reading(norms, True), recording.field_names(norms)
+    program, fields = (
+        recording.record_reading(norms, for_workbook=False),
+        recording.field_names(norms),
+    )
     script = "\n".join(map(asset, ("parsing.js", "interpreter.js", "display.js", "calculator.js")))
     return render(
         "calculator.html",
@@ -36,8 +39,9 @@ def calculator_page(norms: NormRecord) -> str:
         outputs=program.outputs,
         recording=recording,
         interval=INTERVAL,
-        cut=LOW_CUT,
-        change_cut=ONE_SIDED_95,
+        remarks=WITH_Z,
+        cut=LOW_SCORE.z,
+        change_cut=-FIFTH_PERCENTILE.z,
         data=_packed(_data(norms, program)),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -46,31 +50,25 @@ def calculator_page(norms: NormRecord) -> str:
 
 def _data(norms: NormRecord, program: Program) -> dict[str, Any]:
     battery = battery_of(norms)
-    ranked = worst_first(battery, -THRESHOLDS[0]) if battery else {}
+    ranked = worst_first(battery, -THRESHOLDS.range[0]) if battery else {}
     return {
         "steps": program.steps,
         "tables": _shortened(program),
         "outputs": program.outputs,
         "simulated": SIMULATED,
         "worstFirst": {name: people.tolist() for name, people in ranked.items()},
-        "labels": AACN_LABELS,
-        "statuses": wording.STATUS_WORDS,
-        "withoutZ": list(WITHOUT_Z),
-        "sentences": wording.SENTENCES,
-        "printedRanges": wording.PRINTED_RANGES,
-        "thresholds": THRESHOLDS,
+        "numberFormats": {name: form._asdict() for name, form in NUMBER_FORMATS.items()},
+        "words": {kind: wording.say(kind) for kind in _SCRIPT_WORDS},
+        "thresholds": THRESHOLDS.range,
         "patterns": PATTERNS,
         "blankWords": sorted(BLANK_WORDS),
         "notations": _notations(norms),
-        "coverage": [
-            {"field": recording.field_names(norms)[note.covariates[0]], "sentence": note.sentence}
-            for note in possible_notes(norms)
-        ],
+        "fields": recording.field_names(norms),
     }
 
 
 def _notations(norms: NormRecord) -> dict[str, Any]:
-    """How to read each field. A list of levels holds plain numbers, as do fields left out."""
+    """How to read each field. The key "" serves the others, such as lists of levels."""
     notations = {"": Notation()}
     for name, field in recording.field_names(norms).items():
         if not getattr(measure := norms.study.measure(name), "levels", None):
@@ -79,9 +77,9 @@ def _notations(norms: NormRecord) -> dict[str, Any]:
 
 
 def _shortened(program: Program) -> list[Any]:
-    """The tables, with seven digits for results that a long search leads straight to.
+    """The tables, with the long ones that are indexed by a search rounded to seven digits.
 
-    Those are most of the file for rank methods. Other tables stay exact, as ties hang on them.
+    Those are most of the file for rank methods. Other tables stay exact, as ties depend on them.
     """
     exact = {
         step[2]

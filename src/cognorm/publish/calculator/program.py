@@ -4,29 +4,33 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cognorm.clinical.reading import Tree, read_person, read_second_visit
+from cognorm.clinical.reading import read_person, read_second_visit
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import Cell
+from cognorm.publish import results
 from cognorm.publish.calculator.symbols import LOOKUPS, Step, Tape
+from cognorm.study.measures import Covariate
 
-THRESHOLD, YEARS = "threshold", "years"
-THRESHOLDS = (1.0, 3.0)
-"""The least and most SDs at which a calculator can be set to flag scores."""
+THRESHOLD, YEARS, BASE_RATE = "threshold", "years", "base-rate"
+"""The inputs beside covariates and scores. Each calculator counts the base rate in its own way."""
+THRESHOLDS = Covariate(range=(1, 3))
+"""The SDs at which a calculator can be set to flag scores."""
 
 
 @dataclass(frozen=True)
 class Program:
-    """`outputs` is the reading's tree, with a step's index in place of each figure."""
+    """`outputs` is the reading and its texts, with a step's index in place of each figure."""
 
     steps: list[Step]
     tables: list[tuple[float, ...]]
-    outputs: Tree
+    outputs: dict[str, Any]
 
     @classmethod
-    def of(cls, tape: Tape, results: Tree) -> "Program":
-        """The steps and tables that the results need, renumbered."""
+    def of(cls, tape: Tape, figures: dict[str, Any]) -> "Program":
+        """The steps and tables that the figures need, renumbered."""
         needed: set[int] = set()
-        outputs = _mapped(results, tape.index)
+        outputs = _mapped(figures, tape.index)
         _mapped(outputs, needed.add)
         steps, tables = list(tape.steps), list(tape.tables)
         for index in reversed(range(len(steps))):
@@ -44,12 +48,16 @@ class Program:
         return cls(kept, [tables[old] for old in kept_tables], _mapped(outputs, number.get))
 
     def outputs_as(self, values: Sequence[Any]) -> Any:
-        """The reading's tree, given something for each step."""
+        """`outputs`, with each step's index replaced by that step's item of `values`."""
         return _mapped(self.outputs, values.__getitem__)
 
 
 def earlier_steps(step: Step) -> Step:
-    return () if step[0] in ("constant", "input") else step[1:2] if step[0] in LOOKUPS else step[1:]
+    """The indices of the steps whose results this one uses."""
+    operation, *operands = step
+    if operation in ("constant", "input"):
+        return ()
+    return tuple(operands[:1] if operation in LOOKUPS else operands)
 
 
 def field_names(norms: NormRecord) -> dict[str, str]:
@@ -62,7 +70,8 @@ def later(field: str) -> str:
     return f"{field}-later"
 
 
-def record_reading(norms: NormRecord, second_visit: bool) -> Program:
+def record_reading(norms: NormRecord, for_workbook: bool) -> Program:
+    """A workbook has no second visit, and has base rates at the usual cut-off only."""
     tape, fields = Tape(), field_names(norms)
 
     def entry(field: str) -> Cell:
@@ -71,13 +80,25 @@ def record_reading(norms: NormRecord, second_visit: bool) -> Program:
     entries = {name: entry(field) for name, field in fields.items()}
     cut = -entry(THRESHOLD).value
     reading = read_person(norms, entries, cut)
-    again = {name: entry(later(fields[name])) for name, t in norms.tests.items() if t.retest}
-    if second_visit and again:
-        reading["second"] = read_second_visit(norms, reading, entries, again, entry(YEARS), cut)
+    layout = results.WORKBOOK if for_workbook else results.PAGE
+    retested = {name: entry(later(fields[name])) for name, t in norms.tests.items() if t.retest}
+    if retested and not for_workbook:
+        reading["second"] = read_second_visit(norms, reading, entries, retested, entry(YEARS), cut)
+        for visit in reading["second"]["tests"].values():
+            visit["change"]["cells"] = results.change_cells(visit["later"], visit["change"], layout)
+    for figures in (*reading["tests"].values(), *reading["domains"].values()):
+        figures["cells"] = results.score_cells(figures, layout)
+    reading["coverage"] = results.coverage_findings(norms, reading)
+    reading["findings"] = results.low_score_findings(
+        reading, cut, entry(BASE_RATE).value, LOW_SCORE.z if for_workbook else None
+    )
     return Program.of(tape, reading)
 
 
-def _mapped(tree: Any, change: Callable[[Any], Any]) -> Any:
-    if isinstance(tree, dict):
-        return {key: _mapped(branch, change) for key, branch in tree.items()}
-    return change(tree)
+def _mapped(nested: Any, change: Callable[[Any], Any]) -> Any:
+    """A copy of nested dicts and lists, with each figure changed. Words stay as they are."""
+    if isinstance(nested, dict):
+        return {key: _mapped(item, change) for key, item in nested.items()}
+    if isinstance(nested, list):
+        return [_mapped(item, change) for item in nested]
+    return nested if isinstance(nested, str) else change(nested)

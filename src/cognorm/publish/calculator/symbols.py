@@ -19,7 +19,7 @@ Only these hold something else: ("constant", number), ("input", field, part), an
 
 PRIMITIVES = (
     *("add", "subtract", "multiply", "divide", "power", "minimum", "maximum"),
-    *("absolute", "sign", "floor", "sqrt", "exp", "log", "sinh", "cosh", "tanh", "arcsinh"),
+    *("absolute", "sign", "floor", "sqrt", "exp", "log", "sinh", "cosh", "arcsinh"),
     *("less", "less_equal", "equal", "logical_and", "logical_or", "logical_not", "ndtr", "ndtri"),
 )
 """The ufuncs that a calculator implements, beside "where" and the lookups."""
@@ -35,7 +35,9 @@ _NEUTRAL = {
     "logical_and": 1,
     "logical_or": 0,
 }
-_DECISIVE = {"logical_and": 0, "logical_or": 1}
+"""The operand that leaves the other one unchanged."""
+_ABSORBING = {"logical_and": 0, "logical_or": 1}
+"""The operand that is the result, whatever the other one is."""
 
 
 class Tape:
@@ -61,7 +63,7 @@ class Tape:
             for one, other in (operands, operands[::-1]):
                 if not isinstance(other, Symbol) and other == _NEUTRAL[operation]:
                     return one
-                if not isinstance(other, Symbol) and other == _DECISIVE.get(operation):
+                if not isinstance(other, Symbol) and other == _ABSORBING.get(operation):
                     return np.bool_(other)
         return self.record(operation, *indices)
 
@@ -115,8 +117,8 @@ def _clip(value: Any, low: Any, high: Any) -> Any:
 
 def _searchsorted(edges: Any, value: Symbol, side: str = "left") -> Any:
     """The step "search" counts the edges at or below a value."""
-    if side == "left":
-        return len(edges) - _searchsorted(-np.asarray(edges, float)[::-1], -value, "right")
+    if side != "right":
+        raise TypeError('the calculators can search only with side="right"')
     return value.tape.look_up("search", value, edges) if len(edges) else np.intp(0)
 
 
@@ -136,22 +138,8 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
 }
 _DERIVED: dict[str, Callable[..., Any]] = {
     "negative": lambda x: 0 - x,
-    "positive": lambda x: x,
-    "fabs": np.absolute,
-    "square": lambda x: x * x,
-    "reciprocal": lambda x: 1 / x,
-    "hypot": lambda x, y: np.sqrt(x * x + y * y),
-    "ceil": lambda x: -np.floor(-x),
-    "expm1": lambda x: np.exp(x) - 1,
-    "log1p": lambda x: np.log(1 + x),
-    "log10": lambda x: np.log(x) / math.log(10),
-    "logaddexp": lambda x, y: np.maximum(x, y) + np.log1p(np.exp(-abs(x - y))),
-    "expit": lambda x: 1 / (1 + np.exp(-x)),
-    "logit": lambda p: np.log(p / (1 - p)),
     "greater": lambda x, y: np.less(y, x),
     "greater_equal": lambda x, y: np.less_equal(y, x),
-    "not_equal": lambda x, y: np.logical_not(np.equal(x, y)),
     "bitwise_and": np.logical_and,
     "bitwise_or": np.logical_or,
-    "invert": np.logical_not,
 }

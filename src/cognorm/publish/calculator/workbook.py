@@ -7,32 +7,44 @@ from xlsxwriter.utility import xl_range, xl_range_abs
 
 from cognorm.clinical.base_rate import SIMULATED, low_patterns
 from cognorm.clinical.composite import domains
-from cognorm.clinical.coverage import possible_notes
-from cognorm.clinical.reading import Tree
-from cognorm.clinical.scales import AACN_LABELS
-from cognorm.clinical.whole import LOW_CUT, battery_of
+from cognorm.clinical.reading import Figures, Reading
+from cognorm.clinical.whole import battery_of
 from cognorm.data.formats.excel import workbook
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
-from cognorm.model.status import WITH_Z, WITHOUT_Z
+from cognorm.model.status import WITH_Z
 from cognorm.publish import wording
-from cognorm.publish.calculator.formulas import Workings, put_formula, quoted, sentence
+from cognorm.publish.calculator.formulas import Workings, cell_formula, put_formula, quoted, written
 from cognorm.publish.calculator.front_sheet import FrontSheet
-from cognorm.publish.calculator.program import THRESHOLD, THRESHOLDS, field_names, record_reading
+from cognorm.publish.calculator.program import (
+    BASE_RATE,
+    THRESHOLD,
+    THRESHOLDS,
+    field_names,
+    record_reading,
+)
+from cognorm.publish.text import joined, when
+from cognorm.publish.wording import say
 from cognorm.study.measures import Covariate
 from cognorm.study.parsing import Notation
+from cognorm.study.possible import possible
+
+_RATES_SHEET = "Base rates"
 
 
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
-    program, marks = record_reading(norms, False), wording.caution_marks(study, list(norms.tests))
+    program = record_reading(norms, for_workbook=True)
+    marks = wording.caution_marks(study, list(norms.tests))
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
-        inputs, threshold, detail_rows = _details(norms, front, workings)
+        inputs, detail_rows = _details(norms, front, workings)
+        inputs[BASE_RATE] = {"value": f"'{_RATES_SHEET}'!$A$2"}
         front.table_head(wording.has_intervals(norms))
         rows: dict[tuple[str, str | None], int] = {}
         for domain, names in (groups := domains(study, norms.tests)).items():
             if domain or len(groups) > 1:
-                front.heading(wording.capital(domain or "other"))
+                front.heading(wording.domain_heading(domain))
             for name in names:
                 test, rows["tests", name] = study.tests[name], front.row
                 mark = f" [{marks[test.caution]}]" if test.caution else ""
@@ -42,128 +54,95 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
         reading = workings.program(program, inputs)
+        typed_in = {name: front.input_at(row) for name, row in detail_rows.items()}
         for name, row in detail_rows.items():
             refusal = _refusal(study.covariates[name], reading["covariates"][name])
-            front.refusal(row, refusal + _coverage(norms, reading, name, front.input_at(row)))
-        labels = workings.column([wording.capital(label) for label in AACN_LABELS])
+            coverage = [note["text"] for note in reading["coverage"] if note["covariate"] == name]
+            front.refusal(row, f"{refusal}&{written(joined(coverage, ' '), typed_in)}")
         for (kind, key), row in rows.items():
-            front.results(row, _results(reading[kind][key], labels))
-        front.findings(_findings(norms, reading, threshold, book))
-        notes = [(f"[{mark}]", text) for text, mark in marks.items()]
-        statuses = "; ".join(": ".join(wording.STATUS_WORDS[word]) for word in WITH_Z)
-        notes += [("Remarks", f"{statuses}."), *wording.provenance(norms)]
-        front.finish([*notes, ("Reading", wording.how_to_read(norms))], wording.DISCLAIMER)
+            front.results(row, _results(reading[kind][key]))
+        if "has_base_rate" in reading:
+            _write_base_rates(norms, reading, book.add_worksheet(_RATES_SHEET))
+        front.findings([written(finding, typed_in) for finding in reading["findings"]])
+        front.finish(_footnotes(norms, marks), say("footer_disclaimer"))
+
+
+def _footnotes(norms: NormRecord, marks: dict[str, str]) -> list[str]:
+    remarks = "; ".join(f"{wording.status_name(w)}: {wording.status_meaning(w)}" for w in WITH_Z)
+    facts = [
+        (say("footer_remarks"), f"{remarks}."),
+        *wording.provenance(norms),
+        (say("footer_reading"), wording.how_to_read(norms)),
+    ]
+    cautions = [f"[{mark}] {caution}" for caution, mark in marks.items()]
+    return cautions + [f"{name}: {fact}" for name, fact in facts]
 
 
 def _details(
     norms: NormRecord, front: FrontSheet, workings: Workings
-) -> tuple[dict[str, dict[str, str]], str, dict[str, int]]:
-    """The fields above the table: their formulas, the threshold in force, and their rows."""
+) -> tuple[dict[str, dict[str, str]], dict[str, int]]:
+    """The fields above the table: their formulas and their rows."""
     inputs, rows, fields = {}, {}, field_names(norms)
-    front.heading("Patient")
+    front.heading(say("heading_patient"))
     for name, covariate in norms.study.covariates.items():
         label, rows[name] = wording.heading(norms.study, name), front.row
         if covariate.levels:
             levels = workings.column(list(covariate.levels))
-            cell = front.field(label, "Choose from the list", levels)
+            cell = front.field(label, say("hint_levels"), levels)
             inputs[fields[name]] = workings.level_field(cell, levels)
         else:
             cell = front.field(label, wording.coverage_hint(norms, name), covariate)
             inputs[fields[name]] = workings.number_field(cell, Notation.of(covariate))
-    row, allowed = front.row, Covariate(range=THRESHOLDS)
-    cell = front.field("Flag at (SD)", "Below or above the mean", allowed, value=-LOW_CUT)
-    least, most = THRESHOLDS
-    valid = workings.cell(f"IF(ISNUMBER({cell}),AND({cell}>={least},{cell}<={most}),FALSE)")
-    threshold = workings.cell(f"IF({valid},{cell},{-LOW_CUT})")
-    message = f"Enter {wording.possible(allowed)}. Until then it is {-LOW_CUT}."
+    row, default, (low, high) = front.row, -LOW_SCORE.z, THRESHOLDS.range
+    cell = front.field(say("field_threshold"), say("hint_threshold"), THRESHOLDS, value=default)
+    valid = workings.cell(f"IF(ISNUMBER({cell}),AND({cell}>={low},{cell}<={high}),FALSE)")
+    message = say("field_enter_threshold", possible=possible(THRESHOLDS), default=default)
     front.refusal(row, f'IF({valid},"",{quoted(message)})')
-    return inputs | {THRESHOLD: {"value": threshold}}, threshold, rows
+    return inputs | {THRESHOLD: {"value": f"IF({valid},{cell},{default})"}}, rows
 
 
-def _refusal(covariate: Covariate, field: Tree) -> str:
-    wanted = "one of the list" if covariate.levels else wording.possible(covariate)
-    unknown = f'IF({field["code"]},"This code means unknown.","")'
-    return f"IF({field['impossible']},{quoted(f'Enter {wanted}.')},{unknown})"
+def _refusal(covariate: Covariate, field: dict[str, str]) -> str:
+    if covariate.levels:
+        remedy = say("field_enter_level")
+    else:
+        remedy = say("field_enter", possible=possible(covariate))
+    return written(when(field["impossible"], remedy, when(field["code"], say("field_coded"))), {})
 
 
-def _coverage(norms: NormRecord, reading: Tree, covariate: str, cell: str) -> str:
-    """The notes on a covariate's value, as the end of a formula."""
-    notes = zip(possible_notes(norms), reading["coverage"].values(), strict=True)
-    return "".join(
-        f'&IF({applies},{sentence(note.sentence + " ", value=cell)},"")'
-        for note, applies in notes
-        if note.covariates[0] == covariate
-    )
-
-
-def _results(figures: Tree, labels: str) -> dict[str, str]:
-    """A formula for each column of a row."""
-    flags = figures.get("flags", {})
-
-    def joined(words: dict[str, str], form: int) -> str:
-        texts = {w: quoted("; " + wording.STATUS_WORDS[w][form]) for w in words if w in flags}
-        return "&".join(f'IF({flags[word]},{text},"")' for word, text in texts.items()) or '""'
-
-    # These print as "<1" below 1, to which a spreadsheet may add a negative number's sign.
-    shown = {key: f"MAX({figures[key]},0)" for key in ("percentile", "t", "scaled")} | {
-        "z": figures["z"],
-        "flag": f'IF({figures["low"]},"Low",IF({figures["high"]},"High",""))',
-        "plot": _strip(figures["z"]),
+def _results(figures: Figures) -> dict[str, str]:
+    """A formula for each column of a row. The remarks share the label's column."""
+    cells = figures["cells"] | {
+        "label": joined([figures["cells"][k] for k in ("label", "remarks")], "; ")
     }
-    if "z_low" in figures:
-        low, high = (_within(figures[f"percentile_{end}"], "percentile") for end in ("low", "high"))
-        shown["interval"] = f'IF({low}={high},{low},{low}&" to "&{high})'
-    cells = {key: f'IF({figures["scored"]},{formula},"")' for key, formula in shown.items()}
-    label = f"INDEX({labels},{figures['band']}+1)&{joined(WITH_Z, 0)}"
-    reasons = f'"No z: "&MID({joined(WITHOUT_Z, 1)},3,999)'
-    reasons = f'IF({flags["missing"]},"",{reasons})' if flags else '""'
-    return cells | {"label": f"IF({figures['scored']},{label},{reasons})"}
+    plot = f'IF({figures["scored"]},{_text_plot(figures["z"])},"")'
+    return {key: cell_formula(cell) for key, cell in cells.items()} | {"plot": plot}
 
 
-def _strip(z: str) -> str:
+def _text_plot(z: str) -> str:
     """A plot in text, which every spreadsheet draws alike: a dot for each third of an SD."""
     return f'REPLACE("{"·" * 12}|{"·" * 12}",13+ROUND(3*MAX(MIN({z},4),-4),0),1,"█")'
 
 
-def _within(value: str, kind: str, decimals: int = 0) -> str:
-    low, high = wording.PRINTED_RANGES[kind]
-    return f'IF({value}<{low},"<{low}",IF({value}>{high},">{high}",FIXED({value},{decimals})))'
+def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
+    """A row for each set of low tests that simulated healthy people have.
 
-
-def _findings(norms: NormRecord, reading: Tree, threshold: str, book: Any) -> list[str]:
-    words, gaps = wording.SENTENCES, {key: reading[key] for key in ("lows", "highs", "taken")}
-    counts = sentence(words["counts"], cut=f"-{threshold}", **gaps)
-    common = quoted(words["no_base_rate"])
-    if "has_base_rate" in reading:
-        rate = _within(_base_rate(norms, reading, book.add_worksheet("Base rates")), "rate", 1)
-        elsewhere = quoted(f"The workbook knows how common that is at {-LOW_CUT} SD only.")
-        stated = sentence(words["base_rate"], rate=rate, **gaps)
-        known = f"IF({threshold}={-LOW_CUT},{stated},{elsewhere})"
-        common = f"IF({reading['has_base_rate']},{known},{common})"
-    counts = f'IF({gaps["taken"]}>1,{counts},"")'
-    return [
-        counts,
-        f'IF(AND({gaps["taken"]}>1,{gaps["lows"]}>0),{common},"")',
-    ]
-
-
-def _base_rate(norms: NormRecord, reading: Tree, sheet: Any) -> str:
-    """A row for each set of low tests that simulated healthy people have; the top row is ours."""
+    The row above them marks the tests that the patient took, and starts with the base rate.
+    """
     battery = battery_of(norms)
     assert battery
-    patterns, people = low_patterns(battery, LOW_CUT)
+    patterns, people = low_patterns(battery, LOW_SCORE.z)
     last, end = len(battery.members) + 1, len(people) + 1
-    for column, text in enumerate(["Simulated people", "Low scores", *battery.members]):
+    headings = [say("heading_simulated_people"), say("heading_low_scores"), *battery.members]
+    for column, text in enumerate(headings):
         sheet.write_string(0, column, text)
     for column, name in enumerate(battery.members, 2):
         put_formula(sheet, 1, column, reading["tests"].get(name, {}).get("scored", "0"))
     for row, (pattern, count) in enumerate(zip(patterns, people.tolist(), strict=True), 2):
         sheet.write_number(row, 0, count)
-        own, taken = xl_range(row, 2, row, last), xl_range_abs(1, 2, 1, last)
-        put_formula(sheet, row, 1, f"SUMPRODUCT({own},{taken})")
+        low_tests, taken = xl_range(row, 2, row, last), xl_range_abs(1, 2, 1, last)
+        put_formula(sheet, row, 1, f"SUMPRODUCT({low_tests},{taken})")
         for column in pattern.nonzero()[0].tolist():
             sheet.write_number(row, column + 2, 1)
     counts, lows = (xl_range_abs(2, column, end, column) for column in (0, 1))
     put_formula(sheet, 1, 0, f'100*SUMIF({lows},">="&{reading["lows"]},{counts})/{SIMULATED}')
     sheet.protect()
-    return "'Base rates'!$A$2"

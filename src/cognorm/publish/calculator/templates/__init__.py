@@ -8,6 +8,7 @@ import jinja2
 from cognorm.base.version import VERSION
 from cognorm.model.record import NormRecord
 from cognorm.publish import wording
+from cognorm.study.possible import possible
 
 _FOLDER = Path(__file__).parent
 
@@ -24,5 +25,7 @@ def render(template: str, norms: NormRecord, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, asset=asset, version=VERSION)
+    environment.globals.update(
+        wording=wording, say=wording.say, possible=possible, asset=asset, version=VERSION
+    )
     return environment.get_template(template).render(norms=norms, study=norms.study, **values)

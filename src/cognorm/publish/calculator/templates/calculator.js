@@ -21,26 +21,30 @@ function baseRate({ tests, lows }) {
   return (100 * counts.filter((count) => count >= lows).length) / data.simulated;
 }
 
-function findings(reading, sds) {
-  if (reading.taken < 2) return [];
-  const rate = reading.has_base_rate ? within(baseRate(reading), "rate", 1) : "";
-  const sentences = reading.lows ? ["counts", rate ? "base_rate" : "no_base_rate"] : ["counts"];
-  return sentences.map((key) => fill(data.sentences[key], { ...reading, rate, cut: `−${sds}` }));
+// The base rate is counted from a first run's low scores, and is an input to the second run.
+function read(sds) {
+  const inputs = { threshold: { value: sds }, "base-rate": { value: 0 } };
+  const runProgram = () => run(data, (id) => inputs[id] ?? entryOf(id));
+  const reading = runProgram();
+  if (!(reading.has_base_rate && reading.lows)) return reading;
+  inputs["base-rate"].value = baseRate(reading);
+  return runProgram();
 }
 
 function checkDetail(field, { blank, code, impossible }, needed) {
   if (impossible) showRefusal(field, true);
-  else showRefusal(field, code || (blank && needed), code ? "This code means unknown." : "Needed.");
+  else if (code) showRefusal(field, true, data.words.field_coded);
+  else showRefusal(field, blank && needed, data.words.field_needed);
 }
 
 function update() {
-  const [least, most] = data.thresholds;
+  const [min, max] = data.thresholds;
   const typed = entryOf(threshold.id).value;
-  const sds = least <= typed && typed <= most ? typed : Number(threshold.defaultValue);
+  const sds = min <= typed && typed <= max ? typed : Number(threshold.defaultValue);
   showRefusal(threshold, sds !== typed);
   document.body.style.setProperty("--cut", sds);
 
-  const reading = run(data, (id) => (id === threshold.id ? { value: sds } : entryOf(id)));
+  const reading = read(sds);
   const shown = Object.values(reading.tests);
   const started = shown.some((test) => !test.flags.missing);
   for (const box of all("[data-covariate]")) {
@@ -56,21 +60,19 @@ function update() {
     const composite = reading.domains[row.dataset.domain];
     showRow(row, composite, !composite.scored);
   }
-  let timed = false;
+  let needsInterval = false;
   for (const row of all("[data-change]")) {
     const visit = reading.second.tests[row.dataset.change];
-    showChange(row, visit);
+    showRow(row, visit.change, visit.later.flags.missing);
     showRefusal(row.querySelector("input"), visit.later.flags.invalid_score);
     shown.push(visit.change);
-    timed ||= !visit.later.flags.missing && visit.later.flags.missing_covariate;
+    needsInterval ||= !visit.later.flags.missing && visit.later.flags.missing_covariate;
   }
-  if (reading.second) checkDetail(byId("years"), reading.second.interval, timed);
-  const uncovered = data.coverage
-    .filter((_, position) => reading.coverage[position])
-    .map(({ field, sentence }) => fill(sentence, { value: textOf(byId(field).parentNode) }))
-    .join(" ");
+  if (reading.second) checkDetail(byId("years"), reading.second.interval, needsInterval);
+  const uncovered = reading.coverage.map((note) => written(note.text)).filter(Boolean).join(" ");
   if (byId("uncovered").textContent !== uncovered) byId("uncovered").textContent = uncovered;
-  byId("findings").replaceChildren(...findings(reading, sds).map((text) => element("p", text)));
+  const findings = reading.findings.map(written).filter(Boolean);
+  byId("findings").replaceChildren(...findings.map((text) => element("p", text)));
   showNotes(shown);
 }
 
@@ -105,8 +107,9 @@ byId("clear").addEventListener("click", () => {
 });
 byId("print").addEventListener("click", () => print());
 byId("copy").addEventListener("click", ({ target }) => {
-  target.textContent = byId("spoken").textContent = copyReport() ? "Copied" : "Not copied";
-  setTimeout(() => (target.textContent = "Copy table"), 2000);
+  const outcome = copyReport() ? data.words.button_copied : data.words.button_not_copied;
+  target.textContent = byId("spoken").textContent = outcome;
+  setTimeout(() => (target.textContent = data.words.button_copy), 2000);
 });
 // Going back to the page must not bring back the last patient.
 addEventListener("pagehide", clear);

@@ -2,55 +2,43 @@
 
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const minus = (text) => text.replace("-", "−");
-const signed = (z) => minus(z.toFixed(2).replace("-0.00", "0.00"));
-const fill = (sentence, values) => sentence.replace(/\{(\w+)\}/g, (_, key) => values[key]);
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
-function within(value, kind, decimals = 0) {
-  const [low, high] = data.printedRanges[kind];
-  return value < low ? `<${low}` : value > high ? `>${high}` : value.toFixed(decimals);
+function printed(value, { decimals, ends }) {
+  if (ends && value < ends[0]) return `<${ends[0]}`;
+  if (ends && value > ends[1]) return `>${ends[1]}`;
+  return (decimals === null ? String(value) : value.toFixed(decimals)).replace("-", "−");
 }
 
-const statusesOf = (figures) => Object.keys(figures.flags ?? {}).filter((w) => figures.flags[w]);
-
-function cellsOf(figures) {
-  const words = statusesOf(figures).map((word) => data.statuses[word]);
-  if (!figures.scored) return { label: `No z: ${words.map(([, meaning]) => meaning).join("; ")}` };
-  const limits = "z_low" in figures ? [figures.percentile_low, figures.percentile_high] : [];
-  const ends = [...new Set(limits.map((limit) => within(limit, "percentile")))].join(" to ");
-  return {
-    z: signed(figures.z),
-    percentile: within(figures.percentile, "percentile"),
-    interval: ends && `(${ends})`,
-    t: within(figures.t, "t"),
-    scaled: within(figures.scaled, "scaled"),
-    flag: figures.low ? "Low" : figures.high ? "High" : "",
-    label: capital(data.labels[figures.band]),
-    remarks: words.map(([name]) => name).join(", "),
-  };
+// The words of a text that Python described (see publish/text.py).
+function written(text) {
+  if (typeof text === "string") return text;
+  switch (text.kind) {
+    case "number":
+      return printed(text.value, data.numberFormats[text.format]);
+    case "when":
+      return written(text.condition ? text.then : text.otherwise);
+    case "choice":
+      return written(text.options[text.index]);
+    case "typed":
+      return textOf(byId(data.fields[text.covariate]).parentNode);
+    default:
+      return text.parts.map(written).filter(Boolean).join(text.separator);
+  }
 }
+
+const statusesOf = (figures) => Object.keys(figures.flags).filter((word) => figures.flags[word]);
 
 // A row is `empty` until something is typed in it.
-function showRow(row, figures, empty, cells = cellsOf(figures)) {
+function showRow(row, figures, empty) {
   for (const cell of all("[data-show]", row)) {
-    cell.textContent = empty ? "" : (cells[cell.dataset.show] ?? "");
+    cell.textContent = written(figures.cells[cell.dataset.show] ?? "");
   }
   const states = { empty, scored: figures.scored, low: figures.low, high: figures.high };
   for (const [state, applies] of Object.entries(states)) row.classList.toggle(state, !!applies);
   for (const key of ["z", "z_low", "z_high"]) {
     row.style.setProperty(`--${key}`, figures.scored ? (figures[key] ?? figures.z).toFixed(3) : 0);
   }
-}
-
-function showChange(row, { later, change }) {
-  const cells = { ...cellsOf(change), later: later.scored ? signed(later.z) : "" };
-  if (change.scored) {
-    cells.flag = change.low ? "Decline" : change.high ? "Gain" : "";
-    cells.label = cells.flag ? "" : "Within the usual change";
-  }
-  showRow(row, change, later.flags.missing, cells);
 }
 
 function showRefusal(field, refused, message = field.dataset.refusal) {
@@ -94,13 +82,14 @@ function report() {
       .join("; ");
   const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
   const second = byId("second")?.matches(":not(.unused)");
+  const secondHeading = () => details("#second .field") || byId("second-heading").textContent;
   return [
     ...lines("h1"),
     details(".reference, [data-covariate]"),
     ...lines("#uncovered"),
     grid(byId("scores")),
     ...lines("#findings p"),
-    ...(second ? [details("#second .field") || "Second visit", grid(byId("changes"))] : []),
+    ...(second ? [secondHeading(), grid(byId("changes"))] : []),
     ...lines("#notes li:not([hidden], .unused)"),
     ...all("#provenance div").slice(0, 2).map((fact) => tidy(fact.textContent).replace(" ", ": ")),
   ].filter((part) => part.length);
@@ -124,7 +113,8 @@ function asHtml(part) {
 // The copy event needs no permission, and so also works for a page opened from a disk.
 function copyReport() {
   const parts = report();
-  const asText = (part) => (part.map ? part.map((row) => row.join("\t")).join("\n") : part);
+  const asText = (part) =>
+    typeof part === "string" ? part : part.map((row) => row.join("\t")).join("\n");
   const supply = (event) => {
     event.clipboardData.setData("text/html", parts.map(asHtml).join(""));
     event.clipboardData.setData("text/plain", parts.map(asText).join("\n"));

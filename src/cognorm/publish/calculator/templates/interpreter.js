@@ -58,7 +58,6 @@ const OPERATIONS = {
   log: Math.log,
   sinh: Math.sinh,
   cosh: Math.cosh,
-  tanh: Math.tanh,
   arcsinh: Math.asinh,
   less: (a, b) => a < b,
   less_equal: (a, b) => a <= b,
@@ -81,9 +80,12 @@ function run({ steps, tables, outputs }, entryOf) {
     else if (operation in LOOKUPS) values[index] = LOOKUPS[operation](values[first], tables[second]);
     else values[index] = OPERATIONS[operation](...operands.map((step) => values[step]));
   });
-  const filled = (tree) =>
-    typeof tree === "number"
-      ? values[tree]
-      : Object.fromEntries(Object.entries(tree).map(([key, branch]) => [key, filled(branch)]));
+  // The outputs, with each step's index replaced by its value.
+  function filled(item) {
+    if (typeof item === "number") return values[item];
+    if (typeof item === "string") return item;
+    if (Array.isArray(item)) return item.map(filled);
+    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [key, filled(inner)]));
+  }
   return filled(outputs);
 }

@@ -1,4 +1,4 @@
-// What a field says. The twin of `parse_number` in Python, with its patterns and notations.
+// Reads a field as `parse_number` does in Python, which supplies the patterns and notations.
 function cellParser(patterns, blankWords) {
   const whole = Object.entries(patterns).map(([name, text]) => [name, new RegExp(`^(?:${text})$`)]);
   const { plain, decimal_comma, grouped, either_comma, clock, misread_clock, bound } =
