@@ -142,12 +142,21 @@ def written(text: Text, typed_in: Mapping[str, str]) -> str:
         case "typed":
             return typed_in[text["covariate"]]
         case _:
-            parts = [written(part, typed_in) for part in text["parts"]]
-            if not (parts and (separator := text["separator"])):
-                return "&".join(parts) or '""'
+            parts, separator = text["parts"], text["separator"]
+            if not (parts and separator):
+                return "&".join(written(part, typed_in) for part in parts) or '""'
             # Each part brings a separator, and the first separator is then cut off.
-            prefixed = "&".join(f'IF({p}="","",{quoted(separator)}&{p})' for p in parts)
+            prefixed = "&".join(_prefixed(separator, part, typed_in) for part in parts)
             return f"MID({prefixed},{len(separator) + 1},9999)"
+
+
+def _prefixed(prefix: str, text: Text, typed_in: Mapping[str, str]) -> str:
+    """The prefix and the text, or nothing if the text is empty."""
+    if isinstance(text, dict) and text["kind"] == "when" and not text["otherwise"]:
+        # Testing the condition, not the words, halves the formula. Excel limits its length.
+        return f'IF({text["condition"]},{quoted(prefix)}&{written(text["then"], typed_in)},"")'
+    words = written(text, typed_in)
+    return f'IF({words}="","",{quoted(prefix)}&{words})'
 
 
 def cell_formula(text: Text) -> str:
@@ -178,9 +187,9 @@ def _printed(value: str, format_name: str) -> str:
 
 def _check_room(rows: int, columns: int) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
-        raise OutputError("workbook_too_large")
+        raise OutputError("calculator_too_large")
 
 
 def _check_distinct(edges: Sequence[float]) -> None:
     if np.any(np.diff(edges) < 1e-14 * np.abs(edges[1:])):
-        raise OutputError("workbook_too_many_strata")
+        raise OutputError("calculator_too_many_strata")
