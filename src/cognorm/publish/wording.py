@@ -126,5 +126,7 @@ def has_intervals(norms: NormRecord) -> bool:
 
 
 def how_to_read(norms: NormRecord) -> str:
-    advice = say("footer_how_to_read")
-    return f"{advice} {say('footer_intervals')}" if has_intervals(norms) else advice
+    advice = [say("footer_how_to_read")]
+    if has_intervals(norms):
+        advice.append(say("footer_intervals"))
+    return " ".join(advice)
