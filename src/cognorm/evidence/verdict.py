@@ -68,7 +68,7 @@ def faults(findings: Findings, method: str) -> str:
             own.sort(key=lambda miss: -side * miss.rate.share)
             more = [f"in {plural(rest, 'more group')}"] if (rest := len(own[_MAX_NAMED:])) else []
             places = in_words([*map(_place, own[:_MAX_NAMED]), *more])
-            clauses.append(f"{amount} {'' if clauses else 'healthy covariates '}{places}")
+            clauses.append(f"{amount} {'' if clauses else 'healthy people '}{places}")
     return f"flags {', and '.join(clauses)}; {cut.at}, about {cut.share:.0%} is right."
 
 
