@@ -2,7 +2,7 @@ import pytest
 from cohorts import cohort, study
 
 import cognorm
-from cognorm.api.planning import plan
+from cognorm import plan
 
 
 def test_matches_the_formula_when_there_are_no_covariates():

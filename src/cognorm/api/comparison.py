@@ -5,6 +5,7 @@ from functools import partial
 
 from cognorm.base.errors import FitError
 from cognorm.base.output import PathArg
+from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
 from cognorm.evidence.calibration import cut_named
 from cognorm.evidence.comparison import ComparisonResults
@@ -12,8 +13,8 @@ from cognorm.evidence.findings import examine, known_methods
 from cognorm.evidence.patients import read_patient_sample
 from cognorm.evidence.subject import read_subjects
 from cognorm.evidence.verdict import verdict
-from cognorm.evidence.workers import each_test
-from cognorm.publish.summary import Summary
+from cognorm.publish.documents.terminal import WIDTH
+from cognorm.publish.tables.comparison import comparison_document, save_comparison
 from cognorm.study.settings import Study, StudyLike
 
 
@@ -41,7 +42,9 @@ def compare(
     subjects = read_subjects(controls, written, tests=tests)
     study = subjects[0].study
     sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
-    found = each_test(partial(work, patients=sample), subjects, "Comparing", parallel)
+    found = run_all(
+        partial(work, patients=sample), subjects, "Comparing", "processes" if parallel else "serial"
+    )
     if not any(findings.held for findings in found):
         raise FitError("\n".join(f'"{findings.name}": {verdict(findings)}' for findings in found))
     return Comparison(study, {findings.name: findings for findings in found})
@@ -52,17 +55,10 @@ class Comparison(ComparisonResults):
 
     def save(self, path: PathArg) -> None:
         """As printed, to .html or .docx; every table to .xlsx; or `rates` to .csv."""
-        from cognorm.publish.comparison import save_comparison
-
         save_comparison(self, path)
 
-    def _summary(self, width: int | None) -> "Summary":
-        from cognorm.publish.comparison import comparison_document
-
-        return comparison_document(self).as_summary(width)
-
     def __repr__(self) -> str:
-        return self._summary(100).as_text()
+        return comparison_document(self).as_text(WIDTH)
 
     def _repr_html_(self) -> str:
-        return self._summary(None).as_html()
+        return comparison_document(self).as_html()

@@ -4,16 +4,16 @@ from collections.abc import Collection
 
 from cognorm.base.errors import FitError
 from cognorm.base.output import PathArg, check_output
+from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
 from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import At
 from cognorm.evidence.patients import read_patient_sample
 from cognorm.evidence.subject import Subject, fittable, read_subjects
-from cognorm.evidence.workers import each_test
-from cognorm.publish.document import EXTENSIONS
+from cognorm.publish.documents.model import EXTENSIONS
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.catalogue import each_figure
-from cognorm.publish.paper.sample import sample_sheet
+from cognorm.publish.paper.sample import sample_table
 from cognorm.publish.paper.tables import PaperTables, _sheets
 from cognorm.publish.report.assemble import _document
 from cognorm.publish.report.chapter import Brief, write_chapter
@@ -50,7 +50,9 @@ def report(
         Brief(subject, other, sample, folds, subject is first)
         for subject, other in zip(subjects, conventional, strict=True)
     ]
-    _document(first, each_test(write_chapter, briefs, "Reporting", parallel)).save(path)
+    _document(
+        first, run_all(write_chapter, briefs, "Reporting", "processes" if parallel else "serial")
+    ).save(path)
 
 
 def figures(
@@ -87,6 +89,6 @@ def paper_tables(
         subject.show(at or {})
     study = subjects[0].study
     names = [title(study, subject.name) for subject in subjects]
-    sections = zip(names, each_test(_sheets, subjects, "Tabulating"), strict=True)
-    sample = ("Sample", [sample_sheet(subjects[0].cohort)])
+    sections = zip(names, run_all(_sheets, subjects, "Tabulating", "serial"), strict=True)
+    sample = ("Sample", [sample_table(subjects[0].cohort)])
     return PaperTables(study.title or "Untitled norms", [sample, *sections])

@@ -1,29 +1,47 @@
 """Running independent jobs on all cores, with a progress bar on a terminal."""
 
+import gc
 import os
+import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import Any, Literal, TypeVar
+
+from cognorm.base.errors import CognormError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Workers = Literal["threads", "processes", "serial"]
+"""Threads suit work on large arrays. Drawing, and fitting many small models, hold Python's lock,
+so they gain only from processes, which need `work` and the jobs to be picklable."""
+
+MAX_PROCESSES = 3
+"""This one included. Each holds a copy of the libraries."""
+_MIN_JOBS_PER_PROCESS = 3
 
 
 def run_all(
-    work: Callable[[Job], Result], jobs: Sequence[Job], doing: str | None = None
+    work: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    doing: str | None = None,
+    workers: Workers = "threads",
 ) -> list[Result]:
     """`work` applied to each job, in order. `doing` titles the progress bar."""
-    # One BLAS thread a job: the matrices are small, and results stay the same on any core count.
-    with _thread_pools().limit(limits=1, user_api="blas"):
-        if len(jobs) <= 1:
-            return [work(job) for job in jobs]
-        pool = ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1))
-        try:
-            return list(with_progress(pool.map(work, jobs), len(jobs), doing))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    count = _worker_count(workers, len(jobs))
+    if workers != "threads":
+        work = partial(_run_and_collect_garbage, work)
+    with _one_blas_thread(), ExitStack() as stack:
+        if count < 2:
+            return list(with_progress(map(work, jobs), len(jobs), doing))
+        if workers == "processes":
+            work = stack.enter_context(_shared_with_processes(work, count - 1))
+        threads = ThreadPoolExecutor(count)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        return list(with_progress(threads.map(work, jobs), len(jobs), doing))
 
 
 def with_progress(steps: Iterable[Result], total: int, doing: str | None) -> Iterable[Result]:
@@ -33,6 +51,61 @@ def with_progress(steps: Iterable[Result], total: int, doing: str | None) -> Ite
     from rich.progress import track
 
     return track(steps, doing, total=total, console=Console(stderr=True), transient=True)
+
+
+def _worker_count(workers: Workers, jobs: int) -> int:
+    useful = {
+        "threads": jobs,
+        "processes": min(MAX_PROCESSES, jobs // _MIN_JOBS_PER_PROCESS),
+        "serial": 1,
+    }
+    return min(useful[workers], os.cpu_count() or 1)
+
+
+@contextmanager
+def _shared_with_processes(
+    work: Callable[[Job], Result], others: int
+) -> Iterator[Callable[[Job], Result]]:
+    """`work`, done by whichever process is idle. This one joins in while the others start."""
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked copy of a process that has run polars can hang. Ctrl-C is the parent's to handle.
+    context, ignore_ctrl_c = get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(others, context, initializer=signal.signal, initargs=ignore_ctrl_c)
+    idle: SimpleQueue[Callable[[Job], Result]] = SimpleQueue()
+    idle.put(work)
+    for _ in range(others):
+        idle.put(lambda job: pool.submit(work, job).result())
+
+    def dispatch(job: Job) -> Result:
+        runner = idle.get()
+        try:
+            return runner(job)
+        finally:
+            idle.put(runner)
+
+    try:
+        yield dispatch
+    except BrokenExecutor:
+        raise CognormError("worker_stopped") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _run_and_collect_garbage(work: Callable[[Job], Result], job: Job) -> Result:
+    gc.freeze()  # or every sweep for a figure's garbage also goes through all the libraries
+    try:
+        with _one_blas_thread():  # a new process starts without the limit
+            return work(job)
+    finally:
+        gc.collect()
+        gc.unfreeze()
+
+
+def _one_blas_thread() -> Any:
+    """The matrices are small, and results then stay the same on any number of cores."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -60,7 +60,7 @@ def compare(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Cross-validate the methods against each other."""
-    from cognorm.publish.comparison import EXTENSIONS
+    from cognorm.publish.tables.comparison import EXTENSIONS
 
     if output:
         check_output(output, EXTENSIONS, [data, study, patients])
@@ -189,7 +189,8 @@ def grid(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Show one raw score's z across age, education and sex."""
-    from cognorm.publish.grid import EXTENSIONS, grid_document, save_grid
+    from cognorm.publish.documents.terminal import WIDTH
+    from cognorm.publish.tables.grid import EXTENSIONS, grid_document, save_grid
 
     if output:
         check_output(output, EXTENSIONS, [data, study, *(norms or ())])
@@ -205,7 +206,7 @@ def grid(
     if output:
         save_grid(frame, raw, output)
     else:
-        print(grid_document(frame, raw).as_summary().as_text())
+        print(grid_document(frame, raw).as_text(WIDTH))
     options.wrote(output)
 
 

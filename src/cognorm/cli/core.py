@@ -117,7 +117,7 @@ def table(
     ] = None,
 ) -> None:
     """Print lookup tables."""
-    from cognorm.publish.lookup_file import write_tables
+    from cognorm.publish.tables.lookup import write_tables
 
     if output:
         check_output(output, TABLE_EXTENSIONS, [norms])

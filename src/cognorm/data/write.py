@@ -150,9 +150,7 @@ def write_frames(
         elif suffix == ".parquet":
             _write_parquet(parts, draft)
         elif suffix == ".xlsx":
-            frame = pl.concat(parts)
-            sheet = excel.Sheet("Data", frame, decimals=None, frozen_columns=1, notes=notes or {})
-            excel.write([sheet], draft)
+            excel.write(pl.concat(parts), notes or {}, draft)
         else:
             statistical.write(pl.concat(parts), notes or {}, draft)
 

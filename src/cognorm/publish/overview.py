@@ -4,18 +4,22 @@ from cognorm.base.message import plural
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord
-from cognorm.publish.summary import Grid, Summary
+from cognorm.publish.documents.model import Block, Document, Paragraph
+from cognorm.publish.documents.table import Table
 
 
-def summarise(norms: NormRecord) -> Summary:
-    blocks: list[str | Grid] = []
+def summarise(norms: NormRecord) -> Document:
+    blocks: list[Block] = []
     if citation := norms.citation:
         facts = (citation.reference, citation.population, citation.verified, *citation.assumptions)
-        blocks.append("\n".join(filter(None, facts)))
+        blocks.append(Paragraph("\n".join(filter(None, facts))))
     if norms.parents:
-        blocks.append("Adapted from: " + "; then ".join(parent.title for parent in norms.parents))
+        parents = "; then ".join(parent.title for parent in norms.parents)
+        blocks.append(Paragraph(f"Adapted from: {parents}"))
     if sample := norms.sample:
-        blocks += [sample_line(norms), _exclusions(sample)]
+        blocks.append(Paragraph(sample_line(norms)))
+        if sample.excluded:
+            blocks.append(_exclusions(sample))
     rows = [
         [
             name,
@@ -28,9 +32,9 @@ def summarise(norms: NormRecord) -> Summary:
     ]
     header = ["test", "method", "n", "left out", "fit"]
     used = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    blocks.append([[row[i] for i in used] for row in (header, *rows)])
-    blocks.append("\n".join(f"Note: {note}" for note in all_notes(norms)))
-    return Summary(norms.title, blocks)
+    blocks.append(Table.of_rows("", [[row[i] for i in used] for row in (header, *rows)]))
+    blocks.append(Paragraph("\n".join(f"Note: {note}" for note in all_notes(norms))))
+    return Document(norms.title, blocks=blocks)
 
 
 def sample_line(norms: NormRecord) -> str:
@@ -61,17 +65,17 @@ def all_notes(norms: NormRecord) -> list[str]:
     for name, fitted in norms.tests.items():
         for note in filter(None, (*map(str, fitted.notes), norms.study.tests[name].caution)):
             tests_by_note.setdefault(note, []).append(name)
-    own = [
+    test_notes = [
         note if len(names) == len(norms.tests) else f"{', '.join(names)}: {note}"
         for note, names in tests_by_note.items()
     ]
-    return [*map(str, norms.sample.notes if norms.sample else ()), *own]
+    return [*map(str, norms.sample.notes if norms.sample else ()), *test_notes]
 
 
-def _exclusions(sample: SampleSummary) -> Grid:
+def _exclusions(sample: SampleSummary) -> Table:
     removed = [[f"{-reason.facts['count']:,}", str(reason)] for reason in sample.excluded]
     rows = [["rows", ""], [f"{sample.rows:,}", "read"], *removed, [f"{sample.n:,}", "used"]]
-    return rows if removed else []
+    return Table.of_rows("", rows)
 
 
 def _left_out(fitted: FittedTest) -> str:

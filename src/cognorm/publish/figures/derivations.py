@@ -9,7 +9,7 @@ from cognorm.base.arrays import Array, decimals_for, mean_and_sd, quantiles
 from cognorm.evidence.groups import person_in_words, with_unit
 from cognorm.evidence.subject import Subject
 from cognorm.pipeline.batch import score_test
-from cognorm.publish.document import number
+from cognorm.publish.documents.table import number
 from cognorm.publish.figures.canvas import (
     BLUE,
     GREY,

@@ -8,12 +8,12 @@ from scipy import special
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.scales import SCALES, on_scale
-from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.calibration import CUTS
 from cognorm.evidence.groups import person_in_words, title
 from cognorm.evidence.lookup import covariate_grid, cut_off, score_decimals
 from cognorm.evidence.subject import Subject
-from cognorm.publish.paper.sheets import HIGH, LOW, frame_of, who
+from cognorm.publish.documents.table import Column, Table
+from cognorm.publish.paper.columns import cells_of, columns_from, person_columns
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 _MAX_ROWS = 72
@@ -35,27 +35,28 @@ def table_covariates(subject: Subject) -> tuple[dict[str, Array], str]:
     return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}, note
 
 
-def cut_off_sheet(subject: Subject) -> Sheet:
+def cut_off_table(subject: Subject) -> Table:
     covariates, note = table_covariates(subject)
     z = [cut.z for cut in CUTS]
     # A score whose upper limit reaches the cut surely does; one whose lower limit does, may.
     estimate, sure, possible = (
         _cut_offs(subject, covariates, z, of) for of in ("z", "z_high", "z_low")
     )
-    low, high = (sure, possible)[:: subject.test.sign]
-    columns: dict[str, Any] = {}
-    for index, cut in enumerate(CUTS):
-        own = (estimate[index], low[index], high[index])
-        columns |= dict(zip((cut.words, cut.words + LOW, cut.words + HIGH), own, strict=True))
+    lows, highs = (sure, possible) if subject.test.sign > 0 else (possible, sure)
+    decimals = score_decimals(subject.norms, subject.name)
+    columns = [
+        Column(cut.words, cells_of(values), decimals, interval=(cells_of(low), cells_of(high)))
+        for cut, values, low, high in zip(CUTS, estimate, lows, highs, strict=True)
+    ]
     reaches = "below" if subject.test.sign > 0 else "above"
     note = (
         f"A raw score at or {reaches} a cut-off reaches it. The interval reflects the number of "
         f"controls. {note} No entry: no score reaches it, or there are no norms."
     )
-    return _sheet(subject, "cut-offs", "cut-offs with 95% intervals", covariates, columns, note)
+    return _table(subject, "cut-offs", "cut-offs with 95% intervals", covariates, columns, note)
 
 
-def conversion_sheet(subject: Subject) -> Sheet:
+def conversion_table(subject: Subject) -> Table:
     """For each scaled score, the best raw score that earns it."""
     covariates, note = table_covariates(subject)
     mean, sd = SCALES["scaled"]
@@ -64,10 +65,11 @@ def conversion_sheet(subject: Subject) -> Sheet:
     limits[1:][limits[1:] == limits[:-1]] = np.nan
     marks = ["≤", *[""] * (z.size - 2), "≥"]
     heads = (
-        f"{mark}{scaled}\nz {own:z.1f}\nT {on_scale(own, 't'):.0f}\n{_percent(own)}"
-        for mark, scaled, own in zip(marks, _SCALED, z, strict=True)
+        f"{mark}{scaled}\nz {z_score:z.1f}\nT {on_scale(z_score, 't'):.0f}\n{_percent(z_score)}"
+        for mark, scaled, z_score in zip(marks, _SCALED, z, strict=True)
     )
-    columns = dict(zip(heads, limits, strict=True))
+    decimals = score_decimals(subject.norms, subject.name)
+    columns = columns_from(dict(zip(heads, limits, strict=True)), decimals)
     best, beyond = (
         ("highest", "at or above") if subject.test.sign > 0 else ("lowest", "at or below")
     )
@@ -75,24 +77,23 @@ def conversion_sheet(subject: Subject) -> Sheet:
         f"An entry is the {best} raw score that earns the scaled score: read from the left, to the "
         f"first entry {beyond} the person's score. {note} No entry: no raw score earns it."
     )
-    return _sheet(subject, "scales", "scaled score, z, T and percentile", covariates, columns, note)
+    return _table(subject, "scales", "scaled score, z, T and percentile", covariates, columns, note)
 
 
-def _sheet(
+def _table(
     subject: Subject,
     name: str,
     heading: str,
     covariates: Covariates,
-    columns: dict[str, Array],
+    columns: list[Column],
     note: str,
-) -> Sheet:
-    return Sheet(
-        f"{subject.name} {name}",
-        frame_of(who(subject, covariates), columns),
+) -> Table:
+    return Table(
         f"{title(subject.study, subject.name)}: {heading} ({subject.method})",
+        [*person_columns(subject.norms, covariates), *columns],
         note,
-        dict.fromkeys(columns, score_decimals(subject.norms, subject.name)),
-        len(covariates),
+        name=f"{subject.name} {name}",
+        frozen_columns=len(covariates),
     )
 
 

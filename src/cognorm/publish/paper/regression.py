@@ -6,7 +6,6 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, decimals_for
-from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
 from cognorm.evidence.subject import Subject
@@ -14,12 +13,12 @@ from cognorm.methods.regression import Regression
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.model.surface import Line
 from cognorm.pipeline.samples import sample_for
-from cognorm.publish.document import NOTHING
+from cognorm.publish.documents.table import NOTHING, Column, Table
+from cognorm.publish.paper.columns import cells_of, columns_from, person_columns
 from cognorm.publish.paper.cut_offs import table_covariates
-from cognorm.publish.paper.sheets import HIGH, LOW, P_VALUE, frame_of, who
 
 
-def coefficient_sheet(subject: Subject) -> Sheet:
+def coefficient_table(subject: Subject) -> Table:
     sample = sample_for(subject.everyone, subject.name).sample
     regression = rounded_regression(Regression.of(sample), sample)
     terms, centres = _terms(subject, regression, {})
@@ -31,16 +30,17 @@ def coefficient_sheet(subject: Subject) -> Sheet:
     inverse[0, 0] = 1 / round(sample.n)
     errors = regression.sd * np.sqrt(np.diag(uncentre @ inverse @ uncentre.T))
     margin = special.stdtrit(regression.df, 0.975) * errors
-    columns = {
-        "Term": ["Intercept", *terms],
-        "B": estimates,
-        f"B{LOW}": estimates - margin,
-        f"B{HIGH}": estimates + margin,
-        "SE": errors,
-        "t": estimates / errors,
-        P_VALUE: 2 * special.stdtr(regression.df, -np.abs(estimates / errors)),
-    }
-    gap = " - ".join(["score", "expected"][:: subject.test.sign])
+    decimals, t = max(3, decimals_for(errors.min())), estimates / errors
+    interval = cells_of(estimates - margin), cells_of(estimates + margin)
+    p = 2 * special.stdtr(regression.df, -np.abs(t))
+    columns = [
+        Column("Term", ["Intercept", *terms]),
+        Column("B", cells_of(estimates), decimals, interval),
+        Column("SE", cells_of(errors), decimals),
+        Column("t", cells_of(t)),
+        Column("p value", cells_of(p), decimals=4, is_p_value=True),
+    ]
+    gap = "score - expected" if subject.test.sign > 0 else "expected - score"
     note = (
         f"Expected = {estimates[0]:.6g}{_sum(estimates[1:], terms)}. "
         f"z = ({gap}) / {regression.sd:.6g}. Adjusted R² = {regression.adjusted_r2:.3f}; "
@@ -49,12 +49,11 @@ def coefficient_sheet(subject: Subject) -> Sheet:
     note += " Figures are rounded within about SD / n, so that they give no control away."
     if np.ptp(sample.weights):
         note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
-    decimals = dict.fromkeys(columns, max(3, decimals_for(errors.min()))) | {"t": 2, P_VALUE: 4}
     heading = f"{title(subject.study, subject.name)}: linear regression and scoring formula"
-    return Sheet(f"{subject.name} regression", frame_of(columns), heading, note, decimals)
+    return Table(heading, columns, note, name=f"{subject.name} regression")
 
 
-def equivalent_sheets(subject: Subject) -> list[Sheet]:
+def equivalent_tables(subject: Subject) -> list[Table]:
     """The limits of each equivalent score, and the grid of corrections that leads to them."""
     scores = equivalent_scores(sample_for(subject.everyone, subject.name).sample)
     regression, label = scores.regression, title(subject.study, subject.name)
@@ -77,17 +76,18 @@ def equivalent_sheets(subject: Subject) -> list[Sheet]:
     if np.isnan(outer):
         note += f" {NOTHING}: an outer limit needs at least 59 controls."
     decimals = decimals_for(regression.sd / 50) - 1
-    frame = frame_of({name: [value] for name, value in zip(names, values, strict=True)})
-    sheets = [Sheet(f"{subject.name} ES", frame, f"{label}: equivalent scores", note, decimals)]
+    limits = {name: [value] for name, value in zip(names, values, strict=True)}
+    columns = columns_from(limits, decimals)
+    tables = [Table(f"{label}: equivalent scores", columns, note, name=f"{subject.name} ES")]
     if terms:
         covariates, exact = table_covariates(subject)
         covered = np.isfinite(subject.raw_at(None, covariates))
         corrections = np.where(covered, scores.correction(covariates), np.nan)
-        frame = frame_of(who(subject, covariates), {"Add to the score": corrections})
+        columns = person_columns(subject.norms, covariates)
+        columns.append(Column("Add to the score", cells_of(corrections), decimals))
         heading = f"{label}: corrections for equivalent scores"
-        by_column = {frame.columns[-1]: decimals}
-        sheets.append(Sheet(f"{subject.name} ES grid", frame, heading, exact, by_column))
-    return sheets
+        tables.append(Table(heading, columns, exact, name=f"{subject.name} ES grid"))
+    return tables
 
 
 def _terms(

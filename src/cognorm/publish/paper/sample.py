@@ -7,53 +7,56 @@ import numpy as np
 
 from cognorm.base.arrays import Array, decimals_for, publishable_mean_and_sd
 from cognorm.data.controls import Controls
-from cognorm.data.formats.excel import Sheet
 from cognorm.evidence.groups import Bands, bands_of, title
 from cognorm.evidence.subject import Subject
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.pipeline.samples import MIN_PER_LEVEL
-from cognorm.publish.paper.sheets import frame_of
+from cognorm.publish.documents.table import Table
+from cognorm.publish.paper.columns import columns_from
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 ALL = "All"
 
 
-def sample_sheet(controls: Controls) -> Sheet:
+def sample_table(controls: Controls) -> Table:
     """The number of controls in each band of age and education, and of each sex."""
     rows, cells = _cells(controls)
     columns: dict[str, Any] = {"n": [int(inside.sum()) for inside in cells]}
     if SEX in controls.covariates and title(controls.study, SEX) not in rows:
         sexes = bands_of(controls, SEX)
         for index, name in enumerate(sexes.names):
-            own = sexes.index(controls.covariates) == index
-            columns[f"n {name}"] = [int((inside & own).sum()) for inside in cells]
+            of_sex = sexes.index(controls.covariates) == index
+            columns[f"n {name}"] = [int((inside & of_sex).sum()) for inside in cells]
     if np.ptp(controls.weights):
         total = controls.weights.sum()
         shares = [100 * controls.weights[inside].sum() / total for inside in cells]
         columns["Weighted %"] = np.round(shares, 1)
-    return Sheet("Sample", frame_of(rows, columns), "The controls by band", decimals=1)
+    return Table(
+        "The controls by band", columns_from(rows) + columns_from(columns, 1), name="Sample"
+    )
 
 
-def band_sheet(subject: Subject) -> Sheet:
+def band_table(subject: Subject) -> Table:
     rows, cells = _cells(subject.everyone, subject.controls)
     # Or one or two people's scores would follow from a total, less the other cells.
-    alone = np.any([own & (own.sum() < MIN_PER_LEVEL) for own in cells], axis=0)
+    alone = np.any([cell & (cell.sum() < MIN_PER_LEVEL) for cell in cells], axis=0)
     moments = np.array(
         [
             publishable_mean_and_sd(subject.score[inside], subject.weights[inside])
             if inside.sum() >= MIN_CONTROLS
             else (np.nan, np.nan)
-            for inside in (own & ~alone for own in cells)
+            for inside in (cell & ~alone for cell in cells)
         ]
     )
-    columns = {"n": [int(own.sum()) for own in cells], "Mean": moments[:, 0], "SD": moments[:, 1]}
+    columns = {"n": [int(cell.sum()) for cell in cells], "Mean": moments[:, 0], "SD": moments[:, 1]}
     note = f"A cell of under {MIN_CONTROLS} controls has no mean or SD."
     note += " The others are rounded within SD / n, so that they give no control away."
     note += f" Those of under {MIN_PER_LEVEL} count in no total's either." if alone.any() else ""
     note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
     places = max(2, decimals_for(subject.score.std()))
     heading = f"{title(subject.study, subject.name)}: raw scores by band"
-    return Sheet(f"{subject.name} bands", frame_of(rows, columns), heading, note, places)
+    printed = columns_from(rows) + columns_from(columns, places)
+    return Table(heading, printed, note, name=f"{subject.name} bands")
 
 
 def _cells(

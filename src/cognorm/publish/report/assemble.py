@@ -4,12 +4,12 @@ from cognorm.evidence.subject import Subject
 from cognorm.model.provenance import Provenance
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.fitting import describe
-from cognorm.publish.comparison import HOW_TO_READ, METHOD_KEY, r2_table
-from cognorm.publish.document import Block, Document, Gallery, Heading, Paragraph
+from cognorm.publish.documents.model import Block, Document, Gallery, Heading, Paragraph
 from cognorm.publish.overview import sample_line
 from cognorm.publish.report import overview
 from cognorm.publish.report.chapter import Chapter
 from cognorm.publish.report.methods import methods_blocks
+from cognorm.publish.tables.comparison import HOW_TO_READ, METHOD_KEY, r2_table
 
 _LIMITS = (
     "The allowed ranges hold for all of a test's groups at once 19 times in 20, so in a "

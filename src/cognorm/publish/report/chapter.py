@@ -11,15 +11,14 @@ from cognorm.evidence.robust import Contrast, contrast
 from cognorm.evidence.subject import Subject
 from cognorm.evidence.verdict import verdict
 from cognorm.model.fitted import FittedTest
-from cognorm.publish.comparison import comparison_blocks
-from cognorm.publish.document import Block, Bullets, Gallery, Heading, Paragraph, Picture
+from cognorm.publish.documents.model import Block, Bullets, Gallery, Heading, Paragraph, Picture
 from cognorm.publish.figures import checks, curves
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.catalogue import CURVES, DERIVATIONS
 from cognorm.publish.figures.controls import coverage
-from cognorm.publish.paper.cut_offs import cut_off_sheet
-from cognorm.publish.paper.sheets import printed
+from cognorm.publish.paper.cut_offs import cut_off_table
 from cognorm.publish.report.cautions import Caution, cautions
+from cognorm.publish.tables.comparison import comparison_blocks
 
 
 class Brief(NamedTuple):
@@ -74,7 +73,7 @@ def write_chapter(brief: Brief) -> Chapter:
     if brief.conventional and not brief.conventional.refusal:
         robustness = _robustness(subject, brief.conventional)
         charts.append(curves.robust_beside_conventional(subject, brief.conventional))
-    cut_offs = printed(cut_off_sheet(subject))
+    cut_offs = cut_off_table(subject)
     blocks += [Gallery(_pictures(charts)), *comparison, Heading("Cut-offs", 2), cut_offs]
     chapter = Chapter(findings, subject.fitted, found, blocks, robustness)
     if not brief.first:

@@ -8,7 +8,7 @@ from cognorm.base.version import VERSION
 from cognorm.data.controls import Controls
 from cognorm.evidence.groups import bands_of
 from cognorm.model.fitted import FittedTest
-from cognorm.publish.document import Block, Bullets, Heading, Paragraph
+from cognorm.publish.documents.model import Block, Bullets, Heading, Paragraph
 from cognorm.publish.report.chapter import Chapter
 from cognorm.study.settings import Study
 

@@ -6,25 +6,16 @@ from cognorm.evidence.calibration import USUAL_CUT, Rate
 from cognorm.evidence.groups import EVERYONE, person_in_words
 from cognorm.evidence.subject import Subject
 from cognorm.evidence.verdict import recommended
-from cognorm.publish.comparison import marked
-from cognorm.publish.document import (
-    NOTHING,
-    TOO_FEW,
-    TOO_MANY,
-    Block,
-    Bullets,
-    Paragraph,
-    Table,
-    number,
-)
-from cognorm.publish.paper.sample import sample_sheet
-from cognorm.publish.paper.sheets import printed
+from cognorm.publish.documents.model import Block, Bullets, Paragraph
+from cognorm.publish.documents.table import NOTHING, TOO_FEW, TOO_MANY, Table, number
+from cognorm.publish.paper.sample import sample_table
 from cognorm.publish.report.chapter import Chapter
+from cognorm.publish.tables.comparison import marked
 
 
 def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
     header = ["Test", "n", "Method", "Flagged, %", "Furthest group, %", "With linear, %"]
-    table = Table(
+    table = Table.of_rows(
         f"Held-out healthy people flagged {USUAL_CUT.at}, where {USUAL_CUT.share:.0%} is right",
         [[*header, "Best supported", "Warnings"], *map(_summary_row, chapters)],
         f"{TOO_MANY} more, {TOO_FEW} fewer than chance and tied scores allow. Furthest group: the "
@@ -86,7 +77,7 @@ def sample_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     rows = [["Read", f"{controls.rows:,}"]]
     rows += [[f"Removed: {reason}", f"{reason.facts['count']:,}"] for reason in controls.excluded]
     rows.append(["Controls", f"{len(controls):,}"])
-    blocks: list[Block] = [Table("Exclusions, in order", [["Step", "Rows"], *rows])]
+    blocks: list[Block] = [Table.of_rows("Exclusions, in order", [["Step", "Rows"], *rows])]
     if controls.notes:
         blocks.append(Bullets([note[:1].upper() + note[1:] for note in map(str, controls.notes)]))
     fits = [(c.findings.label, c.fitted) for c in chapters if c.fitted]
@@ -97,8 +88,8 @@ def sample_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
             for (label, fitted), left_out in zip(fits, counts, strict=True)
         ]
         header = ["Test", *(reason[:1].upper() + reason[1:] for reason in reasons), "Used"]
-        blocks.append(Table("Controls left out of each test", [header, *rows]))
-    return [*blocks, printed(sample_sheet(controls))]
+        blocks.append(Table.of_rows("Controls left out of each test", [header, *rows]))
+    return [*blocks, sample_table(controls)]
 
 
 def robust_blocks(subject: Subject, chapters: list[Chapter]) -> list[Block]:
@@ -119,7 +110,7 @@ def robust_blocks(subject: Subject, chapters: list[Chapter]) -> list[Block]:
         f"{k},\n{w}" for k in ("n", "Cut-off", "Flagged %") for w in ("robust", "conventional")
     ]
     person = person_in_words(subject.study, subject.typical)
-    table = Table(
+    table = Table.of_rows(
         f"Robust and conventional norms {USUAL_CUT.at}",
         [["Test", *pairs, "Mean change\nin z"], *rows],
         (f"Cut-offs are for {person}. " if person else "")

@@ -4,9 +4,8 @@ import io
 import re
 import textwrap
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import time, timedelta
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +15,7 @@ import polars as pl
 
 from cognorm.base.errors import OutputError
 from cognorm.base.output import scratch_folder
+from cognorm.base.schema import EMPTY
 from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, with_durations_as_text
 
 CellWriter = Callable[[int, int, Any], object]
@@ -23,19 +23,6 @@ CellWriter = Callable[[int, int, Any], object]
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_576, 16_384, 32_767
 _HEADING = {"bold": True, "bottom": 1, "bg_color": "#E8EEF4", "text_wrap": True}
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """A table to print. `title` and `note` go above it; `decimals` is by column, 2 by default."""
-
-    name: str
-    frame: pl.DataFrame
-    title: str | None = None
-    note: str | None = None
-    decimals: int | dict[str, int] | None = 2
-    frozen_columns: int = 0
-    notes: Mapping[str, ColumnNotes] = field(default_factory=dict)
 
 
 @contextmanager
@@ -53,9 +40,8 @@ def workbook(path: Path, **options: Any) -> Iterator[Any]:
             book.close()
         except FileCreateError as error:
             cause = error.args[0]
-            traceback.clear_frames(
-                cause.__traceback__
-            )  # closes its archive now, not noisily at exit
+            # This closes its archive now, and not noisily at exit.
+            traceback.clear_frames(cause.__traceback__)
             raise cause from None
         finally:
             for page in book.worksheets():  # Windows cannot delete a file that is open
@@ -65,35 +51,26 @@ def workbook(path: Path, **options: Any) -> Iterator[Any]:
     path.write_bytes(packed.getbuffer())
 
 
-def write(sheets: Sequence[Sheet], path: Path) -> None:
-    for sheet in sheets:
-        if sheet.frame.height >= MAX_ROWS - 100 or sheet.frame.width > MAX_COLUMNS:
-            raise OutputError("The table is larger than an Excel sheet. Write CSV or Parquet.")
+def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> None:
+    """A workbook with one plain sheet of data."""
     with workbook(path, constant_memory=True) as book:
-        for name, sheet in zip(sheet_names([s.name for s in sheets]), sheets, strict=True):
-            _write_sheet(book, book.add_worksheet(name), sheet)
+        page = book.add_worksheet("Data")
+        write_frame(book, page, frame, notes=notes)
+        page.freeze_panes(1, 1)
 
 
-def sheet_names(wishes: Sequence[str]) -> list[str]:
-    """Names that Excel accepts: short, distinct, and without its reserved characters."""
-    names: list[str] = []
-    for wish in wishes:
-        plain = "".join("_" if c in "[]:*?/\\'" else c for c in wish) or "Sheet"
-        name, copy = plain[:31], 1
-        while name.casefold() in {*map(str.casefold, names), "history"}:
-            copy += 1
-            name = f"{plain[:26]} ({copy})"
-        names.append(name)
-    return names
-
-
-def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
-    above = [(sheet.title, {"bold": True, "font_size": 13})] if sheet.title else []
-    above += [(line, {"italic": True}) for line in textwrap.wrap(sheet.note or "", 100)]
-    for row, (text, style) in enumerate(above):
-        page.write_string(row, 0, text, book.add_format(style))
-    top = len(above) + bool(above)
-    frame = pl.DataFrame([_storable(cells) for cells in sheet.frame])
+def write_frame(
+    book: Any,
+    page: Any,
+    frame: pl.DataFrame,
+    top: int = 0,
+    number_formats: Mapping[str, str] = EMPTY,
+    notes: Mapping[str, ColumnNotes] = EMPTY,
+) -> None:
+    """The header goes in row `top`. `number_formats` are for columns of floats, by name."""
+    if frame.height >= MAX_ROWS - 100 or frame.width > MAX_COLUMNS:
+        raise OutputError("too_large_for_excel")
+    frame = pl.DataFrame([_storable(cells) for cells in frame])
     headings = [
         [part for line in name.split("\n") for part in textwrap.wrap(line, 24)]
         for name in frame.columns
@@ -102,7 +79,8 @@ def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
     shown_as = cache(lambda number_format: book.add_format({"num_format": number_format}))
     writers = []
     for position, (cells, heading) in enumerate(zip(frame, headings, strict=True)):
-        numeric, style = cells.dtype.is_numeric(), _column_style(sheet, cells)
+        numeric = cells.dtype.is_numeric()
+        style = _column_style(cells, position, number_formats.get(cells.name))
         longest = 8 if numeric else max(map(len, map(str, cells.head(200))), default=0)
         page.set_column(
             position,
@@ -112,14 +90,13 @@ def _write_sheet(book: Any, page: Any, sheet: Sheet) -> None:
         )
         page.write_string(top, position, cells.name, book.add_format(style | _HEADING))
         writer = _cell_writer(page, cells, shown_as)
-        if (notes := sheet.notes.get(cells.name)) and notes.formatted:
-            writer = _restoring(page, notes, shown_as, writer)
+        if (column_notes := notes.get(cells.name)) and column_notes.formatted:
+            writer = _restoring(page, column_notes, shown_as, writer)
         writers.append(writer)
     for row, values in enumerate(frame.iter_rows(), top + 1):
         for position, value in enumerate(values):
             if value is not None:
                 writers[position](row, position, value)
-    page.freeze_panes(top + 1, sheet.frozen_columns)
     page.repeat_rows(top)
     page.fit_to_pages(1, 0)
     if frame.width > 8:
@@ -186,15 +163,13 @@ def _storable(cells: pl.Series) -> pl.Series:
         return cells
     text = with_durations_as_text(cells.to_frame()).to_series().cast(pl.String)
     if (text.str.len_chars() > MAX_CHARACTERS).any():
-        raise OutputError(f'"{cells.name}" has text too long for Excel. Write CSV instead.')
+        raise OutputError("text_too_long_for_excel", column=cells.name)
     return text
 
 
-def _column_style(sheet: Sheet, cells: pl.Series) -> dict[str, Any]:
+def _column_style(cells: pl.Series, position: int, number_format: str | None) -> dict[str, Any]:
     if not cells.dtype.is_numeric():
-        return {"align": "left", "indent": int(cells.name != sheet.frame.columns[0])}
-    places = (
-        sheet.decimals.get(cells.name, 2) if isinstance(sheet.decimals, dict) else sheet.decimals
-    )
-    rounded = cells.dtype.is_float() and places is not None
-    return {"align": "right"} | ({"num_format": f"{0:.{places}f}"} if rounded else {})
+        return {"align": "left", "indent": 1 if position else 0}
+    if number_format and cells.dtype.is_float():
+        return {"align": "right", "num_format": number_format}
+    return {"align": "right"}

@@ -13,17 +13,8 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt, RGBColor
 
-from cognorm.publish.document import (
-    TOO_FEW,
-    TOO_MANY,
-    Bullets,
-    Document,
-    Gallery,
-    Heading,
-    Paragraph,
-    Picture,
-    Table,
-)
+from cognorm.publish.documents.model import Bullets, Document, Gallery, Heading, Paragraph, Picture
+from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TINTS = {TOO_MANY: "FBE3D3", TOO_FEW: "DCEBF5"}
@@ -99,8 +90,8 @@ def _table_xml(table: Table, page_inches: float) -> str:
     """Written whole: python-docx takes a thousandth of a second over every cell."""
     widths, numeric = _widths(table, page_inches), table.numeric
     rows = []
-    for index, row in enumerate(table.grid):
-        stays = len(table.grid) <= 28 and (index < len(table.grid) - 1 or bool(table.note))
+    for index, row in enumerate(table.rows):
+        stays = len(table.rows) <= 28 and (index < len(table.rows) - 1 or bool(table.note))
         parts = zip(row, widths, numeric, strict=True)
         cells = "".join(_cell_xml(*part, header=index == 0, stays=stays) for part in parts)
         repeats = "" if index else "<w:tblHeader/>"
@@ -120,7 +111,7 @@ def _cell_xml(text: str, width: int, numeric: bool, header: bool, stays: bool) -
     look = f'<w:shd w:val="clear" w:color="auto" w:fill="{tint}"/>' if tint else ""
     if header:
         look = f'<w:tcBorders>{_rule("bottom")}</w:tcBorders><w:vAlign w:val="bottom"/>'
-    lines = (f'<w:t xml:space="preserve">{escape(own)}</w:t>' for own in _plain(text).split("\n"))
+    lines = (f'<w:t xml:space="preserve">{escape(line)}</w:t>' for line in _plain(text).split("\n"))
     return (
         f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{look}</w:tcPr>'
         f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{"<w:keepNext/>" if stays else ""}'
@@ -140,9 +131,9 @@ def _widths(table: Table, page_inches: float) -> list[int]:
         _TWIPS_OF_PADDING
         + _TWIPS_A_CHARACTER
         * max(
-            4, *(len(word) + 0.5 for word in ["", *head.split()]), *(min(len(c), 40) for c in own)
+            4, *(len(word) + 0.5 for word in ["", *head.split()]), *(min(len(c), 40) for c in cells)
         )
-        for head, *own in zip(*table.grid, strict=True)
+        for head, *cells in zip(*table.rows, strict=True)
     ]
     scale = min(page_inches * _TWIPS_AN_INCH / sum(wishes), 1.4)
     return [int(wish * scale) for wish in wishes]
@@ -158,7 +149,8 @@ def _add_gallery(word: Any, gallery: Gallery, page_inches: float) -> None:
             row._tr.get_or_add_trPr().append(parse_xml(f"<w:cantSplit {_W}/>"))
             for cell, picture in zip(row.cells, narrow[start : start + 2], strict=False):
                 _add_picture(cell, cell.paragraphs[0], picture, page_inches / 2 - 0.3)
-    for picture in (picture for picture in gallery.pictures if picture.wide):
+    wide = [picture for picture in gallery.pictures if picture.wide]
+    for picture in wide:
         paragraph = word.add_paragraph()
         paragraph.paragraph_format.keep_with_next = True
         _add_picture(word, paragraph, picture, page_inches)

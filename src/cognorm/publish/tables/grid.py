@@ -8,11 +8,12 @@ import polars as pl
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.pipeline.scoring import FLAG_AT
-from cognorm.publish import document
-from cognorm.publish.document import Document, Table, number
+from cognorm.publish.documents import model
+from cognorm.publish.documents.model import Document
+from cognorm.publish.documents.table import NOTHING, Table, number
 
-EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
-_NOTE = f"* z is {FLAG_AT:g} or more from 0. {document.NOTHING} the norms do not cover the person."
+EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
+_NOTE = f"* z is {FLAG_AT:g} or more from 0. {NOTHING} the norms do not cover the person."
 
 
 def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
@@ -25,12 +26,12 @@ def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
             [*(_value(row[name]) for name in who), *(_z(row[name]) for name in columns)]
             for row in frame.iter_rows(named=True)
         ]
-        tables.append(Table(f"z for {test} = {scores[test]}", [header, *rows], _NOTE))
+        tables.append(Table.of_rows(f"z for {test} = {scores[test]}", [header, *rows], _NOTE))
     return Document("One score, different people", blocks=tables)
 
 
 def save_grid(frame: pl.DataFrame, scores: Mapping[str, Any], path: PathArg) -> None:
-    if check_output(path, EXTENSIONS).suffix.lower() in document.EXTENSIONS:
+    if check_output(path, EXTENSIONS).suffix.lower() in model.EXTENSIONS:
         grid_document(frame, scores).save(path)
     else:
         write_frames([frame.with_columns(pl.col(pl.Float64).round(4))], path)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import jinja2
 
-from cognorm.publish.document import TOO_FEW, TOO_MANY, Document
+from cognorm.publish.documents.model import Document
+from cognorm.publish.documents.table import TOO_FEW, TOO_MANY
 
 
-def as_html(document: Document) -> str:
+def as_page(document: Document) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,

@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output, replacing
-from cognorm.data.formats.excel import Sheet, write
+from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence import lookup
 from cognorm.model.record import NormRecord
+from cognorm.publish.documents.model import Document
+from cognorm.publish.documents.table import Table, columns_of
 from cognorm.publish.overview import all_notes, sample_line
 
 
@@ -20,14 +21,13 @@ def write_tables(norms: NormRecord, path: PathArg | None, kind: str | None, at: 
     sheets = [_about(norms)]
     for name in norms.tests:
         if "lookup" in kinds:
-            sheets.append(_lookup_sheet(norms, name, at))
+            sheets.append(_lookup_table(norms, name, at))
         if "scores" in kinds:
-            sheets += _score_sheets(norms, name, at)
-    with replacing(path) as draft:
-        write(sheets, draft)
+            sheets += _score_tables(norms, name, at)
+    Document(norms.title, blocks=sheets).save(path)
 
 
-def _about(norms: NormRecord) -> Sheet:
+def _about(norms: NormRecord) -> Table:
     tests = norms.study.tests
     frame = pl.DataFrame(
         {
@@ -40,10 +40,10 @@ def _about(norms: NormRecord) -> Sheet:
     )
     reference = norms.citation.reference if norms.citation else ""
     note = " ".join([reference, sample_line(norms), *all_notes(norms)]).strip()
-    return Sheet("About", frame, norms.title, note)
+    return Table(norms.title, columns_of(frame), note, name="About")
 
 
-def _lookup_sheet(norms: NormRecord, name: str, at: lookup.At) -> Sheet:
+def _lookup_table(norms: NormRecord, name: str, at: lookup.At) -> Table:
     test, fitted = norms.study.tests[name], norms.tests[name]
     headings = {
         f"cut_{label}": f"z ≤ {label[1:]}" if label[0] == "z" else f"Percentile ≤ {label[1:]}"
@@ -58,18 +58,18 @@ def _lookup_sheet(norms: NormRecord, name: str, at: lookup.At) -> Sheet:
         + f"A score at or {'below' if test.sign > 0 else 'above'} a cut-off reaches it. "
         + f"Blank: no score reaches it, or no norms. {test.caution or ''}"
     )
-    return Sheet(
-        f"{name} lookup",
-        frame.rename(headings | {"expected": "Expected", "sd": "SD"}),
+    decimals = dict.fromkeys(headings.values(), places)
+    decimals |= dict.fromkeys(("Expected", "SD"), max(2, places))
+    return Table(
         f"{norms.study.label(name)}: expected score, SD and cut-offs",
+        columns_of(frame.rename(headings | {"expected": "Expected", "sd": "SD"}), decimals),
         note,
-        decimals=dict.fromkeys(headings.values(), places)
-        | dict.fromkeys(("Expected", "SD"), max(2, places)),
+        name=f"{name} lookup",
         frozen_columns=len(norms.study.covariates),
     )
 
 
-def _score_sheets(norms: NormRecord, name: str, at: lookup.At) -> list[Sheet]:
+def _score_tables(norms: NormRecord, name: str, at: lookup.At) -> list[Table]:
     """A row for each raw score, and a column for each kind of person."""
     covariates = lookup.covariate_grid(norms, at, by_band=True)
     raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, covariates)
@@ -90,5 +90,7 @@ def _score_sheets(norms: NormRecord, name: str, at: lookup.At) -> list[Sheet]:
         by_column = dict.fromkeys(headings, decimals) | {
             "Raw score": lookup.score_decimals(norms, name)
         }
-        sheets.append(Sheet(f"{name} {figure}", frame, title, note, by_column, frozen_columns=1))
+        sheets.append(
+            Table(title, columns_of(frame, by_column), note, f"{name} {figure}", frozen_columns=1)
+        )
     return sheets

@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.message import in_words, plural
-from cognorm.base.output import PathArg, check_output, replacing
-from cognorm.data.formats import excel
+from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence.calibration import CUTS, Rate
 from cognorm.evidence.comparison import ComparisonResults
@@ -13,17 +12,18 @@ from cognorm.evidence.findings import R2_MODELS, Findings
 from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
 from cognorm.evidence.verdict import verdict
-from cognorm.publish import document
-from cognorm.publish.document import Block, Bullets, Document, Heading, Paragraph, Table, number
+from cognorm.publish.documents import model
+from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
+from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table, columns_of, number
 
-EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
+EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
 HOW_TO_READ = (
     "Each control was scored by norms fitted without them. All are healthy, so each flag is a "
     "false alarm, and the 5th percentile should flag about 5% of every group. "
-    f"{document.TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
-    f"called impaired. {document.TOO_FEW} marks fewer: impairment would be missed."
+    f"{TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
+    f"called impaired. {TOO_FEW} marks fewer: impairment would be missed."
 )
-METHOD_KEY = Table(
+METHOD_KEY = Table.of_rows(
     "The methods",
     [
         ["Method", "A score is set against"],
@@ -58,9 +58,12 @@ def save_comparison(comparison: ComparisonResults, path: PathArg) -> None:
         )
         names = ("rates", "scores", "r2", "patients", "disagreements")
         frames = {"verdicts": verdicts} | {name: getattr(comparison, name) for name in names}
-        sheets = [excel.Sheet(k, frame, decimals=3) for k, frame in frames.items() if frame.height]
-        with replacing(path) as draft:
-            excel.write(sheets, draft)
+        tables = [
+            Table("", columns_of(frame, decimals=3), name=name)
+            for name, frame in frames.items()
+            if frame.height
+        ]
+        Document("", blocks=tables).save(path)
     else:
         comparison_document(comparison).save(path)
 
@@ -81,7 +84,7 @@ def r2_table(found: list[Findings]) -> Table:
         [own.label, f"{own.n:,}", *(number(own.r2.get(key), 3) for key in R2_MODELS)]
         for own in found
     ]
-    return Table(
+    return Table.of_rows(
         "Adjusted R², as in Table 1 of Kornak et al. (2019)",
         [["Test", "n", *R2_MODELS.values()], *rows],
         "Linear and additive: the share of the scores' variance that a straight or a curved age "
@@ -91,7 +94,7 @@ def r2_table(found: list[Findings]) -> Table:
 
 
 def marked(rate: Rate) -> str:
-    mark = ("", document.TOO_MANY, document.TOO_FEW)[rate.side]
+    mark = ("", TOO_MANY, TOO_FEW)[rate.side]
     return f"{mark} {number(100 * rate.share, 1)}".strip()
 
 
@@ -107,7 +110,7 @@ def _by_group(findings: Findings) -> Table:
         for group, rate in findings.allowed[cut].items()
     ]
     caption = f"Healthy people flagged {cut.at}, % (should be about {100 * cut.share:.0f})"
-    return Table(caption, [["Group", "n", "Allowed", *methods], *rows])
+    return Table.of_rows(caption, [["Group", "n", "Allowed", *methods], *rows])
 
 
 def _by_method(findings: Findings) -> Table:
@@ -129,7 +132,7 @@ def _by_method(findings: Findings) -> Table:
     if not all(rank.complete for rank in findings.ranks.values()):
         note += " A method that gives some people no z is judged on the rest, with wider ranges."
     grid = [header, ["Allowed", *allowed, "", "", "", ""], *rows]
-    return Table("Everyone: % flagged at each cut-off, and prediction error", grid, note)
+    return Table.of_rows("Everyone: % flagged at each cut-off, and prediction error", grid, note)
 
 
 def _patients(findings: Findings, results: PatientResults) -> Table:
@@ -147,7 +150,7 @@ def _patients(findings: Findings, results: PatientResults) -> Table:
         for method, found in results.detection.items()
     ]
     header = ["Method", "Scored", "Flagged", f"Against {own}", "Sensitivity", "Specificity"]
-    return Table(
+    return Table.of_rows(
         f"Patients flagged {findings.cut.at}",
         [[*header, "AUC (95% CI)"], *rows],
         f"{_disputes(results)} Against {own}: patients flagged in addition, and no longer. "

@@ -1,0 +1,1 @@
+"""One model of a document and its tables, and a renderer for each place where it is read."""

@@ -1,0 +1,115 @@
+"""The one table model. Cells keep their numbers until a renderer asks for text."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
+
+TOO_MANY, TOO_FEW = "▲", "▼"
+NOTHING = "–"
+
+
+@dataclass(frozen=True)
+class Column:
+    """`values` is a sequence or a polars series, of text or numbers, with None for a blank."""
+
+    heading: str
+    values: Any
+    decimals: int = 2
+    interval: tuple[Any, Any] | None = None
+    """The lower and upper limits of each value."""
+    is_p_value: bool = False
+
+    def spread_out(self) -> list["Column"]:
+        """For a spreadsheet, where each limit needs a cell to itself."""
+        if self.interval is None:
+            return [self]
+        low, high = self.interval
+        parts = {"": self.values, ", from": low, ", to": high}
+        return [Column(self.heading + end, values, self.decimals) for end, values in parts.items()]
+
+    def texts(self) -> list[str]:
+        """For print, where an interval shares the cell of its estimate."""
+        if self.interval is None:
+            return [self._text(value) for value in self.values]
+        estimates, lows, highs = (column.texts() for column in self.spread_out())
+        return [
+            estimate if low == high == NOTHING else f"{estimate} ({low} to {high})"
+            for estimate, low, high in zip(estimates, lows, highs, strict=True)
+        ]
+
+    def _text(self, value: Any) -> str:
+        if not isinstance(value, float):
+            return NOTHING if value is None else str(value)
+        if self.is_p_value:
+            return "<0.001" if value < 0.001 else number(value, 3)
+        return number(value, self.decimals)
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    columns: Sequence[Column]
+    note: str = ""
+    name: str = ""
+    """Of its sheet in a workbook."""
+    frozen_columns: int = 0
+    """How many columns stay in view as a sheet scrolls."""
+    links: Sequence[str] = ()
+    """For each row, the anchor that its first cell leads to."""
+
+    @classmethod
+    def of_rows(
+        cls, caption: str, rows: Sequence[Sequence[str]], note: str = "", links: Sequence[str] = ()
+    ) -> "Table":
+        """From rows of text, the header first."""
+        columns = [Column(heading, cells) for heading, *cells in zip(*rows, strict=True)]
+        return cls(caption, columns, note, links=links)
+
+    @cached_property
+    def rows(self) -> list[tuple[str, ...]]:
+        """As printed, the header first."""
+        return list(zip(*([c.heading, *c.texts()] for c in self.columns), strict=True))
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each column, whether it holds figures, and so is set to the right."""
+        return [
+            index > 0 and not any(c.isalpha() for cell in cells for c in cell.replace(" to ", ""))
+            for index, (_, *cells) in enumerate(zip(*self.rows, strict=True))
+        ]
+
+    @property
+    def sheet_columns(self) -> list[Column]:
+        return [part for column in self.columns for part in column.spread_out()]
+
+    @property
+    def frame(self) -> "pl.DataFrame":
+        """The unrounded values. A user's label may repeat a heading, which then gains a space."""
+        import polars as pl
+
+        by_heading: dict[str, Any] = {}
+        for column in self.sheet_columns:
+            heading = column.heading
+            while heading in by_heading:
+                heading += " "
+            by_heading[heading] = column.values
+        return pl.DataFrame(by_heading)
+
+
+def columns_of(frame: "pl.DataFrame", decimals: int | Mapping[str, int] = 2) -> list[Column]:
+    """`decimals` is for every column, or for some by heading."""
+    if isinstance(decimals, int):
+        decimals = dict.fromkeys(frame.columns, decimals)
+    return [Column(cells.name, cells, decimals.get(cells.name, Column.decimals)) for cells in frame]
+
+
+def number(value: float | None, decimals: int | None = None) -> str:
+    """Without `decimals`, as short as it can be. Never "-0.0"."""
+    if value is None or not math.isfinite(value):
+        return NOTHING
+    return f"{value:zg}" if decimals is None else f"{value:z.{decimals}f}"

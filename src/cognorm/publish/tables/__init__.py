@@ -1,0 +1,1 @@
+"""Results as tables: lookup tables, score grids, comparisons of methods and sample plans."""
