@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import cognorm
 from cognorm.cli.app import app
-from cognorm.publish.figures.catalogue import KINDS
+from cognorm.publish.figures.kinds import KINDS
 
 STUDY = '[covariates.age]\n[tests.memory]\nbetter = "higher"\nrange = [0, 200]\n'
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from cognorm.evidence.subject import read_subjects
+from cognorm.evidence.fits import read_fits
 
 COVARIATES = {"age": {"bands": [50, 60, 75]}, "education": {"bands": [6, 13]}, "sex": {}}
 OPEN = {"better": "higher", "range": [-1000, 1000]}
@@ -37,5 +37,5 @@ def mirror(frame):
     return frame.with_columns(-pl.col("memory"))
 
 
-def subject(frame, study=STUDY, method=None):
-    return read_subjects(frame, study, method)[0]
+def fits_of(frame, study=STUDY, method=None):
+    return read_fits(frame, study, method)[0]

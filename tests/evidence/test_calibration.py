@@ -1,10 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
-from evidence.simulated import subject
+from evidence.simulated import fits_of
 from scipy import stats
 
-from cognorm.evidence.calibration import USUAL_CUT, attainable_shares, binomial_quantile, flag_rates
+from cognorm.evidence.calibration import attainable_shares, binomial_quantile, flag_rates
+from cognorm.model.cuts import FIFTH_PERCENTILE
 
 
 @pytest.mark.parametrize("level", [0.0025, 0.025, 0.975, 0.9975])
@@ -34,7 +35,9 @@ def test_weights_count_and_widen_the_range():
 def test_ties_move_the_share_that_exact_norms_flag():
     # A span of 4 or less has probability 0.084, and a mid-rank of 0.046: all of them are flagged.
     scores = np.random.default_rng(0).normal(5.88, 1, 20_000).round().clip(0, 9)
-    own = subject(
+    fits = fits_of(
         pl.DataFrame({"span": scores}), {"tests": {"span": {"better": "higher", "range": [0, 9]}}}
     )
-    assert attainable_shares(own, USUAL_CUT) == pytest.approx(stats.norm.cdf(4.5 - 5.88), abs=0.005)
+    assert attainable_shares(fits, FIFTH_PERCENTILE) == pytest.approx(
+        stats.norm.cdf(4.5 - 5.88), abs=0.005
+    )

@@ -83,7 +83,7 @@ def test_refusals_are_reported_and_the_rest_goes_on():
     [
         ({"tests": "memroy"}, 'Did you mean "memory"'),
         ({"methods": ["liner"]}, 'Did you mean "linear"'),
-        ({"cut": "5"}, "no cut-off"),
+        ({"cut": "5"}, "A cut-off is a negative z"),
         ({"folds": 1}, "Choose 2 to 50"),
     ],
 )
@@ -107,3 +107,19 @@ def test_linear_over_flags_old_and_little_educated_italians(shared):
     too_many = [group for group, side in sides(comparison, "linear").items() if side == "too many"]
     assert too_many == ["Age 75+", "Education 0 to <9"]
     assert comparison.verdicts["gems"].startswith("Use joint")
+
+
+@pytest.mark.parametrize(
+    ("cut", "key", "share", "words"),
+    [
+        (-1, "z-1", 0.1587, "at z ≤ -1, % (should be about 16)"),
+        ("z-1", "z-1", 0.1587, "at z ≤ -1, % (should be about 16)"),
+        ("p2.5", "p2.5", 0.025, "at the 2.5th percentile, % (should be about 2.5)"),
+        ("p21", "p21", 0.21, "at the 21st percentile, % (should be about 21)"),
+    ],
+)
+def test_any_cut_off_can_be_checked(cut, key, share, words):
+    comparison = cognorm.compare(people(3000), STUDY, methods="linear", cut=cut, folds=2)
+    flagged = comparison.rates.filter(cut=key, group="Everyone")["flagged"].item()
+    assert flagged == pytest.approx(share, abs=3 * np.sqrt(share / 3000))
+    assert words in str(comparison)

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from evidence.simulated import OPEN, people, subject
+from evidence.simulated import OPEN, fits_of, people
 from scipy import stats
 
 from cognorm.evidence.equivalent_scores import equivalent_scores, tolerance_ranks
@@ -9,7 +9,7 @@ from cognorm.pipeline.samples import sample_for
 
 
 def fitted(frame, *study):
-    return equivalent_scores(sample_for(subject(frame, *study).controls, "memory").sample)
+    return equivalent_scores(sample_for(fits_of(frame, *study).sample.controls, "memory").sample)
 
 
 @pytest.mark.parametrize(

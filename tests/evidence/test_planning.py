@@ -21,3 +21,9 @@ def test_recruits_most_at_the_ends_and_reaches_the_precision():
 def test_an_unreachable_precision_is_refused(cli, tmp_path):
     cognorm.fit(cohort(), study(), "linear").save(tmp_path / "norms.json")
     assert "out of reach" in cli("plan", "norms.json", "--precision", "0.001", refuses=True).stderr
+
+
+def test_a_cut_off_is_a_z_or_a_percentile():
+    norms = cognorm.fit(cohort(), study(()), "naive")
+    plans = {str(plan(norms, cut=cut, method="naive")) for cut in (-1.645, "z-1.645", "p5")}
+    assert len(plans) == 1

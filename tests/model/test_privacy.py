@@ -6,7 +6,7 @@ import pytest
 from cohorts import cohort, study
 
 import cognorm
-from cognorm.evidence.subject import read_subjects
+from cognorm.evidence.fits import read_fits
 
 
 def test_subtracting_means_does_not_reveal_the_one_who_dropped_out():
@@ -51,8 +51,8 @@ def test_ids_in_a_condition_are_withheld(top):
 def test_the_only_control_of_a_site_is_in_no_figure_or_table():
     data = cohort(201).assign(site=[*"AB" * 100, "Z"])
     data.loc[200, "score"] = 3
-    (subject,) = read_subjects(data, study(("age", "site")))
-    assert subject.score.size == subject.fitted.n == 200 and 3 not in subject.score
+    (fits,) = read_fits(data, study(("age", "site")))
+    assert fits.sample.score.size == fits.fitted.n == 200 and 3 not in fits.sample.score
 
 
 @pytest.mark.parametrize(

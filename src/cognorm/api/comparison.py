@@ -3,55 +3,53 @@
 from collections.abc import Collection
 from functools import partial
 
-from cognorm.base.errors import FitError
 from cognorm.base.output import PathArg
-from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
-from cognorm.evidence.calibration import cut_named
-from cognorm.evidence.comparison import ComparisonResults
+from cognorm.evidence.comparison import ComparisonResults, cross_validate
 from cognorm.evidence.findings import examine, known_methods
+from cognorm.evidence.fits import read_fits
 from cognorm.evidence.patients import read_patient_sample
-from cognorm.evidence.subject import read_subjects
-from cognorm.evidence.verdict import verdict
+from cognorm.model.cuts import FIFTH_PERCENTILE, Cut, CutLike
 from cognorm.publish.documents.terminal import WIDTH
 from cognorm.publish.tables.comparison import comparison_document, save_comparison
+from cognorm.publish.tables.verdict import verdict
 from cognorm.study.settings import Study, StudyLike
 
 
-def compare(
-    controls: Data,
-    study: StudyLike,
-    patients: Data | None = None,
-    *,
-    patients_where: str | None = None,
-    tests: Collection[str] | None = None,
-    methods: Collection[str] | None = None,
-    cut: str = "p5",
-    folds: int | None = None,
-    parallel: bool = False,
-) -> "Comparison":
-    """Score each control by norms fitted without them, under every method.
-
-    `patients` adds sensitivity, specificity and AUC. `patients_where` is an SQL condition that
-    picks their rows; alone, it picks them from the controls' table. `cut` is the cut-off that
-    groups and patients are judged at: "p2", "p5", "p16" or "z-1.5". `parallel` uses worker
-    processes, so a script must then make the call under `if __name__ == "__main__":`.
-    """
-    work = partial(examine, methods=known_methods(methods), cut=cut_named(cut), folds=folds)
-    written = Study.load(study)
-    subjects = read_subjects(controls, written, tests=tests)
-    study = subjects[0].study
-    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
-    found = run_all(
-        partial(work, patients=sample), subjects, "Comparing", "processes" if parallel else "serial"
-    )
-    if not any(findings.held for findings in found):
-        raise FitError("\n".join(f'"{findings.name}": {verdict(findings)}' for findings in found))
-    return Comparison(study, {findings.name: findings for findings in found})
-
-
 class Comparison(ComparisonResults):
-    """Print it to read it. Its tables are polars frames, in which shares run from 0 to 1."""
+    """The methods side by side, as `compare` returns them. Print it to read it.
+
+    Its tables are polars frames, in which shares run from 0 to 1.
+
+    Attributes
+    ----------
+    verdicts : dict of str to str
+        For each test, which method to use and why.
+    rates : polars.DataFrame
+        The share of held-out controls flagged, by test, method, cut-off and group.
+    scores : polars.DataFrame
+        Each method's prediction error, or why it refused the test.
+    r2 : polars.DataFrame
+        Adjusted R² of the linear, additive and SD models.
+    patients, disagreements : polars.DataFrame
+        How each method detects patients, and those whom only some methods flag.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example.cohort import synthetic_controls
+    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
+    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
+    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
+    >>> comparison = cognorm.compare(controls, study, methods=["linear"], folds=2)
+    >>> list(comparison.verdicts)
+    ['trails_b']
+    >>> comparison.save("comparison.xlsx")
+    """
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {name: verdict(findings) for name, findings in self.findings.items()}
 
     def save(self, path: PathArg) -> None:
         """As printed, to .html or .docx; every table to .xlsx; or `rates` to .csv."""
@@ -62,3 +60,66 @@ class Comparison(ComparisonResults):
 
     def _repr_html_(self) -> str:
         return comparison_document(self).as_html()
+
+
+def compare(
+    controls: Data,
+    study: StudyLike,
+    patients: Data | None = None,
+    *,
+    patients_where: str | None = None,
+    tests: Collection[str] | None = None,
+    methods: Collection[str] | None = None,
+    cut: CutLike = FIFTH_PERCENTILE.key,
+    folds: int | None = None,
+    parallel: bool = False,
+) -> Comparison:
+    """Score each control by norms fitted without them, under every method.
+
+    Parameters
+    ----------
+    controls : path, Source or data frame
+        The healthy people, as for `fit`.
+    study : path, built-in name, dict or Study
+        The study's settings.
+    patients : path, Source or data frame, optional
+        Patients to set beside the controls, for sensitivity, specificity and AUC.
+    patients_where : str, optional
+        An SQL condition that picks the patients' rows. Without `patients`, it picks them from
+        the controls' table.
+    tests : collection of str, optional
+        Only these tests. By default, all.
+    methods : collection of str, optional
+        Only these methods. By default, all.
+    cut : float or str, default "p5"
+        A z such as -1.5 or "z-1.5", or a percentile such as "p5". Groups and patients are
+        judged there.
+    folds : int, optional
+        Folds of cross-validation. By default 10, or 5 from 1,000 controls.
+    parallel : bool, default False
+        Share the tests among worker processes. A script must then make the call under
+        `if __name__ == "__main__":`.
+
+    Returns
+    -------
+    Comparison
+        Flag rates, prediction errors and a verdict for each test.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example.cohort import synthetic_controls
+    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
+    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
+    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
+    >>> comparison = cognorm.compare(controls, study, methods=["naive", "linear"], cut=-1.5)
+    >>> comparison.scores["method"].to_list()
+    ['naive', 'linear']
+    """
+    work = partial(examine, methods=known_methods(methods), cut=Cut.of(cut), folds=folds)
+    written = Study.load(study)
+    fits = read_fits(controls, written, tests=tests)
+    study = fits[0].sample.study
+    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
+    work = partial(work, patients=sample)
+    return Comparison(study, cross_validate(fits, work, "processes" if parallel else "serial"))

@@ -1,23 +1,19 @@
 """The report, figures and tables of a normative study."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-from cognorm.base.errors import FitError
 from cognorm.base.output import PathArg, check_output
-from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
-from cognorm.evidence.groups import title
+from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At
 from cognorm.evidence.patients import read_patient_sample
-from cognorm.evidence.subject import Subject, fittable, read_subjects
 from cognorm.publish.documents.model import EXTENSIONS
-from cognorm.publish.figures.canvas import Chart
-from cognorm.publish.figures.catalogue import each_figure
-from cognorm.publish.paper.sample import sample_table
-from cognorm.publish.paper.tables import PaperTables, _sheets
-from cognorm.publish.report.assemble import _document
-from cognorm.publish.report.chapter import Brief, write_chapter
+from cognorm.publish.paper.tables import PaperTables, tabulate
 from cognorm.study.settings import Study, StudyLike
+
+if TYPE_CHECKING:  # only the verbs that draw import matplotlib
+    from cognorm.publish.figures.canvas import Chart
 
 
 def report(
@@ -32,27 +28,59 @@ def report(
     folds: int | None = None,
     parallel: bool = False,
 ) -> None:
-    """Write the report of a study's norms, as one .html or .docx file.
+    """Write the report of a study's norms, for reviewers.
 
-    `method` overrides the study's choice. The other arguments are as in `compare`.
+    Parameters
+    ----------
+    controls : path, Source or data frame
+        The healthy people, as for `fit`.
+    study : path, built-in name, dict or Study
+        The study's settings.
+    path : path
+        The .html or .docx file to write.
+    method : str, optional
+        One of `METHODS`, in place of the study's choice.
+    patients : path, Source or data frame, optional
+        Patients to set beside the controls, for sensitivity, specificity and AUC.
+    patients_where : str, optional
+        An SQL condition that picks the patients' rows. Without `patients`, it picks them from
+        the controls' table.
+    tests : collection of str, optional
+        Only these tests. By default, all.
+    folds : int, optional
+        Folds of cross-validation. By default 10, or 5 from 1,000 controls.
+    parallel : bool, default False
+        Share the tests among worker processes. A script must then make the call under
+        `if __name__ == "__main__":`.
+
+    Returns
+    -------
+    None
+        The report is in the file.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example.cohort import synthetic_controls
+    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
+    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
+    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
+    >>> cognorm.report(controls, study, "report.html", folds=2)
     """
+    from cognorm.publish.report.assemble import report_document
+
     check_output(path, EXTENSIONS, [controls, study, patients])
-    study = Study.load(study)
-    subjects = read_subjects(controls, study, method, tests)
-    sample = read_patient_sample(controls, patients, patients_where, subjects[0].study, study.keep)
-    conventional: list[Subject | None] = [None] * len(subjects)
-    if study.robust:
-        everyone = study.replace(robust=None)
-        conventional = [*read_subjects(controls, everyone, method, tests)]
-    if not (first := next((subject for subject in subjects if not subject.refusal), None)):
-        raise FitError("\n".join(str(subject.refusal) for subject in subjects))
-    briefs = [
-        Brief(subject, other, sample, folds, subject is first)
-        for subject, other in zip(subjects, conventional, strict=True)
-    ]
-    _document(
-        first, run_all(write_chapter, briefs, "Reporting", "processes" if parallel else "serial")
-    ).save(path)
+    written = Study.load(study)
+    fits = read_fits(controls, written, method, tests)
+    study = fits[0].sample.study
+    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
+    conventional = None
+    if written.robust:
+        conventional = read_fits(controls, written.replace(robust=None), method, tests)
+    document = report_document(
+        fits, conventional, sample, folds, "processes" if parallel else "serial"
+    )
+    document.save(path)
 
 
 def figures(
@@ -63,13 +91,43 @@ def figures(
     tests: Collection[str] | None = None,
     kinds: Collection[str] | None = None,
     at: At | None = None,
-) -> dict[str, Chart]:
-    """Matplotlib figures by name, such as "trails_b-centiles". Each has a `caption`.
+) -> dict[str, "Chart"]:
+    """Draw figures for a journal.
 
-    Under `at`, one value holds a covariate there, and several choose its curves. Kinds that need a
-    covariate which the study lacks are left out.
+    Parameters
+    ----------
+    controls : path, Source or data frame
+        The healthy people, as for `fit`.
+    study : path, built-in name, dict or Study
+        The study's settings.
+    method : str, optional
+        One of `METHODS`, in place of the study's choice.
+    tests : collection of str, optional
+        Only these tests. By default, all.
+    kinds : collection of str, optional
+        Only these kinds, such as "centiles". Those that need a covariate which the study lacks
+        are left out.
+    at : dict of str to list, optional
+        Values of covariates. One value holds a covariate there, and several choose its curves.
+
+    Returns
+    -------
+    dict of str to matplotlib.figure.Figure
+        The figures by name. Each has a `caption`.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example.cohort import synthetic_controls
+    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
+    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
+    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
+    >>> charts = cognorm.figures(controls, study, kinds=["centiles"])
+    >>> charts["trails_b-centiles"].savefig("centiles.pdf")
     """
-    return dict(each_figure(read_subjects(controls, study, method, tests), kinds, at))
+    from cognorm.publish.figures.catalogue import each_figure
+
+    return dict(each_figure(read_fits(controls, study, method, tests), kinds, at))
 
 
 def paper_tables(
@@ -80,15 +138,35 @@ def paper_tables(
     tests: Collection[str] | None = None,
     at: At | None = None,
 ) -> PaperTables:
-    """Bands, cut-offs, scale conversions, regression formulas and equivalent scores.
+    """Tabulate bands, cut-offs, scale conversions, regression formulas and equivalent scores.
 
-    Cut-offs and conversions follow `method`. `at` chooses the covariates' values in their rows.
+    Parameters
+    ----------
+    controls : path, Source or data frame
+        The healthy people, as for `fit`.
+    study : path, built-in name, dict or Study
+        The study's settings.
+    method : str, optional
+        One of `METHODS`, in place of the study's choice. Cut-offs and conversions follow it.
+    tests : collection of str, optional
+        Only these tests. By default, all.
+    at : dict of str to list, optional
+        The covariates' values in the rows. By default, the middle of each band.
+
+    Returns
+    -------
+    PaperTables
+        The tables, to save or to read as frames.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> from cognorm.example.cohort import synthetic_controls
+    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
+    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
+    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
+    >>> tables = cognorm.paper_tables(controls, study, at={"age": [60, 70]})
+    >>> tables.frames["trails_b cut-offs"]["Age"].to_list()
+    [60, 70]
     """
-    subjects = fittable(read_subjects(controls, study, method, tests))
-    for subject in subjects:
-        subject.show(at or {})
-    study = subjects[0].study
-    names = [title(study, subject.name) for subject in subjects]
-    sections = zip(names, run_all(_sheets, subjects, "Tabulating", "serial"), strict=True)
-    sample = ("Sample", [sample_table(subjects[0].cohort)])
-    return PaperTables(study.title or "Untitled norms", [sample, *sections])
+    return tabulate(read_fits(controls, study, method, tests), at or {})

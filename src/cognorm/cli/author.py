@@ -8,6 +8,7 @@ import typer
 import cognorm
 from cognorm.base.output import check_output
 from cognorm.cli import options
+from cognorm.publish.figures.kinds import KINDS
 
 commands = typer.Typer()
 
@@ -49,7 +50,7 @@ def compare(
     test: TestsOption = None,
     method: MethodsOption = None,
     cut: Annotated[
-        str, typer.Option(help="Judge groups and patients at p2, p5, p16 or z-1.5.")
+        str, typer.Option(help="Judge groups and patients at this z or percentile: -1.5 or p5.")
     ] = "p5",
     folds: FoldsOption = None,
     output: Annotated[
@@ -121,8 +122,7 @@ def figures(
         list[str] | None,
         typer.Option(
             metavar="KINDS",
-            help="Any of centiles, age, education, sex, sd, constant-score, worm, flags, coverage, "
-            "z-stratum, z-regression, percentile-normal, percentile-observed. By default, all.",
+            help=f"Any of {', '.join(KINDS)}. By default, all.",
         ),
     ] = None,
     formats: Annotated[
@@ -134,11 +134,11 @@ def figures(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Draw figures for a journal, with their captions."""
-    from cognorm.evidence.subject import read_subjects
+    from cognorm.evidence.fits import read_fits
     from cognorm.publish.figures.catalogue import each_figure, save_figures
 
-    subjects = read_subjects(options.source(data, sheet, encoding), study, method, _words(test))
-    charts = each_figure(subjects, _words(kind), _values(at))
+    tests = read_fits(options.source(data, sheet, encoding), study, method, _words(test))
+    charts = each_figure(tests, _words(kind), _values(at))
     save_figures(charts, output, _words(formats) or ["png"], [data, study])
     options.wrote(output)
 

@@ -6,49 +6,12 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import CognormError, suggestion
+from cognorm.base.message import Message
+from cognorm.evidence.fits import Fits
 from cognorm.evidence.held_out import shares_around
-from cognorm.evidence.subject import Subject
+from cognorm.model.cuts import Cut
 from cognorm.model.scorer import place
 from cognorm.model.strata import MIN_CONTROLS
-
-
-class Cut(NamedTuple):
-    """A rule for calling a score low, and the share of healthy people that it should flag."""
-
-    key: str
-    words: str
-    share: float
-
-    @property
-    def z(self) -> float:
-        return float(special.ndtri(self.share))
-
-    @property
-    def at(self) -> str:
-        return f"at the {self.words}" if self.key.startswith("p") else f"at {self.words}"
-
-    def flags(self, scores: Any) -> Array:
-        """`scores` has `z` and `percentile`. A rank's z stays finite, so the two can differ."""
-        if self.key.startswith("p"):
-            return scores.percentile <= 100 * self.share + 1e-9
-        return scores.z <= self.z + 1e-9
-
-
-CUTS = (
-    Cut("p2", "2nd percentile", 0.02),
-    Cut("p5", "5th percentile", 0.05),
-    Cut("p16", "16th percentile", 0.16),
-    Cut("z-1.5", "z ≤ -1.5", float(special.ndtr(-1.5))),
-)
-USUAL_CUT = CUTS[1]
-
-
-def cut_named(key: str) -> Cut:
-    cuts = {cut.key: cut for cut in CUTS}
-    if key not in cuts:
-        raise CognormError(f'There is no cut-off "{key}". {suggestion(key, cuts)}')
-    return cuts[key]
 
 
 class Rate(NamedTuple):
@@ -92,16 +55,17 @@ def binomial_quantile(level: float, n: Any, p: Any) -> Array:
     return np.where((1 - p) ** n >= level, 0.0, np.ceil(special.bdtrik(level, n, p) - 1e-9))
 
 
-def attainable_shares(subject: Subject, cut: Cut) -> Array:
+def attainable_shares(fits: Fits, cut: Cut) -> Array:
     """For each control, the share of people like them whom exact norms would flag.
 
-    Covariates who tie are flagged together, so on a coarse scale this is not the nominal share. The
+    People who tie are flagged together, so on a coarse scale this is not the nominal share. The
     joint method, the only one that models ties, stands in for the exact norms.
     """
-    if isinstance(fitted := subject.attempt("joint"), str):
-        return np.full(subject.score.size, cut.share)
-    covariates = place(subject.study, fitted, subject.covariates).covariates
-    edge = subject.possible(subject.test.sign * fitted.distribution.score_at(cut.z, covariates))
-    worse, no_better = shares_around(subject, fitted.distribution, edge, covariates)
+    sample = fits.sample
+    if isinstance(fitted := fits.attempt("joint"), Message):
+        return np.full(sample.score.size, cut.share)
+    covariates = place(sample.study, fitted, sample.covariates).covariates
+    edge = sample.possible(sample.test.sign * fitted.distribution.score_at(cut.z, covariates))
+    worse, no_better = shares_around(fits, fitted.distribution, edge, covariates)
     shares = np.where((worse + no_better) / 2 <= cut.share, no_better, worse)
-    return np.broadcast_to(shares, subject.score.shape)
+    return np.broadcast_to(shares, sample.score.shape)

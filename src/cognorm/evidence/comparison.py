@@ -1,12 +1,16 @@
 """The methods side by side, as frames."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from cognorm.evidence.findings import R2_MODELS, Findings
-from cognorm.evidence.verdict import recommended, verdict
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
+from cognorm.base.parallel import Workers, run_all
+from cognorm.evidence.findings import R2_MODELS, Findings, recommended
+from cognorm.evidence.fits import Fits
 from cognorm.study.settings import Study
 
 
@@ -18,16 +22,12 @@ class ComparisonResults:
     findings: dict[str, Findings]
 
     @property
-    def verdicts(self) -> dict[str, str]:
-        return {name: verdict(findings) for name, findings in self.findings.items()}
-
-    @property
     def rates(self) -> pl.DataFrame:
         """The share of held-out controls flagged, by test, method, cut-off and group."""
         return _frame(
             {"test": name, "method": method, "cut": cut.key, "group": group, "n": rate.n}
             | {"flagged": rate.share, "low": rate.low, "high": rate.high}
-            | {"outside": ("too few", None, "too many")[rate.side + 1]}
+            | {"outside": {1: "too many", 0: None, -1: "too few"}[rate.side]}
             for name, findings in self.findings.items()
             for method, by_cut in findings.rates.items()
             for cut, rates in by_cut.items()
@@ -47,7 +47,7 @@ class ComparisonResults:
                 for method, rank in findings.ranks.items()
             ]
             rows += [
-                {"test": name, "method": m, "refusal": r} for m, r in findings.refusals.items()
+                {"test": name, "method": m, "refusal": str(r)} for m, r in findings.refusals.items()
             ]
         return _frame(rows)
 
@@ -79,6 +79,20 @@ class ComparisonResults:
             if (results := findings.patients)
             for index in results.disputed.nonzero()[0]
         )
+
+
+def cross_validate(
+    tests: list[Fits], examine: Callable[[Fits], Findings], workers: Workers
+) -> dict[str, Findings]:
+    """Each test's findings. It is an error if no method could be checked on any test."""
+    found = run_all(examine, tests, "Comparing", workers)
+    if not any(findings.held for findings in found):
+        refusals = [
+            Message("no_method_checked", test=findings.name, reason=findings.first_refusal)
+            for findings in found
+        ]
+        raise FitError(*refusals)
+    return {findings.name: findings for findings in found}
 
 
 def _frame(rows: Any) -> pl.DataFrame:

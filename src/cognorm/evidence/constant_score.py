@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.view import View
 from cognorm.study.roles import AGE
 
 _CENTILES = (0.05, 0.5, 0.98)
@@ -23,24 +23,25 @@ class Track(NamedTuple):
     """Stretches of age over which z falls, although the average score worsens."""
 
 
-def tracks(subject: Subject) -> list[Track]:
+def tracks(view: View) -> list[Track]:
     """For a poor, a middling and a good score. A growing spread can outrun the average's decline,
     so that a good score, kept into old age, seems to lose ground."""
-    if AGE not in subject.numeric:
+    sample, fits = view.sample, view.fits
+    if AGE not in sample.numeric:
         return []
-    ages = subject.along(AGE)
-    covariates = subject.persons(age=ages)
-    average = subject.test.sign * subject.raw_at(None, covariates)
-    scores = subject.possible(subject.raw_at(special.ndtri(_CENTILES), subject.persons()))
+    ages = fits.along(AGE)
+    covariates = view.persons(age=ages)
+    average = sample.test.sign * fits.raw_at(None, covariates)
+    scores = sample.possible(fits.raw_at(special.ndtri(_CENTILES), view.persons()))
     found = []
     for score in np.unique(scores[np.isfinite(scores)]).tolist():
-        z = subject.scored(np.full(ages.size, score), covariates).z
+        z = fits.scored(np.full(ages.size, score), covariates).z
         found.append(Track(score, ages, z, falling_stretches(z, average)))
     return found
 
 
 def falling_stretches(z: Array, average: Array) -> list[slice]:
-    """`average` is turned, so that it worsens by falling."""
+    """`average` is oriented, so that lower is worse."""
     against = (np.diff(z) < -1e-9) & (np.diff(average) <= 1e-9)
     runs = np.flatnonzero(np.diff(against, prepend=False, append=False)).reshape(-1, 2)
     return [

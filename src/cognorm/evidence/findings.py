@@ -7,20 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cognorm.base.errors import StudyError, suggestion
-from cognorm.evidence.calibration import (
-    CUTS,
-    USUAL_CUT,
-    Cut,
-    Rate,
-    Rates,
-    attainable_shares,
-    flag_rates,
-)
+from cognorm.base.message import Message
+from cognorm.evidence.calibration import Rate, Rates, attainable_shares, flag_rates
+from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import EVERYONE, groups_of, title
 from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
-from cognorm.evidence.subject import Subject
+from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
 from cognorm.study.measures import METHODS
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
@@ -45,7 +39,7 @@ class Findings:
     folds: int
     cut: Cut
     held: dict[str, HeldOut]
-    refusals: dict[str, str]
+    refusals: dict[str, Message]
     rates: dict[str, dict[Cut, Rates]]
     allowed: dict[Cut, Rates]
     ranks: dict[str, Rank]
@@ -62,6 +56,10 @@ class Findings:
         ]
         return sorted(misses, key=lambda m: (m.cut != self.cut, -m.rate.side, -m.rate.share))
 
+    @property
+    def first_refusal(self) -> Message:
+        return next(iter(self.refusals.values()))
+
     def unscored(self, method: str) -> int:
         return self.n - self.rates[method][self.cut][EVERYONE].n
 
@@ -70,49 +68,68 @@ def known_methods(methods: Collection[str] | None) -> list[str]:
     names = [methods] if isinstance(methods, str) else list(methods or METHODS)
     for name in names:
         if name not in METHODS:
-            raise StudyError(f'There is no method "{name}". {suggestion(name, METHODS)}')
+            raise StudyError("no_method_to_compare", name=name, hint=suggestion(name, METHODS))
     return [method for method in METHODS if method in names]
 
 
 def examine(
-    subject: Subject,
+    fits: Fits,
     methods: Sequence[str] = METHODS,
-    cut: Cut = USUAL_CUT,
+    cut: Cut = FIFTH_PERCENTILE,
     folds: int | None = None,
     patients: PatientSample | None = None,
 ) -> Findings:
-    folds, weights = fold_count(len(subject.everyone), folds), subject.weights
-    attempts = {method: hold_out(subject, method, folds) for method in methods}
-    held = {method: own for method, own in attempts.items() if not isinstance(own, str)}
+    sample = fits.sample
+    folds, weights = fold_count(len(sample.everyone), folds), sample.weights
+    attempts = {method: hold_out(fits, method, folds) for method in methods}
+    held = {
+        method: result for method, result in attempts.items() if not isinstance(result, Message)
+    }
     rates: dict[str, dict[Cut, Rates]] = {method: {} for method in held}
     allowed = {}
     if held:
-        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(subject.controls)
-        for each in CUTS:
-            standard = (groups, each.share, attainable_shares(subject, each))
+        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.controls)
+        for each in dict.fromkeys([*CHECKED_CUTS, cut]):
+            standard = (groups, each.share, attainable_shares(fits, each))
             allowed[each] = flag_rates(standard[2], weights, *standard)
-            for method, own in held.items():
-                scored = weights * np.isfinite(own.z)
-                rates[method][each] = flag_rates(each.flags(own), scored, *standard)
+            for method, result in held.items():
+                scored = weights * np.isfinite(result.z)
+                rates[method][each] = flag_rates(each.flags(result), scored, *standard)
     return Findings(
-        name=subject.name,
-        label=title(subject.study, subject.name),
-        method=subject.method,
+        name=sample.name,
+        label=title(sample.study, sample.name),
+        method=fits.method,
         n=weights.size,
         folds=folds,
         cut=cut,
         held=held,
-        refusals={method: own for method, own in attempts.items() if isinstance(own, str)},
+        refusals={
+            method: result for method, result in attempts.items() if isinstance(result, Message)
+        },
         rates=rates,
         allowed=allowed,
-        ranks=rank({method: own.crps for method, own in held.items()}, weights) if held else {},
-        r2=_adjusted_r2(subject),
-        patients=assess_patients(subject, held, patients, cut) if patients else None,
+        ranks=rank({method: result.crps for method, result in held.items()}, weights)
+        if held
+        else {},
+        r2=_adjusted_r2(fits),
+        patients=assess_patients(fits, held, patients, cut) if patients else None,
     )
 
 
-def _adjusted_r2(subject: Subject) -> dict[str, float]:
+def _adjusted_r2(fits: Fits) -> dict[str, float]:
     """Table 1 of Kornak et al. (2019), as far as the models can be fitted."""
-    fits = [subject.attempt(method) for method in ("linear", "scam")]
-    details = {k: v for fit in fits if not isinstance(fit, str) for k, v in fit.details.items()}
+    attempts = [fits.attempt(method) for method in ("linear", "scam")]
+    details = {
+        k: v for fit in attempts if not isinstance(fit, Message) for k, v in fit.details.items()
+    }
     return {key: float(details[key]) for key in R2_MODELS if key in details}
+
+
+def recommended(findings: Findings) -> list[str]:
+    """The methods with the fewest misses, and of those the ones that predict no worse."""
+    ranks = findings.ranks
+    usable = [method for method, rank in ranks.items() if rank.complete]
+    fewest = min((len(findings.misses(method)) for method in usable), default=0)
+    fair = [method for method in usable if len(findings.misses(method)) == fewest]
+    fair.sort(key=lambda method: ranks[method].excess)
+    return [method for method in fair if not ranks[method].clearly_worse] or fair[:1]

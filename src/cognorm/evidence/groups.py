@@ -1,6 +1,6 @@
 """Groups of people by band and level, and their names in print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,9 +8,9 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.data.controls import Controls
-from cognorm.evidence.subject import rounded
+from cognorm.evidence.sample import rounded
 from cognorm.model.strata import MIN_CONTROLS, band_names
-from cognorm.study.roles import AGE, EDUCATION
+from cognorm.study.roles import EDUCATION
 from cognorm.study.settings import Study
 
 EVERYONE = "Everyone"
@@ -64,17 +64,17 @@ def title(study: Study, name: str) -> str:
     """The label; failing that, the name. A test's may be an acronym, so it gains no capital."""
     plain = name if name in study.tests else name[:1].upper() + name[1:]
     label = study.measure(name).label
-    shared = label and sum(own.label == label for own in study.covariates.values()) > 1
+    shared = label and sum(other.label == label for other in study.covariates.values()) > 1
     return f"{label} ({name})" if shared else label or plain
 
 
 def unit_of(controls: Controls, name: str) -> str:
-    """The study's unit. Without one, age is in years, as is education that goes beyond a code."""
-    if unit := controls.study.measure(name).unit:
+    """The study's unit. Education without one is in years if it is too high to be a code."""
+    if unit := controls.study.unit(name):
         return unit
     if name in controls.study.tests:
         return "raw score"
-    in_years = name == AGE or (name == EDUCATION and controls.covariates[name].max() >= 12)
+    in_years = name == EDUCATION and controls.covariates[name].max() >= 12
     return "years" if in_years else ""
 
 
@@ -83,10 +83,12 @@ def with_unit(controls: Controls, name: str) -> str:
     return title(controls.study, name) + (f" ({unit})" if unit else "")
 
 
-def person_in_words(study: Study, person: dict[str, float], without: Iterable[str] = ()) -> str:
+def person_in_words(study: Study, person: dict[str, float], without: Collection[str] = ()) -> str:
     """Such as "age 72, education 16, sex female"."""
     parts = []
-    for name in (name for name in person if name not in set(without)):
-        levels, value = list(study.covariates[name].levels or ()), person[name]
+    for name, value in person.items():
+        if name in without:
+            continue
+        levels = list(study.covariates[name].levels or ())
         parts.append(f"{study.label(name)} {levels[int(value)] if levels else f'{value:g}'}")
     return ", ".join(parts)

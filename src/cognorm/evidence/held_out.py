@@ -7,8 +7,9 @@ from scipy import special
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import CognormError, FitError
+from cognorm.base.message import Message
 from cognorm.data.controls import Controls
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.fits import Fits
 from cognorm.model.distribution import Distribution
 from cognorm.model.scorer import place
 from cognorm.model.shape import unrounded
@@ -32,7 +33,7 @@ class HeldOut(NamedTuple):
 def fold_count(size: int, asked: int | None = None) -> int:
     """Small samples get more folds, so that each fit loses fewer of their controls."""
     if asked is not None and not 2 <= asked <= size:
-        raise CognormError(f"Cannot make {asked} folds of {size:,} controls. Choose 2 to {size:,}.")
+        raise CognormError("bad_fold_count", folds=asked, controls=size)
     return asked or (10 if size < 1000 else 5)
 
 
@@ -46,56 +47,58 @@ def deal_folds(controls: Controls, count: int) -> Array:
     return fold
 
 
-def hold_out(subject: Subject, method: str, folds: int) -> HeldOut | str:
+def hold_out(fits: Fits, method: str, folds: int) -> HeldOut | Message:
     """The held-out results, or why the method refuses these controls."""
-    if isinstance(refusal := subject.attempt(method), str):
+    sample = fits.sample
+    if isinstance(refusal := fits.attempt(method), Message):
         return refusal
-    study, name, controls = subject.study, subject.name, subject.controls
+    study, name, controls = sample.study, sample.name, sample.controls
     results, fold = np.full((4, len(controls)), np.nan), deal_folds(controls, folds)
     chance = np.random.default_rng(1).random(len(controls))
-    reason = "it gives none of them a z."
+    reason = Message("no_held_out_z")
     for rows in (fold == index for index in np.unique(fold)):
         try:
             fitted = fit_test(controls.take(~rows), name, method)
         except FitError as error:
-            reason = str(error)
+            reason = error.messages[0]
             continue
         plain = fitted.distribution.replace(uncertainty=None)  # limits cost time
         fitted, left = fitted.replace(distribution=plain), controls.take(rows)
         raw, covariates = left.scores[name], place(study, fitted, left.covariates).covariates
         scores = score_test(study, name, fitted, raw, left.covariates)
         with np.errstate(all="ignore"):  # people without norms flow through, and are blanked below
-            crps = _crps(subject, fitted.distribution, raw, covariates)
-            worse, no_better = shares_around(subject, fitted.distribution, raw, covariates)
+            crps = _crps(fits, fitted.distribution, raw, covariates)
+            worse, no_better = shares_around(fits, fitted.distribution, raw, covariates)
         share = worse + chance[rows] * (no_better - worse)
         residual = special.ndtri(np.clip(share, 1e-9, 1 - 1e-9))
-        own = [scores.z, scores.percentile, crps, residual]
-        results[:, rows] = np.where(np.isnan(scores.z), np.nan, own)
+        figures = [scores.z, scores.percentile, crps, residual]
+        results[:, rows] = np.where(np.isnan(scores.z), np.nan, figures)
     if np.isnan(results[0]).all():
-        return f"with some controls held out, {reason}"
+        return Message("refused_when_held_out", reason=reason)
     return HeldOut(*results)
 
 
 def shares_around(
-    subject: Subject, distribution: Distribution, raw: Array, covariates: Covariates
+    fits: Fits, distribution: Distribution, raw: Array, covariates: Covariates
 ) -> tuple[Array, Array]:
     """The fitted shares of comparable people who do worse than a score, and who do no better."""
+    sample = fits.sample
     smooth = distribution.replace(step=0.0, decimals=None, uncertainty=None)
-    oriented = unrounded(raw * subject.test.sign, distribution.step, distribution.decimals)
-    ends = subject.test.oriented_range
-    below, above = oriented - subject.step / 2, oriented + subject.step / 2
+    oriented = unrounded(raw * sample.test.sign, distribution.step, distribution.decimals)
+    ends = sample.test.oriented_range
+    below, above = oriented - sample.step / 2, oriented + sample.step / 2
     worse, no_better = (
         smooth.standing(t, covariates, ends).percentile / 100 for t in (below, above)
     )
     return np.where(below < ends[0], 0.0, worse), np.where(above > ends[1], 1.0, no_better)
 
 
-def _crps(
-    subject: Subject, distribution: Distribution, raw: Array, covariates: Covariates
-) -> Array:
+def _crps(fits: Fits, distribution: Distribution, raw: Array, covariates: Covariates) -> Array:
     """Twice the mean pinball loss of 50 centiles. Every method's centiles are rounded to possible
     scores, so that none gains or loses by how it treats ties and the ends of the scale."""
-    sign = subject.test.sign
-    centiles = subject.possible(sign * distribution.score_at(special.ndtri(_LEVELS), covariates))
+    sign = fits.sample.test.sign
+    centiles = fits.sample.possible(
+        sign * distribution.score_at(special.ndtri(_LEVELS), covariates)
+    )
     miss = sign * (raw - centiles)
     return 2 * (miss * (_LEVELS - (miss < 0))).mean(axis=0)

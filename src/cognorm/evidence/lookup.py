@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
 from cognorm.base.errors import CognormError, OutputError, suggestion
@@ -15,6 +14,7 @@ from cognorm.data.cells import read_numbers
 from cognorm.data.levels import read_levels
 from cognorm.data.readings import expectation
 from cognorm.data.table import DataTable
+from cognorm.model.cuts import PRINTED_CUTS
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
@@ -22,18 +22,9 @@ from cognorm.pipeline.scoring import expected_score
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 KINDS = ("lookup", "scores")
-CUT_OFFS = {
-    "z-2": -2.0,
-    "z-1.5": -1.5,
-    "z-1": -1.0,
-    "p2": float(special.ndtri(0.02)),
-    "p5": float(special.ndtri(0.05)),
-    "p10": float(special.ndtri(0.10)),
-    "p16": float(special.ndtri(0.16)),
-}
 MAX_ROWS = 2_000_000
 _MAX_LISTED_SCORES = 1_001
-_USUAL_PEOPLE = 20_000
+_MAX_USUAL_ROWS = 20_000
 
 At = Mapping[str, Collection[Any]]
 
@@ -49,7 +40,7 @@ def long_table(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
 
 def known_kind(kind: str) -> str:
     if kind not in KINDS:
-        raise CognormError(f'There is no table "{kind}". {suggestion(kind, KINDS)}')
+        raise CognormError("no_such_table_kind", name=kind, hint=suggestion(kind, KINDS))
     return kind
 
 
@@ -58,26 +49,26 @@ def covariate_grid(norms: NormRecord, at: At, by_band: bool = False) -> dict[str
     for name in at:
         if name not in norms.study.covariates:
             raise CognormError(
-                f'There is no covariate "{name}". {suggestion(name, norms.study.covariates)}'
+                "no_covariate_to_show", name=name, hint=suggestion(name, norms.study.covariates)
             )
     axes = {
         name: _given_values(norms, name, at[name]) if name in at else _axis(norms, name, by_band)
         for name in norms.study.covariates
     }
     for name in reversed([name for name in axes if name not in at]):
-        if math.prod(axis.size for axis in axes.values()) > _USUAL_PEOPLE:
+        if math.prod(axis.size for axis in axes.values()) > _MAX_USUAL_ROWS:
             axes[name] = _axis(norms, name, by_band=True)
     _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
     mesh = np.meshgrid(*axes.values(), indexing="ij")
     covariates = {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
     flags = (place(norms.study, fitted, covariates).flags for fitted in norms.tests.values())
-    if at and all(np.all(own["outside_norms"] | own["invalid_covariate"]) for own in flags):
+    if at and all(np.all(flag["outside_norms"] | flag["invalid_covariate"]) for flag in flags):
         usual = covariate_columns(norms, {k: _axis(norms, k, by_band=False) for k in at})
         covered = (
             f"{c.name} {listing(c) if c.dtype == pl.String else f'{c[0]} to {c[-1]}'}"
             for c in usual
         )
-        raise CognormError(f"The norms cover nobody at those values, only {'; '.join(covered)}.")
+        raise CognormError("values_cover_nobody", covered="; ".join(covered))
     return covariates
 
 
@@ -91,9 +82,7 @@ def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Dat
         "expected": expected_score(norms, name, fitted.distribution.expected(placed)),
         "sd": fitted.distribution.sd(placed, test.oriented_range),
     }
-    columns |= {
-        f"cut_{label}": cut_off(norms, name, covariates, z) for label, z in CUT_OFFS.items()
-    }
+    columns |= {f"cut_{cut.key}": cut_off(norms, name, covariates, cut.z) for cut in PRINTED_CUTS}
     figures = (
         pl.Series(k, np.where(covered, v, np.nan), nan_to_null=True) for k, v in columns.items()
     )
@@ -219,9 +208,7 @@ def _given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array
         read_levels(table, name, levels, (), name == SEX) if levels else read_numbers(table, name)
     )
     if not (values.size and np.isfinite(values).all()):
-        raise CognormError(
-            f"Cannot print a table at those values. {expectation(norms.study, name)}"
-        )
+        raise CognormError("bad_table_values", expected=expectation(norms.study, name))
     return values
 
 
@@ -238,7 +225,4 @@ def _count(covariates: Covariates) -> int:
 
 def _check_rows(rows: int) -> None:
     if rows > MAX_ROWS:
-        raise OutputError(
-            f"The table would have {rows:,} rows, over the limit of {MAX_ROWS:,}. "
-            "Choose fewer values of some covariates, as in --at age=60,70,80."
-        )
+        raise OutputError("lookup_too_long", rows=rows, limit=MAX_ROWS)

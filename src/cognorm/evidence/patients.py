@@ -7,16 +7,16 @@ import numpy as np
 
 from cognorm.base.arrays import Array, effective_count
 from cognorm.base.errors import DataError
-from cognorm.base.message import plural
+from cognorm.base.message import Message
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_patients, without_absent_keys
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
-from cognorm.evidence.calibration import Cut
+from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
-from cognorm.evidence.subject import Subject
+from cognorm.model.cuts import Cut
 from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.pipeline.batch import Scores, score_test
 from cognorm.study.settings import Study
@@ -77,52 +77,48 @@ def read_patient_sample(
     table = held_visits(long_form(wide, study), study)
     shared = patients is None or wide.frame.equals(read_table(controls, study).frame)
     if shared and not where:
-        raise DataError(
-            "The patients' table is the controls' table. Say which rows are patients, as in "
-            "--patients-where \"group <> 'control'\" (patients_where= in Python)."
-        )
+        raise DataError("patients_are_the_controls")
     chosen = rows_meeting(table, study, where) == 1 if where else np.ones(len(table), bool)
     if not chosen.any():
-        remedy = f"meets {where}. Check the condition." if where else "holds a patient."
-        raise DataError(f"No row of {table.name} {remedy}")
+        if where:
+            raise DataError("no_patient_meets_condition", table=table.name, condition=where)
+        raise DataError("no_patient_in_table", table=table.name)
     first = Timeline.of(table, without_absent_keys(table, study)).first_among(chosen)
     chosen = first == np.arange(len(table))
     if shared and not study.robust:
         twice = chosen & (rows_meeting(table, study, keep) == 1 if keep else True)
         if twice.any():
-            raise DataError(
-                f"{plural(int(twice.sum()), 'patient')} would count as controls too. Pick the "
-                "controls in the study, as in keep = \"group = 'control'\"."
-            )
+            raise DataError("patients_counted_as_controls", count=twice.sum())
     table = table.take(np.flatnonzero(chosen))
     return PatientSample(read_patients(table, study), table.row_numbers())
 
 
 def assess_patients(
-    subject: Subject, held: dict[str, HeldOut], patients: PatientSample, cut: Cut
+    fits: Fits, held: dict[str, HeldOut], patients: PatientSample, cut: Cut
 ) -> PatientResults | None:
     """None if no method gives any patient a z on this test."""
-    if subject.name not in patients.readings.scores:
+    sample = fits.sample
+    if sample.name not in patients.readings.scores:
         return None
-    has_score = np.isfinite(patients.readings.scores[subject.name])
+    has_score = np.isfinite(patients.readings.scores[sample.name])
     readings, results = patients.readings.take(has_score), {}
     for method in held:
-        fitted, raw = subject.attempt(method), readings.scores[subject.name]
-        assert not isinstance(fitted, str)
-        scores = score_test(subject.study, subject.name, fitted, raw, readings.covariates)
+        fitted, raw = fits.attempt(method), readings.scores[sample.name]
+        assert not isinstance(fitted, Message)
+        scores = score_test(sample.study, sample.name, fitted, raw, readings.covariates)
         if np.isfinite(scores.z).any():
             results[method] = scores
     if not results:
         return None
     known = np.all([np.isfinite(values) for values in readings.covariates.values()], axis=0)
     return PatientResults(
-        {m: _detection(scores, held[m], subject.weights, cut) for m, scores in results.items()},
+        {m: _detection(scores, held[m], sample.weights, cut) for m, scores in results.items()},
         patients.rows[has_score],
         {method: scores.z for method, scores in results.items()},
         {method: cut.flags(scores) for method, scores in results.items()},
         {
             k: inside & known
-            for k, inside in groups_of(subject.controls, readings.covariates).items()
+            for k, inside in groups_of(sample.controls, readings.covariates).items()
         },
     )
 
@@ -141,9 +137,11 @@ def auc(patients: Array, controls: Array, weights: Array) -> tuple[float, float,
     by_patient = 1 - _share_below(patients, controls, weights)
     by_control = _share_below(controls, patients, each)
     area, variance = float(by_patient.mean()), 0.0
-    for shares, own in ((by_patient, each), (by_control, weights)):
-        n = effective_count(own)
-        variance += np.average((shares - area) ** 2, weights=own) / (n - 1) if n > 1 else np.nan
+    for shares, share_weights in ((by_patient, each), (by_control, weights)):
+        n = effective_count(share_weights)
+        variance += (
+            np.average((shares - area) ** 2, weights=share_weights) / (n - 1) if n > 1 else np.nan
+        )
     low, high = np.clip(area + TWO_SIDED_95 * np.sqrt(variance) * np.array([-1, 1]), 0, 1).tolist()
     return area, low, high
 

@@ -1,37 +1,105 @@
 """How many controls a study needs, and at which ages, found by simulating it from known norms."""
 
+import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import CognormError, FitError
+from cognorm.base.errors import CognormError, FitError, suggestion
+from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
+from cognorm.model.cuts import Cut
 from cognorm.model.provenance import CovariateSummary
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.fitting import fit_test
 from cognorm.study.roles import AGE, EDUCATION
 
-MIN, MAX = 40, 30_000
+MIN_PLANNED, MAX_PLANNED = 40, 30_000
+_FIRST_GUESS = 600
+_MIN_BAND_SHARE = 0.08
 _BANDS = 5
 _PROBES = 500
-_SEARCH = (15, 20, 30, 40)
+_SEARCH_STUDIES = (15, 20, 30, 40)
 """Simulated studies in each round of the search; one more round checks the result."""
-_CHECK = 60
+CHECK_STUDIES = 60
 _CONVERGENCE = 0.45
 """A smooth model's error falls a little more slowly than one over the root of n."""
 
 
+@dataclass(frozen=True, repr=False)
+class SamplePlan:
+    """`bands` has each age band's controls, and the margin that fresh simulations gave it."""
+
+    test: str
+    method: str
+    cut: float
+    precision: float
+    bands: pl.DataFrame
+
+    @property
+    def n(self) -> int:
+        return int(self.bands["controls"].sum())
+
+
+def plan_sample(
+    norms: NormRecord, test: str | None, precision: float, cut: Cut, method: str
+) -> SamplePlan:
+    if test is None and len(norms.tests) == 1:
+        test = next(iter(norms.tests))
+    if test not in norms.tests:
+        raise CognormError("no_test_to_plan", hint=suggestion(test or "", norms.tests))
+    if not 0 < precision < math.inf:
+        raise CognormError("bad_precision", value=precision)
+    z = cut.z if cut.percentile is None else round(cut.z, 3)  # as it is printed: -1.645
+    simulation = _Simulation(norms, test, norms.study.method_for(test, method))
+    probes = simulation.probes(z)
+    counts = _search(simulation, probes, precision)
+    margins = simulation.margins(counts, probes, CHECK_STUDIES, len(_SEARCH_STUDIES))
+    bands = pl.DataFrame(
+        {"ages": simulation.band_names(), "controls": counts.astype(int), "margin": margins}
+    )
+    return SamplePlan(test, simulation.method, z, precision, bands)
+
+
+def _search(simulation: "_Simulation", probes: "_Probes", precision: float) -> Array:
+    """The controls in each age band, in fives, that bring every band's margin near `precision`."""
+    counts = np.full(len(simulation.bands), _FIRST_GUESS / len(simulation.bands))
+    for round_, studies in enumerate(_SEARCH_STUDIES):
+        margins = simulation.margins(counts, probes, studies, round_)
+        # Bands borrow from each other, so each count moves only part of the way.
+        shares = counts * (margins / margins.mean()) ** 1.5
+        shares = np.maximum(shares / shares.sum(), _MIN_BAND_SHARE)
+        worst = (margins.max() + margins.mean()) / 2
+        total = counts.sum() * (worst / precision) ** (1 / _CONVERGENCE)
+        if total > (MAX_PLANNED if round_ else 10 * MAX_PLANNED):  # the first round is rough
+            is_joint = simulation.method == "joint"
+            raise CognormError(
+                "precision_out_of_reach",
+                precision=precision,
+                controls=counts.sum(),
+                margin=worst,
+                limit=MAX_PLANNED,
+                remedy=Message("ask_less_precision" if is_joint else "ask_less_precision_or_joint"),
+            )
+        counts = np.ceil(shares / shares.sum() * np.clip(total, MIN_PLANNED, MAX_PLANNED) / 5) * 5
+    return counts
+
+
 class _Probes(NamedTuple):
+    """Imagined people who score at the cut-off, with their true z."""
+
     covariates: dict[str, Array]
     band: Array
     score: Array
     z: Array
 
 
-class _World:
+class _Simulation:
     """Draws people and scores as if the norms were the truth."""
 
     def __init__(self, norms: NormRecord, test: str, method: str) -> None:
@@ -47,7 +115,7 @@ class _World:
 
     def probes(self, cut: float) -> _Probes:
         band = np.arange(_PROBES) % len(self.bands)
-        covariates = self._people(band, np.random.default_rng(0))
+        covariates = self._covariates(band, np.random.default_rng(0))
         score = self._scores(np.full(_PROBES, cut), covariates)
         return _Probes(
             covariates,
@@ -61,7 +129,7 @@ class _World:
 
         def errors(seed: int) -> Array:
             rng = np.random.default_rng([round_, seed])
-            covariates = self._people(band, rng)
+            covariates = self._covariates(band, rng)
             scores = {self.test: self._scores(rng.normal(size=band.size), covariates)}
             controls = Controls(self.study, covariates, scores, np.ones(band.size), band.size, ())
             try:
@@ -77,7 +145,7 @@ class _World:
         misses = np.nan_to_num(np.abs(run_all(errors, range(studies), "Simulating")), nan=2.0)
         scorable = np.isfinite(probes.z)
         if not all((scorable & (probes.band == b)).any() for b in range(counts.size)):
-            raise CognormError("These norms leave some ages uncovered. Plan from smooth norms.")
+            raise CognormError("plan_ages_uncovered")
         return np.array(
             [
                 np.quantile(misses[:, scorable & (probes.band == b)], 0.95)
@@ -85,7 +153,7 @@ class _World:
             ]
         )
 
-    def _people(self, band: Array, rng: np.random.Generator) -> dict[str, Array]:
+    def _covariates(self, band: Array, rng: np.random.Generator) -> dict[str, Array]:
         """Ages are even within each band. Other covariates follow the original sample's summary."""
         covariates: dict[str, Array] = {}
         support = self.fitted.support

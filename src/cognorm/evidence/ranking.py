@@ -29,18 +29,20 @@ class Rank(NamedTuple):
 def rank(losses: dict[str, Array], weights: Array) -> dict[str, Rank]:
     """From each method's CRPS for each person. A method cannot win by leaving hard people out."""
     scored = {method: np.isfinite(loss) for method, loss in losses.items()}
-    most = max(own.sum() for own in scored.values())
-    complete = [method for method, own in scored.items() if own.sum() >= NEARLY_ALL * most]
+    most = max(has_loss.sum() for has_loss in scored.values())
+    complete = [
+        method for method, has_loss in scored.items() if has_loss.sum() >= NEARLY_ALL * most
+    ]
     common = np.all([scored[method] for method in complete], axis=0)
     best = min(complete, key=lambda method: weights[common] @ losses[method][common])
     ranks = {}
     for method, loss in losses.items():
-        own, both = scored[method], scored[method] & scored[best]
+        has_loss, both = scored[method], scored[method] & scored[best]
         share = weights[both] / weights[both].sum()
         scale = share @ losses[best][both] or share @ loss[both] or 1.0  # the best may be perfect
         gaps = (loss - losses[best])[both] / scale
         excess = float(share @ gaps)
         error = float(np.linalg.norm(share * (gaps - excess)))
-        crps = float(np.average(loss[own], weights=weights[own]))
+        crps = float(np.average(loss[has_loss], weights=weights[has_loss]))
         ranks[method] = Rank(crps, excess, error, method in complete)
     return ranks

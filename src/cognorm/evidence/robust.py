@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.evidence.calibration import Cut
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.fits import Fits
+from cognorm.model.cuts import Cut
 
 
 class Contrast(NamedTuple):
@@ -18,11 +18,11 @@ class Contrast(NamedTuple):
     flagged_conventional: float
 
 
-def contrast(robust: Subject, conventional: Subject, cut: Cut) -> Contrast:
-    covariates = robust.same_as(conventional, conventional.covariates)
-    new = robust.scored(conventional.score, covariates)
-    old = conventional.scored(conventional.score, conventional.covariates)
+def contrast(robust: Fits, conventional: Fits, cut: Cut) -> Contrast:
+    sample = conventional.sample
+    new = robust.scored(sample.score, robust.sample.recoded(sample, sample.covariates))
+    old = conventional.scored(sample.score, sample.covariates)
     both = np.isfinite(new.z) & np.isfinite(old.z)
     figures = (new.z - old.z, cut.flags(new), cut.flags(old))
-    means = (float(np.average(v[both], weights=conventional.weights[both])) for v in figures)
+    means = (float(np.average(v[both], weights=sample.weights[both])) for v in figures)
     return Contrast(int(both.sum()), *means)

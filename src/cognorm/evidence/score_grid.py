@@ -1,21 +1,26 @@
 """One raw score across ages, education and sex, under several norms: Kornak's Table 2."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import product
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from cognorm.base.errors import CognormError, FitError, notices, suggestion
+from cognorm.base.errors import CognormError, FitError, notify, suggestion
+from cognorm.base.message import Message
 from cognorm.data.read import Data
 from cognorm.data.readings import expectation, read_covariate
 from cognorm.data.table import DataTable
 from cognorm.evidence.findings import known_methods
+from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At, covariate_columns, covariate_grid
-from cognorm.evidence.subject import read_subjects
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
+from cognorm.pipeline.loading import load_record
+from cognorm.study.measures import METHODS
 from cognorm.study.parsing import fold
 from cognorm.study.roles import AGE, EDUCATION
 from cognorm.study.settings import Study
@@ -23,19 +28,63 @@ from cognorm.study.settings import Study
 _AS_PUBLISHED = {AGE: (40, 55, 75), EDUCATION: (10, 13, 16, 20)}
 _MAX_ROWS = 100_000
 
+NormsLike = NormRecord | str | PathLike[str]
+Labelled = list[tuple[str, NormRecord]]
+"""Norms, each with the label of its column."""
 
-def _by_method(
+
+def z_grid(scores: Mapping[str, Any], sources: Labelled, at: At) -> pl.DataFrame:
+    if not (sources and scores):
+        raise CognormError("grid_needs_score_and_norms")
+    chosen = []
+    for test, raw in scores.items():
+        names = _names_of(test, [norms.study for _, norms in sources])
+        chosen += [
+            (f"{test}: {label}", norms, name, raw)
+            for (label, norms), name in zip(sources, names, strict=True)
+            if name
+        ]
+    used = {heading.split(": ", 1)[-1] for heading, *_ in chosen}
+    if unused := [label for label, _ in sources if label not in used]:
+        notify("grid_norms_unused", norms=unused)
+    grid = _covariate_rows([norms for _, norms, _, _ in chosen], at)
+    columns = [_z(norms, name, raw, grid).alias(heading) for heading, norms, name, raw in chosen]
+    return pl.DataFrame([*grid, *columns])
+
+
+def labelled(given: Mapping[str, NormsLike] | Sequence[NormsLike] | NormsLike) -> Labelled:
+    """The norms, loaded. Unless a mapping names them, they go by their titles or files' names."""
+    by_label: dict[str, NormsLike] = {}
+    if isinstance(given, Mapping):
+        by_label.update(given)
+    else:
+        listed = [given] if isinstance(given, NormRecord | str | PathLike) else given
+        for place, norms in enumerate(listed, 1):
+            label = norms.title if isinstance(norms, NormRecord) else Path(norms).stem
+            by_label[f"{label} ({place})" if label in by_label else label] = norms
+    return [
+        (str(label), norms if isinstance(norms, NormRecord) else load_record(norms))
+        for label, norms in by_label.items()
+    ]
+
+
+def side_by_side(fitted: Labelled, files: Labelled) -> Labelled:
+    """A file that is named after a method is marked, to tell the two apart."""
+    return fitted + [(f"{k} (file)" if k in METHODS else k, norms) for k, norms in files]
+
+
+def norms_by_method(
     controls: Data, study: Study, scores: Mapping[str, Any], methods: Collection[str] | None
-) -> list[tuple[str, NormRecord]]:
+) -> Labelled:
     names, sources = [name for test in scores if (name := _test_in(study, [test]))], []
-    subjects = read_subjects(controls, study, tests=names or list(scores))
-    for subject, method in product(subjects, known_methods(methods)):
-        if isinstance(fitted := subject.attempt(method), str):
-            notices.warning(f'No column for "{subject.name}" by {method}: {fitted}')
+    tests = read_fits(controls, study, tests=names or list(scores))
+    for fits, method in product(tests, known_methods(methods)):
+        if isinstance(fitted := fits.attempt(method), Message):
+            notify("grid_method_refused", test=fits.sample.name, method=method, reason=fitted)
         else:
-            sources.append((method, subject.norms_from(fitted)))
+            sources.append((method, fits.norms_from(fitted)))
     if not sources:
-        raise FitError("No method can fit these controls; the notices above say why.")
+        raise FitError("grid_nothing_fitted")
     return sources
 
 
@@ -47,17 +96,17 @@ def _names_of(test: str, studies: list[Study]) -> list[str | None]:
             aliases += [name, study.tests[name].column]
     if not aliases[1:]:
         known = [name for study in studies for name in study.tests]
-        raise CognormError(f'None of the norms has a test "{test}". {suggestion(test, known)}')
+        raise CognormError("grid_test_unknown", name=test, hint=suggestion(test, known))
     return [_test_in(study, aliases) for study in studies]
 
 
 def _test_in(study: Study, aliases: list[str]) -> str | None:
-    known = {fold(own.column): name for name, own in study.tests.items()}
+    known = {fold(test.column): name for name, test in study.tests.items()}
     known |= {fold(name): name for name in study.tests}
     return next((known[fold(alias)] for alias in aliases if fold(alias) in known), None)
 
 
-def _people(sources: list[NormRecord], at: At) -> pl.DataFrame:
+def _covariate_rows(sources: list[NormRecord], at: At) -> pl.DataFrame:
     """The paper's ages and years of education where the norms cover them; else band middles."""
     axes: dict[str, list[Any]] = {}
     for norms in sources:
@@ -70,10 +119,10 @@ def _people(sources: list[NormRecord], at: At) -> pl.DataFrame:
             axes.setdefault(column.name, list(usual) if covered else middles)
     for name, values in at.items():
         if name not in axes:
-            raise CognormError(f'There is no covariate "{name}". {suggestion(name, axes)}')
+            raise CognormError("no_covariate_to_show", name=name, hint=suggestion(name, axes))
         axes[name] = [values] if isinstance(values, str | int | float) else list(values)
     if not 0 < np.prod([float(len(values)) for values in axes.values()]) <= _MAX_ROWS:
-        raise CognormError(f"The grid needs 1 to {_MAX_ROWS:,} rows. Choose other values with at.")
+        raise CognormError("bad_grid_size", limit=_MAX_ROWS)
     return pl.DataFrame(list(product(*axes.values())), list(axes), orient="row", strict=False)
 
 
@@ -82,12 +131,12 @@ def _z(norms: NormRecord, name: str, raw: Any, grid: pl.DataFrame) -> pl.Series:
     for key in study.covariates:
         covariates[key], _ = read_covariate(DataTable(grid), study, key)
         if not np.isfinite(covariates[key]).all():
-            raise CognormError(f"Cannot make a grid at those values. {expectation(study, key)}")
+            raise CognormError("bad_grid_values", expected=expectation(study, key))
     try:
         score = np.full(grid.height or 1, float(raw))
     except (TypeError, ValueError):
         score = np.full(grid.height or 1, np.nan)
     scores = score_test(study, name, norms.tests[name], score, covariates)
     if not np.isfinite(score).all() or scores.has("invalid_score").any():
-        raise CognormError(f"{raw} is not a possible score. {expectation(study, name)}")
+        raise CognormError("bad_grid_score", value=raw, expected=expectation(study, name))
     return pl.Series(scores.z, nan_to_null=True)

@@ -4,13 +4,14 @@ import matplotlib
 import numpy as np
 import polars as pl
 import pytest
-from evidence.simulated import COVARIATES, OPEN, STUDY, fanning, people, subject
+from evidence.simulated import COVARIATES, OPEN, STUDY, fanning, fits_of, people
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from scipy import stats
 
 import cognorm
-from cognorm.publish.figures.catalogue import KINDS, each_figure, save_figures
+from cognorm.publish.figures.catalogue import each_figure, save_figures
 from cognorm.publish.figures.controls import blurred
+from cognorm.publish.figures.kinds import KINDS
 
 LABEL = r"Recall of a long list, at $5 a word or $\nonsense"
 CONTROLS = people(1200, sd=fanning)
@@ -116,7 +117,7 @@ def test_dots_do_not_depend_on_where_in_its_cell_anyone_is():
 def test_files_in_each_format_whatever_the_users_settings(tmp_path):
     study = {"covariates": COVARIATES, "tests": {"../a:b": OPEN | {"column": "memory"}}}
     with matplotlib.rc_context({"text.usetex": True}):
-        made = each_figure([subject(people(60), study, "linear")], ["sex"], None)
+        made = each_figure([fits_of(people(60), study, "linear")], ["sex"], None)
         save_figures(made, tmp_path / "out", ["png", "svg", "pdf"])
     files = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
     assert files["___a_b-sex.png"].startswith(b"\x89PNG")

@@ -1,74 +1,44 @@
-"""Every kind of figure by name, from Python and as files."""
+"""Drawing the figures that were asked for, and saving them as files."""
 
 import io
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from cognorm.base.errors import CognormError, OutputError, suggestion
-from cognorm.base.message import listing
 from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.base.parallel import with_progress
-from cognorm.evidence.findings import Findings, examine
+from cognorm.evidence.findings import examine
+from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.lookup import At
-from cognorm.evidence.subject import Subject, fittable
-from cognorm.publish.figures import checks, curves, derivations
+from cognorm.evidence.view import View
 from cognorm.publish.figures.canvas import Chart
-from cognorm.publish.figures.controls import coverage
+from cognorm.publish.figures.kinds import KINDS
 
 FORMATS = ("png", "svg", "pdf")
-Drawing = Callable[[Subject], Chart | None]
-"""None where a study lacks what the figure needs."""
-
-CURVES: dict[str, Drawing] = {
-    "centiles": curves.centiles,
-    "age": curves.by_age,
-    "education": curves.by_education,
-    "sex": curves.by_sex,
-    "sd": curves.spread,
-    "constant-score": curves.constant_score,
-}
-DERIVATIONS: dict[str, Drawing] = {
-    "z-stratum": derivations.z_in_stratum,
-    "z-regression": derivations.z_by_regression,
-    "percentile-normal": derivations.normal_percentile,
-    "percentile-observed": derivations.observed_percentile,
-}
-KINDS = (*CURVES, "worm", "flags", *DERIVATIONS, "coverage")
 
 
 def each_figure(
-    subjects: list[Subject], kinds: Collection[str] | None, at: At | None
+    tests: list[Fits], kinds: Collection[str] | None, at: At | None
 ) -> Iterator[tuple[str, Chart]]:
+    """Each figure with its name. One that describes the whole sample is drawn once."""
     wanted, drawn = [kinds] if isinstance(kinds, str) else list(kinds or KINDS), 0
     for kind in wanted:
         if kind not in KINDS:
-            raise CognormError(f'There is no figure "{kind}". {suggestion(kind, KINDS)}')
-    subjects = fittable(subjects)
-    for subject in with_progress(subjects, len(subjects), "Drawing"):
-        subject.show(at or {})
-        drawings = _drawings(subject) | {"coverage": coverage}
+            raise CognormError("no_such_figure", name=kind, hint=suggestion(kind, KINDS))
+    tests = fittable(tests)
+    for fits in with_progress(tests, len(tests), "Drawing"):
+        view, findings = View.of(fits, at or {}), cache(partial(examine, fits))
         for kind in dict.fromkeys(wanted):
-            if (kind != "coverage" or subject is subjects[0]) and (
-                chart := drawings[kind](subject)
-            ):
+            once = KINDS[kind].section == "sample"
+            if once and fits is not tests[0]:
+                continue
+            if chart := KINDS[kind].draw(view, findings):
                 drawn += 1
-                yield kind if kind == "coverage" else f"{subject.name}-{kind}", chart
+                yield kind if once else f"{fits.sample.name}-{kind}", chart
     if not drawn:
-        raise CognormError(
-            f"This study lacks the covariates for {listing(wanted)}. Choose another kind."
-        )
-
-
-def _drawings(subject: Subject) -> dict[str, Drawing]:
-    findings: Callable[[], Findings] = cache(lambda: examine(subject))
-    return {
-        **CURVES,
-        **DERIVATIONS,
-        "worm": lambda _: checks.worm(subject, findings()),
-        "flags": lambda _: checks.flag_rates(findings(), list(findings().held)),
-    }
+        raise CognormError("figures_need_covariates", kinds=wanted)
 
 
 def save_figures(
@@ -80,9 +50,7 @@ def save_figures(
     """Write each figure in each format, and their captions; all of them, or none."""
     for extension in formats:
         if extension not in FORMATS:
-            raise OutputError(
-                f'Cannot write "{extension}" figures. Choose from {listing(FORMATS)}.'
-            )
+            raise OutputError("bad_figure_format", format=extension, formats=FORMATS)
     folder = Path(folder)
     captions: dict[str, str] = {}
     with ExitStack() as drafts:
@@ -113,7 +81,7 @@ def _folder(path: Path) -> Iterator[None]:
     try:
         path.mkdir(exist_ok=True)
     except OSError as error:
-        raise OutputError(f"Cannot use {path}: {error.strerror}. Name another folder.") from None
+        raise OutputError("bad_figure_folder", path=path, reason=error.strerror) from None
     try:
         yield
     finally:

@@ -11,7 +11,7 @@ from scipy import special
 from cognorm.base.arrays import effective_count, quantiles
 from cognorm.evidence.calibration import Rates
 from cognorm.evidence.findings import Findings
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.view import View
 from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.publish.figures.canvas import (
     BLUE,
@@ -29,26 +29,27 @@ from cognorm.publish.figures.canvas import (
     style,
     wrapped,
 )
+from cognorm.publish.tables.cuts import at_cut, percent_flagged
 
 _MARKS = {0: ("o", INK, "Within"), 1: ("^", RED, "Too many"), -1: ("v", BLUE, "Too few")}
 
 
-def own_and_linear(findings: Findings) -> list[str]:
+def chosen_and_linear(findings: Findings) -> list[str]:
     """The method to publish, and the one that readers will ask about."""
     return [m for m in dict.fromkeys([findings.method, "linear"]) if m in findings.held]
 
 
 @style()
-def worm(subject: Subject, findings: Findings) -> Chart | None:
+def worm(view: View, findings: Findings) -> Chart | None:
     """A QQ plot with the diagonal laid flat (van Buuren and Fredriks 2001)."""
-    if not (methods := own_and_linear(findings)):
+    if not (methods := chosen_and_linear(findings)):
         return None
     caption = (
         "Worm plot of held-out controls, with ties broken at random. Good norms keep mostly to the "
         "band; a line below it on the left makes poor scores look rarer than they are."
     )
     chart, axes = panel("Expected z", "Observed − expected z", caption)
-    n = effective_count(subject.weights)
+    n = effective_count(view.sample.weights)
     z = np.linspace(-1, 1, 41) * np.clip(-special.ndtri(min(3 / n, 0.5)), 1, 3)
     share, density = special.ndtr(z), np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
     margin = TWO_SIDED_95 * np.sqrt(share * (1 - share) / n) / density
@@ -58,7 +59,7 @@ def worm(subject: Subject, findings: Findings) -> Chart | None:
     for method, line in zip(methods, LINES, strict=False):
         residual = findings.held[method].residual
         known = np.isfinite(residual)
-        gap = quantiles(residual[known], share, subject.weights[known]) - z
+        gap = quantiles(residual[known], share, view.sample.weights[known]) - z
         axes.plot(z, gap, label=method, **line)
         reach = max(reach, 1.05 * np.abs(gap).max())
     axes.set_ylim(-reach, reach)
@@ -66,8 +67,16 @@ def worm(subject: Subject, findings: Findings) -> Chart | None:
     return chart
 
 
+def all_flag_rates(view: View, findings: Findings) -> Chart | None:
+    return _flag_rates(findings, list(findings.held))
+
+
+def main_flag_rates(view: View, findings: Findings) -> Chart | None:
+    return _flag_rates(findings, chosen_and_linear(findings))
+
+
 @style()
-def flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
+def _flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
     """A panel for each method, and in it a row for each group."""
     if not methods:
         return None
@@ -76,19 +85,19 @@ def flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
     width, height = COLUMN if len(methods) <= 2 else PAGE, max(HEIGHT, 1 + 0.15 * len(groups))
     chart = Chart((width, height))
     chart.caption = (
-        f"Held-out controls flagged {cut.at}, by group. The line is the intended {cut.share:.0%}, "
-        "and grey is the range that chance and tied scores allow."
+        f"Held-out controls flagged {at_cut(cut)}, by group. The line is the intended "
+        f"{percent_flagged(cut)}%, and grey is the range that chance and tied scores allow."
     )
     chart.margins(0.14 + 0.064 * max(map(len, groups)), 0.42, 0.46 + 0.11 * (len(methods) > 2))
     rates = [findings.rates[method][cut] for method in methods]
-    most = np.nanmax([(rate.share, rate.high) for own in rates for rate in own.values()])
+    most = np.nanmax([(rate.share, rate.high) for by_group in rates for rate in by_group.values()])
     panels = chart.subplots(1, len(methods), squeeze=False, gridspec_kw={"wspace": 0.16})[0]
-    for axes, method, own in zip(panels, methods, rates, strict=True):
-        _draw_rates(axes, own, cut.share)
+    for axes, method, by_group in zip(panels, methods, rates, strict=True):
+        _draw_rates(axes, by_group, cut.share)
         axes.set_title(method.replace("-", "-\n") if len(methods) > 2 else method, y=1, pad=3)
         axes.set(xlim=(-6 * most, 108 * most), ylim=(len(groups) - 0.4, -0.6), yticks=[])
     panels[0].set_yticks(range(len(groups)), groups, size=7)
-    chart.supxlabel(f"Healthy people flagged {cut.at} (%)", y=0.05 / height, size=8)
+    chart.supxlabel(f"Healthy people flagged {at_cut(cut)} (%)", y=0.05 / height, size=8)
     marks = [
         panels[0].plot([], [], shape, color=colour, markersize=4.5, label=label)[0]
         for shape, colour, label in _MARKS.values()
@@ -105,7 +114,9 @@ def _draw_rates(axes: Axes, rates: Rates, intended: float) -> None:
     axes.hlines(rows, low, high, color=PALE, linewidth=8)
     axes.axvline(100 * intended, color=GREY, linewidth=0.7)
     for side, (shape, colour, _) in _MARKS.items():
-        own = sides == side
-        axes.plot(share[own], rows[own], shape, color=colour, markersize=5.5 if side else 3.2)
+        on_side = sides == side
+        axes.plot(
+            share[on_side], rows[on_side], shape, color=colour, markersize=5.5 if side else 3.2
+        )
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     axes.tick_params(left=False)

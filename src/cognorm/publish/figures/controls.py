@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cognorm.base.arrays import Array, round_step
 from cognorm.evidence.groups import title, with_unit
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.view import View
 from cognorm.methods.resolution import resolution
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.publish.figures.canvas import GREY, INK, ORANGE, Chart, legend, panel, style, wrapped
@@ -37,17 +37,18 @@ def blurred(x: Array, y: Array, y_step: float) -> tuple[Array, Array]:
     counts = np.histogram2d(x, y, edges)[0].astype(int)
     cells = np.unravel_index(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape)
     rng = np.random.default_rng(0)
-    across, up = (rng.uniform(own[i], own[i + 1]) for own, i in zip(edges, cells, strict=True))
+    across, up = (rng.uniform(axis[i], axis[i + 1]) for axis, i in zip(edges, cells, strict=True))
     return across, up
 
 
-def score_panel(subject: Subject, covariate: str, caption: str) -> tuple[Chart, Axes]:
+def score_panel(view: View, covariate: str, caption: str) -> tuple[Chart, Axes]:
     """The score against a numeric covariate, with the controls behind."""
-    labels = (with_unit(subject.controls, name) for name in (covariate, subject.name))
-    chart, axes = panel(next(labels), next(labels), f"{caption} {DOTS}")
-    size = subject.score.size
+    sample = view.sample
+    x_label, y_label = (with_unit(sample.controls, name) for name in (covariate, sample.name))
+    chart, axes = panel(x_label, y_label, f"{caption} {DOTS}")
+    size = sample.score.size
     axes.plot(
-        *blurred(subject.covariates[covariate], subject.score, subject.step),
+        *blurred(sample.covariates[covariate], sample.score, sample.step),
         ".",
         color=GREY,
         markersize=3.6 if size < 1000 else 2.2,
@@ -56,21 +57,22 @@ def score_panel(subject: Subject, covariate: str, caption: str) -> tuple[Chart, 
         rasterized=True,
     )
     axes.margins(0.015, 0.03)
-    if subject.step % 1 == 0:
+    if sample.step % 1 == 0:
         axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True))
     return chart, axes
 
 
 @style()
-def coverage(subject: Subject) -> Chart | None:
+def coverage(view: View) -> Chart | None:
     """Where the study's controls are thin."""
-    if not subject.numeric:
+    sample = view.sample
+    if not sample.numeric:
         return None
-    controls, across = subject.cohort, subject.numeric[0]
+    controls, across = sample.cohort, sample.numeric[0]
     others = [name for name in controls.covariates if name != across]
     up = min(others, key=lambda name: name != EDUCATION, default=None)
     x, y = controls.covariates[across], controls.covariates[up] if up else np.zeros(len(controls))
-    levels = subject.levels(up) if up else ["All"]
+    levels = sample.levels(up) if up else ["All"]
     x_edges, y_edges = _round_edges(x), np.arange(len(levels) + 1) if levels else _round_edges(y)
     counts = np.histogram2d(x, y, [x_edges, y_edges])[0].T.astype(int)
     by = " and ".join(controls.study.label(name) for name in (across, up) if name)

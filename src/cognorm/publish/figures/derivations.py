@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from cognorm.base.arrays import Array, decimals_for, mean_and_sd, quantiles
+from cognorm.base.message import Message
 from cognorm.evidence.groups import person_in_words, with_unit
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.view import View
 from cognorm.pipeline.batch import score_test
 from cognorm.publish.documents.table import number
 from cognorm.publish.figures.canvas import (
@@ -40,77 +41,80 @@ class _Stratum(NamedTuple):
     percentile: float
 
 
-def _fullest_stratum(subject: Subject) -> _Stratum | None:
-    fitted, sign = subject.attempt("stratified"), subject.test.sign
-    if isinstance(fitted, str) or not (strata := fitted.distribution.strata):
+def _fullest_stratum(view: View) -> _Stratum | None:
+    sample = view.sample
+    fitted, sign = view.fits.attempt("stratified"), sample.test.sign
+    if isinstance(fitted, Message) or not (strata := fitted.distribution.strata):
         return None
     fullest = int(np.argmax(strata.counts))
-    inside = (strata.index(subject.covariates) == fullest) & strata.covers(subject.covariates)
-    members = subject.controls.take(np.broadcast_to(inside, subject.score.shape))
-    scores, weights = members.scores[subject.name], members.weights
+    inside = (strata.index(sample.covariates) == fullest) & strata.covers(sample.covariates)
+    members = sample.controls.take(np.broadcast_to(inside, sample.score.shape))
+    scores, weights = members.scores[sample.name], members.weights
     mean, sd = mean_and_sd(scores, weights)
     example = sign * quantiles(sign * scores, [_EXAMPLE_CENTILE], weights)
-    example = _round_score(subject, example, sd)
+    example = _round_score(view, example, sd)
     member = members.take(np.arange(1)).covariates
-    result = score_test(subject.study, subject.name, fitted, example, member)
+    result = score_test(sample.study, sample.name, fitted, example, member)
     figures = (example.item(), result.z.item(), result.percentile.item())
-    return _Stratum(strata.names(subject.study)[fullest], scores, weights, mean, sd, *figures)
+    return _Stratum(strata.names(sample.study)[fullest], scores, weights, mean, sd, *figures)
 
 
 @style()
-def z_in_stratum(subject: Subject) -> Chart | None:
-    if not (stratum := _fullest_stratum(subject)):
+def z_in_stratum(view: View) -> Chart | None:
+    if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
         f"A z in a stratum ({stratum.name}; n = {stratum.scores.size:,}): the distance of a score "
         "from the stratum's mean, in its SDs."
     )
-    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
-    top = 1.12 * _bars(axes, subject, stratum, [("", PALE, np.isfinite(stratum.scores))])
+    chart, axes = panel(with_unit(view.sample.controls, view.sample.name), "Controls (%)", caption)
+    top = 1.12 * _bars(axes, view, stratum, [("", PALE, np.isfinite(stratum.scores))])
     axes.vlines(stratum.mean, 0, top, color=BLUE, linestyle="--", label="Stratum's mean")
     axes.vlines(stratum.example, 0, top, color=RED, label="Example score")
     _arrow(axes, (stratum.mean, top), (stratum.example, top))
-    _working(axes, _z_formula(subject, stratum.example, stratum.mean, stratum.sd, stratum.z))
+    _working(axes, _z_formula(view, stratum.example, stratum.mean, stratum.sd, stratum.z))
     return chart
 
 
 @style()
-def z_by_regression(subject: Subject) -> Chart | None:
-    fitted = subject.attempt("linear")
-    if isinstance(fitted, str) or not subject.numeric:
+def z_by_regression(view: View) -> Chart | None:
+    sample = view.sample
+    fitted = view.fits.attempt("linear")
+    if isinstance(fitted, Message) or not sample.numeric:
         return None
-    across, sign, distribution = subject.numeric[0], subject.test.sign, fitted.distribution
-    person, x = subject.persons(), np.array(fitted.support.ranges[across])
+    across, sign, distribution = sample.numeric[0], sample.test.sign, fitted.distribution
+    person, x = view.persons(), np.array(fitted.support.ranges[across])
     expected = sign * distribution.expected(person).item()
-    sd = float(distribution.sd(person, subject.test.oriented_range))
-    example = _round_score(subject, np.array([expected - 1.5 * sign * sd]), sd)
-    z = score_test(subject.study, subject.name, fitted, example, person).z.item()
+    sd = float(distribution.sd(person, sample.test.oriented_range))
+    example = _round_score(view, np.array([expected - 1.5 * sign * sd]), sd)
+    z = score_test(sample.study, sample.name, fitted, example, person).z.item()
     caption = (
-        f"A z by regression ({person_in_words(subject.study, subject.typical)}): the distance of a "
+        f"A z by regression ({person_in_words(sample.study, view.typical)}): the distance of a "
         "score from the expected one, in residual SDs."
     )
-    chart, axes = score_panel(subject, across, caption)
-    line = sign * distribution.expected(subject.persons(**{across: x}))
+    chart, axes = score_panel(view, across, caption)
+    line = sign * distribution.expected(view.persons(**{across: x}))
     axes.plot(x, line, color=BLUE, linestyle="--", label="Expected score")
     axes.plot(person[across], example, "o", color=RED, markersize=4.5, label="Example score")
-    _arrow(axes, (subject.typical[across], expected), (subject.typical[across], example.item()))
-    _working(axes, _z_formula(subject, example.item(), expected, sd, z))
+    _arrow(axes, (view.typical[across], expected), (view.typical[across], example.item()))
+    _working(axes, _z_formula(view, example.item(), expected, sd, z))
     return chart
 
 
 @style()
-def normal_percentile(subject: Subject) -> Chart | None:
-    if not (stratum := _fullest_stratum(subject)):
+def normal_percentile(view: View) -> Chart | None:
+    sample = view.sample
+    if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
         f"A percentile if scores are normal ({stratum.name}): the area of the curve that is worse "
         f"than the example score of {number(stratum.example)}."
     )
-    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
-    _bars(axes, subject, stratum, [("Controls", PALE, np.isfinite(stratum.scores))])
+    chart, axes = panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
+    _bars(axes, view, stratum, [("Controls", PALE, np.isfinite(stratum.scores))])
     z = np.union1d(np.linspace(-3.5, 3.5, 141), stratum.z)
-    x = stratum.mean + subject.test.sign * stratum.sd * z
-    width = np.diff(_edges(subject, stratum))[0]
+    x = stratum.mean + sample.test.sign * stratum.sd * z
+    width = np.diff(_edges(view, stratum))[0]
     height = 100 * width / stratum.sd * np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
     axes.plot(x, height, color=BLUE, label="Normal curve")
     axes.fill_between(x, height, where=z <= stratum.z, color=RED, alpha=0.7, lw=0, label="Worse")
@@ -119,17 +123,18 @@ def normal_percentile(subject: Subject) -> Chart | None:
 
 
 @style()
-def observed_percentile(subject: Subject) -> Chart | None:
-    if not (stratum := _fullest_stratum(subject)):
+def observed_percentile(view: View) -> Chart | None:
+    sample = view.sample
+    if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
         f"A percentile from the observed scores ({stratum.name}): the controls who do worse than "
         f"the example score of {number(stratum.example)}, plus half of those who tie."
     )
-    chart, axes = panel(with_unit(subject.controls, subject.name), "Controls (%)", caption)
-    side = np.sign(np.round(subject.test.sign * (stratum.scores - stratum.example), 9))
+    chart, axes = panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
+    side = np.sign(np.round(sample.test.sign * (stratum.scores - stratum.example), 9))
     parts = [("Worse", RED, side < 0), ("Tied", ORANGE, side == 0), ("Better", PALE, side > 0)]
-    _bars(axes, subject, stratum, parts)
+    _bars(axes, view, stratum, parts)
     n = stratum.scores.size
     worse, tied = (n * np.average(part[2], weights=stratum.weights) for part in parts[:2])
     percentile = 100 * (worse + tied / 2) / n
@@ -137,15 +142,13 @@ def observed_percentile(subject: Subject) -> Chart | None:
     return chart
 
 
-def _edges(subject: Subject, stratum: _Stratum) -> Array:
-    return cell_edges(stratum.scores, subject.step, 24)
+def _edges(view: View, stratum: _Stratum) -> Array:
+    return cell_edges(stratum.scores, view.sample.step, 24)
 
 
-def _bars(
-    axes: Axes, subject: Subject, stratum: _Stratum, parts: list[tuple[str, str, Array]]
-) -> float:
+def _bars(axes: Axes, view: View, stratum: _Stratum, parts: list[tuple[str, str, Array]]) -> float:
     """A stacked histogram of the stratum. Returns its height."""
-    edges = _edges(subject, stratum)
+    edges = _edges(view, stratum)
     base, shares = np.zeros(edges.size - 1), 100 * stratum.weights / stratum.weights.sum()
     for label, colour, inside in parts:
         top = base + np.histogram(stratum.scores, edges, weights=shares * inside)[0]
@@ -155,16 +158,19 @@ def _bars(
     return float(base.max())
 
 
-def _z_formula(subject: Subject, score: float, expected: float, sd: float, z: float) -> str:
+def _z_formula(view: View, score: float, expected: float, sd: float, z: float) -> str:
     digits = decimals_for(sd / 10)
-    first, second = [number(score), number(expected, digits)][:: subject.test.sign]
+    first, second = number(score), number(expected, digits)
+    if view.sample.test.sign < 0:
+        first, second = second, first
     return f"z = ({first} − {second}) / {number(sd, digits)} = {z:z.2f}"
 
 
-def _round_score(subject: Subject, score: Array, sd: float) -> Array:
-    if subject.step > sd / 100:
-        return subject.possible(score)
-    return np.clip(np.round(score, decimals_for(sd / 10) - 1), *subject.test.range)
+def _round_score(view: View, score: Array, sd: float) -> Array:
+    sample = view.sample
+    if sample.step > sd / 100:
+        return sample.possible(score)
+    return np.clip(np.round(score, decimals_for(sd / 10) - 1), *sample.test.range)
 
 
 def _arrow(axes: Axes, start: tuple[float, float], end: tuple[float, float]) -> None:

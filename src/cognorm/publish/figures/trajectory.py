@@ -10,18 +10,16 @@ from matplotlib.ticker import MaxNLocator
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
-from cognorm.base.message import plural
 from cognorm.data.redcap import RECORD
 from cognorm.evidence.groups import title
+from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import Scores
 from cognorm.pipeline.change import change_scores, timeline_of
 from cognorm.pipeline.patients import Patients
-from cognorm.pipeline.scoring import FLAG_AT, score_all
+from cognorm.pipeline.scoring import score_all
 from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style, wrapped
 
-SIGNIFICANT = 1.645
-"""A change z this far from 0 has a 5% chance, in each direction, in a stable person."""
 _UNTESTED = 2
 _MARKS: dict[int, dict[str, Any]] = {
     0: {"marker": "o", "color": INK, "ms": 3.5, "label": "z with 95% interval"},
@@ -48,34 +46,32 @@ def trajectory(
 
     Change is judged against the first visit, as in `Norms.change`. The figure does not show the id.
     """
-    changes, own = change_scores(norms, visits, index), _visits_of(visits, person)
+    changes, history = change_scores(norms, visits, index), _visits_of(visits, person)
     scores = {
         name: result
         for name, result in score_all(norms, visits.readings).items()
-        if np.isfinite(result.z[own.rows]).any()
+        if np.isfinite(result.z[history.rows]).any()
     }
     if not scores:
-        raise DataError(
-            "None of this person's visits has a z. Score them to see each one's status."
-        )
+        raise DataError("trajectory_without_z")
     rows = math.ceil(len(scores) / _MAX_COLUMNS)
     columns = math.ceil(len(scores) / rows)
     chart = Chart((min(PAGE, 2.6 + 1.8 * columns), 1 + 1.6 * rows), layout="constrained")
     chart.caption = (
         f"z at each visit, with its 95% interval. A triangle marks a change since the first visit "
         f"that under 5% of stable people show in that direction; a hollow circle, a visit "
-        f"whose change the norms cannot judge. Grey is z within ±{FLAG_AT:g}."
+        f"whose change the norms cannot judge. Grey is z within ±{-LOW_SCORE.z:g}."
     )
     panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (name, result) in zip(panels, scores.items(), strict=False):
-        _draw(axes, own, result, changes.get(name))
+        _draw(axes, history, result, changes.get(name))
         axes.set_title(wrapped(title(norms.study, name), 24, 2))
     for spare in range(len(scores), panels.size):
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)
-    whole = not np.any(own.times % 1)
+    whole = not np.any(history.times % 1)
     panels[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
-    chart.supxlabel(own.label, size=8)
+    chart.supxlabel(history.label, size=8)
     chart.supylabel("z (negative is worse)", size=8)
     chart.legend(
         *panels[0].get_legend_handles_labels(),
@@ -95,15 +91,12 @@ def _visits_of(visits: Patients, person: object) -> _Visits:
             timeline.person[(ids == str(person).strip()).fill_null(False).to_numpy()]
         )
         if not people.size:
-            raise DataError(f'{table.name} has no "{person}" in column "{column}". Check the id.')
+            raise DataError("trajectory_id_absent", table=table.name, column=column, value=person)
     if people.size != 1:
-        raise DataError(
-            f"A trajectory shows one person, and {table.name} has {plural(people.size, 'id')}. "
-            "Name one of them."
-        )
+        raise DataError("trajectory_needs_one_id", table=table.name, count=people.size)
     rows = np.flatnonzero(timeline.person == people[0])
     rows = rows[np.argsort(timeline.place[rows])]
-    scored = np.any([np.isfinite(own[rows]) for own in visits.readings.scores.values()], axis=0)
+    scored = np.any([np.isfinite(score[rows]) for score in visits.readings.scores.values()], axis=0)
     rows = rows[scored]
     years = timeline.years_since(rows[:1])[rows] if rows.size else rows
     if rows.size and np.isfinite(years).all() and np.all(np.diff(years) > 0):
@@ -115,12 +108,13 @@ def _draw(axes: Axes, visits: _Visits, scores: Scores, change: Scores | None) ->
     known = np.isfinite(scores.z[visits.rows])
     rows, times = visits.rows[known], visits.times[known]
     moved = change.z[rows] if change else np.full(rows.size, np.nan)
-    side = np.where(np.isnan(moved), _UNTESTED, np.sign(moved) * (np.abs(moved) >= SIGNIFICANT))
+    significant = np.abs(moved) >= -FIFTH_PERCENTILE.z
+    side = np.select([np.isnan(moved), significant], [_UNTESTED, np.sign(moved)], 0)
     side[0] = 0
-    axes.axhspan(-FLAG_AT, FLAG_AT, color=PALE, alpha=0.6, linewidth=0)
+    axes.axhspan(LOW_SCORE.z, -LOW_SCORE.z, color=PALE, alpha=0.6, linewidth=0)
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.vlines(times, scores.z_low[rows], scores.z_high[rows], color=INK, linewidth=0.8)
     axes.plot(times, scores.z[rows], color=INK, linewidth=0.9)
-    for own, look in _MARKS.items():
-        axes.plot(times[side == own], scores.z[rows][side == own], linestyle="", **look)
+    for mark, look in _MARKS.items():
+        axes.plot(times[side == mark], scores.z[rows][side == mark], linestyle="", **look)
     axes.margins(0.08)

@@ -8,7 +8,7 @@ from scipy import special
 from cognorm.base.arrays import Array, decimals_for
 from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.view import View
 from cognorm.methods.regression import Regression
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.model.surface import Line
@@ -18,14 +18,14 @@ from cognorm.publish.paper.columns import cells_of, columns_from, person_columns
 from cognorm.publish.paper.cut_offs import table_covariates
 
 
-def coefficient_table(subject: Subject) -> Table:
-    sample = sample_for(subject.everyone, subject.name).sample
+def coefficient_table(view: View) -> Table:
+    sample = sample_for(view.sample.everyone, view.sample.name).sample
     regression = rounded_regression(Regression.of(sample), sample)
-    terms, centres = _terms(subject, regression, {})
+    terms, centres = _terms(view, regression, {})
     # The design's columns are centred; a paper's intercept is the value at zero.
     uncentre = np.eye(centres.size + 1)
     uncentre[0, 1:] = -centres
-    estimates = subject.test.sign * uncentre @ regression.coefficients
+    estimates = view.sample.test.sign * uncentre @ regression.coefficients
     inverse = np.pad(rounded_inverse(regression.design, sample), (1, 0))
     inverse[0, 0] = 1 / round(sample.n)
     errors = regression.sd * np.sqrt(np.diag(uncentre @ inverse @ uncentre.T))
@@ -40,24 +40,25 @@ def coefficient_table(subject: Subject) -> Table:
         Column("t", cells_of(t)),
         Column("p value", cells_of(p), decimals=4, is_p_value=True),
     ]
-    gap = "score - expected" if subject.test.sign > 0 else "expected - score"
+    gap = "score - expected" if view.sample.test.sign > 0 else "expected - score"
     note = (
         f"Expected = {estimates[0]:.6g}{_sum(estimates[1:], terms)}. "
         f"z = ({gap}) / {regression.sd:.6g}. Adjusted R² = {regression.adjusted_r2:.3f}; "
-        f"n = {sample.score.size:,}. B has its 95% interval.{_reading(subject, terms)}"
+        f"n = {sample.score.size:,}. B has its 95% interval.{_reading(view, terms)}"
     )
     note += " Figures are rounded within about SD / n, so that they give no control away."
     if np.ptp(sample.weights):
         note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
-    heading = f"{title(subject.study, subject.name)}: linear regression and scoring formula"
-    return Table(heading, columns, note, name=f"{subject.name} regression")
+    heading = f"{title(view.sample.study, view.sample.name)}: linear regression and scoring formula"
+    return Table(heading, columns, note, name=f"{view.sample.name} regression")
 
 
-def equivalent_tables(subject: Subject) -> list[Table]:
+def equivalent_tables(view: View) -> list[Table]:
     """The limits of each equivalent score, and the grid of corrections that leads to them."""
-    scores = equivalent_scores(sample_for(subject.everyone, subject.name).sample)
-    regression, label = scores.regression, title(subject.study, subject.name)
-    terms, centres = _terms(subject, regression, scores.shapes)
+    sample = view.sample
+    scores = equivalent_scores(sample_for(sample.everyone, sample.name).sample)
+    regression, label = scores.regression, title(sample.study, sample.name)
+    terms, centres = _terms(view, regression, scores.shapes)
     centred = [
         f"({term} {'-' if centre >= 0 else '+'} {abs(centre):.6g})"
         for term, centre in zip(terms, centres, strict=True)
@@ -68,7 +69,7 @@ def equivalent_tables(subject: Subject) -> list[Table]:
     values = [outer, scores.inner, outer, *others]
     worse = "below" if scores.sign > 0 else "above"
     note = (
-        f"{formula}{_reading(subject, terms)} An adjusted score at or {worse} a limit has that "
+        f"{formula}{_reading(view, terms)} An adjusted score at or {worse} a limit has that "
         "equivalent score (ES) or a lower one; better than the last, it has ES 4. With 95% "
         "confidence, at most 5% of healthy people are worse than the outer limit, and at least 5% "
         "than the inner."
@@ -78,30 +79,32 @@ def equivalent_tables(subject: Subject) -> list[Table]:
     decimals = decimals_for(regression.sd / 50) - 1
     limits = {name: [value] for name, value in zip(names, values, strict=True)}
     columns = columns_from(limits, decimals)
-    tables = [Table(f"{label}: equivalent scores", columns, note, name=f"{subject.name} ES")]
+    tables = [Table(f"{label}: equivalent scores", columns, note, name=f"{sample.name} ES")]
     if terms:
-        covariates, exact = table_covariates(subject)
-        covered = np.isfinite(subject.raw_at(None, covariates))
+        covariates, exact = table_covariates(view)
+        covered = np.isfinite(view.fits.raw_at(None, covariates))
         corrections = np.where(covered, scores.correction(covariates), np.nan)
-        columns = person_columns(subject.norms, covariates)
+        columns = person_columns(view.fits.norms, covariates)
         columns.append(Column("Add to the score", cells_of(corrections), decimals))
         heading = f"{label}: corrections for equivalent scores"
-        tables.append(Table(heading, columns, exact, name=f"{subject.name} ES grid"))
+        tables.append(Table(heading, columns, exact, name=f"{sample.name} ES grid"))
     return tables
 
 
 def _terms(
-    subject: Subject, regression: Regression, shapes: Mapping[str, str]
+    view: View, regression: Regression, shapes: Mapping[str, str]
 ) -> tuple[list[str], Array]:
     """The name of each column of the design, and the mean that was taken from it."""
     names, centres = [], []
     for factor in regression.design.factors:
-        label = subject.study.label(factor.of)
+        label = view.sample.study.label(factor.of)
         if isinstance(factor, Line):
             names.append(shapes.get(factor.of, "{}").format(label))
             centres.append(factor.origin)
         else:
-            names.append(f"[{label} is {subject.levels(factor.of)[int(np.argmax(factor.values))]}]")
+            names.append(
+                f"[{label} is {view.sample.levels(factor.of)[int(np.argmax(factor.values))]}]"
+            )
             centres.append(-min(factor.values))
     return names, np.array(centres)
 
@@ -111,13 +114,13 @@ def _sum(slopes: Array, terms: list[str]) -> str:
     return "".join(f" {'-' if b < 0 else '+'} {abs(b):.6g} × {term}" for b, term in pairs)
 
 
-def _reading(subject: Subject, terms: list[str]) -> str:
+def _reading(view: View, terms: list[str]) -> str:
     """What someone who uses a formula by hand must know."""
     text = " A bracket is 1 if true, else 0." if any(t.startswith("[") for t in terms) else ""
-    for name, covariate in subject.study.covariates.items():
+    for name, covariate in view.sample.study.covariates.items():
         if covariate.clamp:
             low, high = covariate.clamp
             ends = [f"{word} {end:g}" for word, end in (("at least", low), ("at most", high))]
             limits = " and ".join(end for end in ends if "inf" not in end)
-            text += f" Count {subject.study.label(name)} as {limits}."
+            text += f" Count {view.sample.study.label(name)} as {limits}."
     return text

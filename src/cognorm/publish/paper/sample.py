@@ -8,7 +8,7 @@ import numpy as np
 from cognorm.base.arrays import Array, decimals_for, publishable_mean_and_sd
 from cognorm.data.controls import Controls
 from cognorm.evidence.groups import Bands, bands_of, title
-from cognorm.evidence.subject import Subject
+from cognorm.evidence.sample import NormativeSample
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.pipeline.samples import MIN_PER_LEVEL
 from cognorm.publish.documents.table import Table
@@ -36,13 +36,13 @@ def sample_table(controls: Controls) -> Table:
     )
 
 
-def band_table(subject: Subject) -> Table:
-    rows, cells = _cells(subject.everyone, subject.controls)
+def band_table(sample: NormativeSample) -> Table:
+    rows, cells = _cells(sample.everyone, sample.controls)
     # Or one or two people's scores would follow from a total, less the other cells.
     alone = np.any([cell & (cell.sum() < MIN_PER_LEVEL) for cell in cells], axis=0)
     moments = np.array(
         [
-            publishable_mean_and_sd(subject.score[inside], subject.weights[inside])
+            publishable_mean_and_sd(sample.score[inside], sample.weights[inside])
             if inside.sum() >= MIN_CONTROLS
             else (np.nan, np.nan)
             for inside in (cell & ~alone for cell in cells)
@@ -52,11 +52,11 @@ def band_table(subject: Subject) -> Table:
     note = f"A cell of under {MIN_CONTROLS} controls has no mean or SD."
     note += " The others are rounded within SD / n, so that they give no control away."
     note += f" Those of under {MIN_PER_LEVEL} count in no total's either." if alone.any() else ""
-    note += " Means and SDs are weighted." if np.ptp(subject.weights) else ""
-    places = max(2, decimals_for(subject.score.std()))
-    heading = f"{title(subject.study, subject.name)}: raw scores by band"
+    note += " Means and SDs are weighted." if np.ptp(sample.weights) else ""
+    places = max(2, decimals_for(sample.score.std()))
+    heading = f"{title(sample.study, sample.name)}: raw scores by band"
     printed = columns_from(rows) + columns_from(columns, places)
-    return Table(heading, printed, note, name=f"{subject.name} bands")
+    return Table(heading, printed, note, name=f"{sample.name} bands")
 
 
 def _cells(

@@ -1,13 +1,16 @@
-"""`report`: from controls and a study to the finished file."""
+"""The report: a chapter for each test, after the parts that they share."""
 
-from cognorm.evidence.subject import Subject
+from cognorm.base.parallel import Workers, run_all
+from cognorm.evidence.fits import Fits, require_a_fit
+from cognorm.evidence.patients import PatientSample
+from cognorm.evidence.view import View
 from cognorm.model.provenance import Provenance
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.fitting import describe
 from cognorm.publish.documents.model import Block, Document, Gallery, Heading, Paragraph
 from cognorm.publish.overview import sample_line
 from cognorm.publish.report import overview
-from cognorm.publish.report.chapter import Chapter
+from cognorm.publish.report.chapter import Brief, Chapter, write_chapter
 from cognorm.publish.report.methods import methods_blocks
 from cognorm.publish.tables.comparison import HOW_TO_READ, METHOD_KEY, r2_table
 
@@ -18,9 +21,25 @@ _LIMITS = (
 )
 
 
-def _document(first: Subject, chapters: list[Chapter]) -> Document:
-    study, controls = first.study, first.cohort
-    opening = next(chapter for chapter in chapters if chapter.findings.name == first.name)
+def report_document(
+    tests: list[Fits],
+    conventional: list[Fits] | None,
+    patients: PatientSample | None,
+    folds: int | None,
+    workers: Workers,
+) -> Document:
+    """`conventional` has the same tests without the study's `robust` condition, if it has one."""
+    first = require_a_fit(tests)[0]
+    briefs = [
+        Brief(fits, conventional[index] if conventional else None, patients, folds, fits is first)
+        for index, fits in enumerate(tests)
+    ]
+    return _assemble(View(first), run_all(write_chapter, briefs, "Reporting", workers))
+
+
+def _assemble(first: View, chapters: list[Chapter]) -> Document:
+    study, controls = first.sample.study, first.sample.cohort
+    opening = next(chapter for chapter in chapters if chapter.findings.name == first.sample.name)
     anchors = [f"test-{number}" for number in range(1, len(chapters) + 1)]
     blocks: list[Block] = [
         *overview.summary_blocks(chapters, anchors),

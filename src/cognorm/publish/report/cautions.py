@@ -8,9 +8,9 @@ import numpy as np
 from cognorm.base.message import plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.findings import Findings
-from cognorm.evidence.subject import Subject
-from cognorm.evidence.verdict import faults
+from cognorm.evidence.view import View
 from cognorm.model.scorer import SPARSE_BELOW
+from cognorm.publish.tables.verdict import faults
 
 _MARKED_CEILING, _MARKED_FLOOR = 0.15, 0.02
 _FEW_VALUES = 10
@@ -25,16 +25,17 @@ class Caution(NamedTuple):
     text: str
 
 
-def cautions(subject: Subject, findings: Findings) -> list[Caution]:
-    if subject.refusal:
-        return [Caution("not fitted", subject.refusal)]
-    found = [*_of_fit(subject, findings), *_of_scale(subject), *_of_sample(subject)]
-    notes = filter(None, (*subject.fitted.notes, subject.test.caution))
-    return [*found, *_of_ageing(subject), *(Caution("note", str(note)) for note in notes)]
+def cautions(view: View, findings: Findings) -> list[Caution]:
+    fits = view.fits
+    if fits.refusal:
+        return [Caution("not fitted", str(fits.refusal))]
+    found = [*_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
+    notes = filter(None, (*fits.fitted.notes, view.sample.test.caution))
+    return [*found, *_of_ageing(view), *(Caution("note", str(note)) for note in notes)]
 
 
-def _of_fit(subject: Subject, findings: Findings) -> Iterator[Caution]:
-    method = subject.method
+def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:
+    method = view.fits.method
     if method not in findings.held:
         yield Caution("unchecked", f"These norms could not be checked: {findings.refusals[method]}")
         return
@@ -48,10 +49,11 @@ def _of_fit(subject: Subject, findings: Findings) -> Iterator[Caution]:
         )
 
 
-def _of_scale(subject: Subject) -> Iterator[Caution]:
-    oriented = subject.test.sign * subject.score
-    ends = subject.test.oriented_range
-    floor, ceiling = (np.average(oriented == end, weights=subject.weights) for end in ends)
+def _of_scale(view: View) -> Iterator[Caution]:
+    sample = view.sample
+    oriented = sample.test.sign * sample.score
+    ends = sample.test.oriented_range
+    floor, ceiling = (np.average(oriented == end, weights=sample.weights) for end in ends)
     if ceiling >= _MARKED_CEILING:
         yield Caution(
             "ceiling",
@@ -72,10 +74,11 @@ def _of_scale(subject: Subject) -> Iterator[Caution]:
         )
 
 
-def _of_sample(subject: Subject) -> Iterator[Caution]:
+def _of_sample(view: View) -> Iterator[Caution]:
+    sample = view.sample
     size, absent = (
-        subject.score.size,
-        int((~np.isfinite(subject.everyone.scores[subject.name])).sum()),
+        sample.score.size,
+        int((~np.isfinite(sample.everyone.scores[sample.name])).sum()),
     )
     if size < _SMALL_SAMPLE:
         yield Caution(
@@ -83,23 +86,23 @@ def _of_sample(subject: Subject) -> Iterator[Caution]:
             f"With {size} controls, the 5th percentile rests on about {max(size // 20, 1)} of "
             "them, and only a gross misfit would show. Read every z with its interval.",
         )
-    sparse = subject.scored(subject.score, subject.covariates).has("sparse").mean()
+    sparse = view.fits.scored(sample.score, sample.covariates).has("sparse").mean()
     if sparse >= _NOTABLE_SHARE:
         yield Caution(
             "thin",
             f"For {sparse:.0%} of the controls, the norms rest in effect on under {SPARSE_BELOW} "
             "comparable people, so intervals there are wide.",
         )
-    if absent >= _NOTABLE_SHARE * len(subject.everyone):
+    if absent >= _NOTABLE_SHARE * len(sample.everyone):
         yield Caution(
             "missing scores",
-            f"{plural(absent, 'control')} ({absent / len(subject.everyone):.0%}) have no score. If "
+            f"{plural(absent, 'control')} ({absent / len(sample.everyone):.0%}) have no score. If "
             "they would have done poorly, the norms are too strict.",
         )
 
 
-def _of_ageing(subject: Subject) -> Iterator[Caution]:
-    falls = [(track, fall) for track in tracks(subject) for fall in track.falls]
+def _of_ageing(view: View) -> Iterator[Caution]:
+    falls = [(track, fall) for track in tracks(view) for fall in track.falls]
     if falls:
         track, fall = max(falls, key=lambda pair: np.ptp(pair[0].z[pair[1]]))
         (young, old), (first, last) = track.age[fall][[0, -1]], track.z[fall][[0, -1]]

@@ -77,9 +77,13 @@ _CHOICES: dict[str, Callable[[object], str]] = {
 def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     fits = {c.findings.name: c.fitted for c in chapters if c.fitted}
     by_method = groupby(sorted(fits, key=lambda name: fits[name].method), lambda k: fits[k].method)
-    models = [_model(controls, {k: fits[k] for k in own}, len(chapters)) for _, own in by_method]
+    models = [
+        _model(controls, {k: fits[k] for k in group}, len(chapters)) for _, group in by_method
+    ]
     texts = [_sample(controls), *models, _checks(chapters)]
-    cited = [text for key, text in REFERENCES.items() if any(key in own for own in texts)]
+    cited = [
+        text for key, text in REFERENCES.items() if any(key in paragraph for paragraph in texts)
+    ]
     paragraphs = [Paragraph(_with_brackets(text)) for text in texts]
     return [*paragraphs, Heading("References", 2), Bullets(cited)]
 
@@ -106,7 +110,9 @@ def _sample(controls: Controls) -> str:
         text += "Each person contributed their earliest visit. "
     if study.weight:
         text += f"Controls were weighted by {study.weight}. "
-    if raked := [study.label(name) for name, own in study.covariates.items() if own.margins]:
+    if raked := [
+        study.label(name) for name, covariate in study.covariates.items() if covariate.margins
+    ]:
         text += f"Weights were raked to the population's distribution of {in_words(raked)}. "
     text += "".join(f"{note[:1].upper()}{note[1:]} " for note in map(str, controls.notes))
     return text + "Missing scores were left out test by test. A negative z always means worse."
@@ -155,7 +161,7 @@ def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
 
 def _checks(chapters: list[Chapter]) -> str:
     found = [chapter.findings for chapter in chapters]
-    methods = in_words(dict.fromkeys(method for own in found for method in own.held))
+    methods = in_words(dict.fromkeys(method for findings in found for method in findings.held))
     if not methods:
         return "The controls were too few for cross-validation."
     text = (
@@ -167,7 +173,7 @@ def _checks(chapters: list[Chapter]) -> str:
         "checked by worm plots (van Buuren and Fredriks, 2001). Adjusted R² is given as in "
         "Kornak et al., 2019."
     )
-    if any(own.patients for own in found):
+    if any(findings.patients for findings in found):
         text += (
             " Patients were scored by the full norms and compared with held-out controls, by "
             "sensitivity, specificity and the area under the ROC curve (DeLong et al., 1988)."

@@ -6,15 +6,16 @@ import polars as pl
 from cognorm.base.message import in_words, plural
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
-from cognorm.evidence.calibration import CUTS, Rate
+from cognorm.evidence.calibration import Rate
 from cognorm.evidence.comparison import ComparisonResults
 from cognorm.evidence.findings import R2_MODELS, Findings
 from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
-from cognorm.evidence.verdict import verdict
 from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
 from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table, columns_of, number
+from cognorm.publish.tables.cuts import at_cut, cut_name, percent_flagged
+from cognorm.publish.tables.verdict import verdict
 
 EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
 HOW_TO_READ = (
@@ -54,7 +55,9 @@ def save_comparison(comparison: ComparisonResults, path: PathArg) -> None:
         write_frames([comparison.rates], path)
     elif suffix == ".xlsx":
         verdicts = pl.DataFrame(
-            list(comparison.verdicts.items()), ["test", "verdict"], orient="row"
+            [(name, verdict(findings)) for name, findings in comparison.findings.items()],
+            ["test", "verdict"],
+            orient="row",
         )
         names = ("rates", "scores", "r2", "patients", "disagreements")
         frames = {"verdicts": verdicts} | {name: getattr(comparison, name) for name in names}
@@ -81,8 +84,8 @@ def comparison_blocks(findings: Findings) -> list[Block]:
 
 def r2_table(found: list[Findings]) -> Table:
     rows = [
-        [own.label, f"{own.n:,}", *(number(own.r2.get(key), 3) for key in R2_MODELS)]
-        for own in found
+        [findings.label, f"{findings.n:,}", *(number(findings.r2.get(key), 3) for key in R2_MODELS)]
+        for findings in found
     ]
     return Table.of_rows(
         "Adjusted R², as in Table 1 of Kornak et al. (2019)",
@@ -94,7 +97,7 @@ def r2_table(found: list[Findings]) -> Table:
 
 
 def marked(rate: Rate) -> str:
-    mark = ("", TOO_MANY, TOO_FEW)[rate.side]
+    mark = {1: TOO_MANY, 0: "", -1: TOO_FEW}[rate.side]
     return f"{mark} {number(100 * rate.share, 1)}".strip()
 
 
@@ -109,17 +112,17 @@ def _by_group(findings: Findings) -> Table:
         + [marked(findings.rates[method][cut][group]) for method in methods]
         for group, rate in findings.allowed[cut].items()
     ]
-    caption = f"Healthy people flagged {cut.at}, % (should be about {100 * cut.share:.0f})"
+    caption = f"Healthy people flagged {at_cut(cut)}, % (should be about {percent_flagged(cut)})"
     return Table.of_rows(caption, [["Group", "n", "Allowed", *methods], *rows])
 
 
 def _by_method(findings: Findings) -> Table:
-    header = ["Method", *(cut.words.replace("percentile", "pct.") for cut in CUTS)]
-    allowed = [allowed_range(findings.allowed[cut][EVERYONE]) for cut in CUTS]
+    header = ["Method", *(cut_name(cut).replace("percentile", "pct.") for cut in findings.allowed)]
+    allowed = [allowed_range(findings.allowed[cut][EVERYONE]) for cut in findings.allowed]
     rows = [
         [
             method,
-            *(marked(findings.rates[method][cut][EVERYONE]) for cut in CUTS),
+            *(marked(findings.rates[method][cut][EVERYONE]) for cut in findings.allowed),
             f"{findings.unscored(method):,}",
             f"{rank.crps:#.4g}".rstrip("."),
             f"{rank.excess:+z.1%}",
@@ -136,24 +139,26 @@ def _by_method(findings: Findings) -> Table:
 
 
 def _patients(findings: Findings, results: PatientResults) -> Table:
-    own = findings.method if findings.method in results.z else next(iter(results.z))
+    chosen = findings.method if findings.method in results.z else next(iter(results.z))
     rows = [
         [
             method,
             f"{found.scored:,}",
             f"{found.flagged:,}",
-            f"+{results.only(method, own)} / -{results.only(own, method)}" if method != own else "",
+            f"+{results.only(method, chosen)} / -{results.only(chosen, method)}"
+            if method != chosen
+            else "",
             f"{found.sensitivity:.1%}",
             f"{found.specificity:.1%}",
             f"{found.auc:.3f} ({number(found.auc_low, 2)}–{number(found.auc_high, 2)})",
         ]
         for method, found in results.detection.items()
     ]
-    header = ["Method", "Scored", "Flagged", f"Against {own}", "Sensitivity", "Specificity"]
+    header = ["Method", "Scored", "Flagged", f"Against {chosen}", "Sensitivity", "Specificity"]
     return Table.of_rows(
-        f"Patients flagged {findings.cut.at}",
+        f"Patients flagged {at_cut(findings.cut)}",
         [[*header, "AUC (95% CI)"], *rows],
-        f"{_disputes(results)} Against {own}: patients flagged in addition, and no longer. "
+        f"{_disputes(results)} Against {chosen}: patients flagged in addition, and no longer. "
         "A method can gain sensitivity by flagging healthy people too, and AUC by leaving in an "
         "age or education gap between patients and controls.",
     )

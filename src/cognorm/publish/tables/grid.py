@@ -7,18 +7,18 @@ import polars as pl
 
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
-from cognorm.pipeline.scoring import FLAG_AT
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import NOTHING, Table, number
 
 EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
-_NOTE = f"* z is {FLAG_AT:g} or more from 0. {NOTHING} the norms do not cover the person."
+_NOTE = f"* z is {-LOW_SCORE.z:g} or more from 0. {NOTHING} the norms do not cover the person."
 
 
 def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
     by_test = {test: [c for c in frame.columns if c.startswith(f"{test}: ")] for test in scores}
-    who = [c for c in frame.columns if not any(c in own for own in by_test.values())]
+    who = [c for c in frame.columns if not any(c in headings for headings in by_test.values())]
     tables = []
     for test, columns in by_test.items():
         header = [*who, *(column.removeprefix(f"{test}: ") for column in columns)]
@@ -42,4 +42,4 @@ def _value(value: Any) -> str:
 
 
 def _z(z: float | None) -> str:
-    return f"{'* ' if z is not None and abs(z) >= FLAG_AT else ''}{number(z, 2)}"
+    return f"{'* ' if z is not None and abs(z) >= -LOW_SCORE.z else ''}{number(z, 2)}"

@@ -5,6 +5,7 @@ import polars as pl
 from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence import lookup
+from cognorm.model.cuts import PRINTED_CUTS
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import Table, columns_of
@@ -46,8 +47,8 @@ def _about(norms: NormRecord) -> Table:
 def _lookup_table(norms: NormRecord, name: str, at: lookup.At) -> Table:
     test, fitted = norms.study.tests[name], norms.tests[name]
     headings = {
-        f"cut_{label}": f"z ≤ {label[1:]}" if label[0] == "z" else f"Percentile ≤ {label[1:]}"
-        for label in lookup.CUT_OFFS
+        f"cut_{cut.key}": f"Percentile ≤ {cut.percentile:g}" if cut.percentile else f"z ≤ {cut.z:g}"
+        for cut in PRINTED_CUTS
     }
     frame = lookup.lookup_table(norms, name, lookup.covariate_grid(norms, at))
     formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"

@@ -1,26 +1,17 @@
 """A test's findings in plain words."""
 
 from cognorm.base.message import in_words, plural
-from cognorm.evidence.findings import Findings, Miss
+from cognorm.evidence.findings import Findings, Miss, recommended
 from cognorm.evidence.groups import EVERYONE
+from cognorm.publish.tables.cuts import at_cut, percent_flagged
 
 _MAX_NAMED = 3
 
 
-def recommended(findings: Findings) -> list[str]:
-    """The methods with the fewest misses, and of those the ones that predict no worse."""
-    ranks = findings.ranks
-    usable = [method for method, rank in ranks.items() if rank.complete]
-    fewest = min((len(findings.misses(method)) for method in usable), default=0)
-    fair = [method for method in usable if len(findings.misses(method)) == fewest]
-    fair.sort(key=lambda method: ranks[method].excess)
-    return [method for method in fair if not ranks[method].clearly_worse] or fair[:1]
-
-
 def verdict(findings: Findings) -> str:
-    """Which method to use, then what is wrong with the study's own and with linear regression."""
+    """Which method to use, then what is wrong with the chosen one and with linear regression."""
     if not findings.ranks:
-        return f"No method could be checked: {next(iter(findings.refusals.values()))}"
+        return f"No method could be checked: {findings.first_refusal}"
     sentences = [_choice(findings)]
     if findings.allowed[findings.cut][EVERYONE].high > 2 * findings.cut.share:
         sentences.append("The ranges are wide here, so only a gross misfit would show.")
@@ -42,14 +33,14 @@ def _choice(findings: Findings) -> str:
     if findings.misses(first):
         return (
             "No method that scores nearly everyone keeps its flag rates within the range in every "
-            f"group; {in_words(best)} {'come' if best[1:] else 'comes'} closest."
+            f"group; {in_words(best)} {'come' if len(best) > 1 else 'comes'} closest."
         )
-    if best[1:]:
-        own = findings.method in best
+    if len(best) > 1:
+        includes_chosen = findings.method in best
         return (
             f"These data cannot tell {in_words(best)} apart: each flags about the right share of "
             "healthy people in every group, and none predicts their scores clearly better. "
-            + (f"Keep {findings.method}." if own else "Any of them is defensible.")
+            + (f"Keep {findings.method}." if includes_chosen else "Any of them is defensible.")
         )
     opening = f"Use {first}: it flags about the right share of healthy people in every group"
     if not rank.clearly_worse:
@@ -64,12 +55,15 @@ def faults(findings: Findings, method: str) -> str:
     cut = misses[0].cut
     clauses: list[str] = []
     for side, amount in ((1, "too many"), (-1, "too few")):
-        if own := [miss for miss in misses if miss.cut == cut and miss.rate.side == side]:
-            own.sort(key=lambda miss: -side * miss.rate.share)
-            more = [f"in {plural(rest, 'more group')}"] if (rest := len(own[_MAX_NAMED:])) else []
-            places = in_words([*map(_place, own[:_MAX_NAMED]), *more])
+        if on_side := [miss for miss in misses if miss.cut == cut and miss.rate.side == side]:
+            on_side.sort(key=lambda miss: -side * miss.rate.share)
+            more = (
+                [f"in {plural(rest, 'more group')}"] if (rest := len(on_side[_MAX_NAMED:])) else []
+            )
+            places = in_words([*map(_place, on_side[:_MAX_NAMED]), *more])
             clauses.append(f"{amount} {'' if clauses else 'healthy people '}{places}")
-    return f"flags {', and '.join(clauses)}; {cut.at}, about {cut.share:.0%} is right."
+    target = f"{at_cut(cut)}, about {percent_flagged(cut)}% is right"
+    return f"flags {', and '.join(clauses)}; {target}."
 
 
 def _place(miss: Miss) -> str:

@@ -1,0 +1,97 @@
+"""One test's fits by each method, made when first needed and then kept."""
+
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import FitError, notify
+from cognorm.base.message import Message
+from cognorm.data.read import Data
+from cognorm.evidence.sample import NormativeSample, read_samples
+from cognorm.model.fitted import FittedTest
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import place
+from cognorm.pipeline.batch import Scores, score_test
+from cognorm.pipeline.fitting import fit_test
+from cognorm.study.settings import StudyLike
+
+
+class Fits:
+    """`method` is the one to publish: `fitted`, `norms` and the scores follow it."""
+
+    def __init__(self, sample: NormativeSample, method: str | None = None) -> None:
+        self.sample, self.method = sample, sample.study.method_for(sample.name, method)
+        self._by_method: dict[str, FittedTest | Message] = {}
+
+    def attempt(self, method: str) -> FittedTest | Message:
+        """The fit to all the controls, or why the method refuses them."""
+        if method not in self._by_method:
+            try:
+                self._by_method[method] = fit_test(self.sample.everyone, self.sample.name, method)
+            except FitError as error:
+                self._by_method[method] = error.messages[0]
+        return self._by_method[method]
+
+    @property
+    def refusal(self) -> Message | None:
+        result = self.attempt(self.method)
+        return self._refused(result) if isinstance(result, Message) else None
+
+    @property
+    def fitted(self) -> FittedTest:
+        if isinstance(result := self.attempt(self.method), Message):
+            raise FitError(self._refused(result))
+        return result
+
+    def _refused(self, why: Message) -> Message:
+        return Message("method_refused_test", test=self.sample.name, method=self.method, reason=why)
+
+    @cached_property
+    def norms(self) -> NormRecord:
+        return self.norms_from(self.fitted)
+
+    def norms_from(self, fitted: FittedTest) -> NormRecord:
+        study = self.sample.study.replace(tests={self.sample.name: self.sample.test})
+        return NormRecord(study=study, tests={self.sample.name: fitted})
+
+    def along(self, covariate: str, count: int = 120) -> Array:
+        return np.linspace(*self.fitted.support.ranges[covariate], count)
+
+    def scored(self, raw: Array, covariates: Covariates) -> Scores:
+        return score_test(self.sample.study, self.sample.name, self.fitted, raw, covariates)
+
+    def raw_at(self, z: Any, covariates: Covariates) -> Array:
+        """The raw score at that z, or without one the expected score; NaN where no norms reach."""
+        placed, flags, _ = place(self.sample.study, self.fitted, covariates)
+        distribution = self.fitted.distribution
+        oriented = distribution.expected(placed) if z is None else distribution.score_at(z, placed)
+        raw = np.clip(oriented * self.sample.test.sign, *self.sample.test.range)
+        shape = np.broadcast_shapes(np.shape(raw), *(v.shape for v in covariates.values()))
+        return np.broadcast_to(np.where(flags["outside_norms"], np.nan, raw), shape)
+
+
+def read_fits(
+    data: Data, study: StudyLike, method: str | None = None, tests: Collection[str] | None = None
+) -> list[Fits]:
+    """For each of the study's tests, or those named. Nothing is fitted yet."""
+    return [Fits(sample, method) for sample in read_samples(data, study, tests)]
+
+
+def require_a_fit(tests: list[Fits]) -> list[Fits]:
+    """The tests that their method can fit, of which there must be one."""
+    refusals = [fits.refusal for fits in tests if fits.refusal]
+    if len(refusals) == len(tests):
+        raise FitError(*refusals)
+    return [fits for fits in tests if not fits.refusal]
+
+
+def fittable(tests: list[Fits]) -> list[Fits]:
+    """The same, with a notice for each test that is left out."""
+    fitted = require_a_fit(tests)
+    for fits in tests:
+        if fits.refusal:
+            notify("skipped_unfitted_test", reason=fits.refusal)
+    return fitted

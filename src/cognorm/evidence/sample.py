@@ -1,0 +1,105 @@
+"""The data of one test: the controls whom its norms rest on, and their scores."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import StudyError, suggestion
+from cognorm.base.markers import UNREADABLE
+from cognorm.data.controls import Controls, read_controls
+from cognorm.data.read import Data
+from cognorm.methods.resolution import resolution
+from cognorm.model.surface import pick
+from cognorm.pipeline.samples import usable
+from cognorm.study.measures import Test
+from cognorm.study.roles import AGE
+from cognorm.study.settings import Study, StudyLike
+
+
+@dataclass(frozen=True, eq=False)
+class NormativeSample:
+    name: str
+    """The test's."""
+    cohort: Controls
+    """The whole study's controls, without scores."""
+    everyone: Controls
+    """The controls at their visit for this test, including those whom its fit leaves out."""
+    controls: Controls
+    """Those whom the norms rest on."""
+
+    @classmethod
+    def of(cls, controls: Controls, name: str) -> "NormativeSample":
+        cohort = replace(controls, scores={}, sat_later={}, later={})
+        everyone = replace(controls.of_test(name), later={})
+        return cls(name, cohort, everyone, everyone.take(usable(controls, name)[0]))
+
+    @property
+    def study(self) -> Study:
+        return self.cohort.study
+
+    @property
+    def test(self) -> Test:
+        return self.study.tests[self.name]
+
+    @property
+    def score(self) -> Array:
+        return self.controls.scores[self.name]
+
+    @property
+    def covariates(self) -> Covariates:
+        return self.controls.covariates
+
+    @property
+    def weights(self) -> Array:
+        return self.controls.weights
+
+    @cached_property
+    def numeric(self) -> list[str]:
+        """The numeric covariates that vary, age first."""
+        names = [k for k, v in self.covariates.items() if not self.levels(k) and np.ptp(v) > 0]
+        return sorted(names, key=lambda name: name != AGE)
+
+    def levels(self, covariate: str) -> list[str]:
+        return list(self.study.covariates[covariate].levels or ())
+
+    def recoded(self, other: "NormativeSample", covariates: Mapping[str, Any]) -> dict[str, Any]:
+        """Covariates from another sample, with their levels numbered as in this one."""
+        recoded = dict(covariates)
+        for name, values in covariates.items():
+            if levels := self.levels(name):
+                index = [levels.index(k) if k in levels else UNREADABLE for k in other.levels(name)]
+                recoded[name] = pick(values, np.array(index, float))
+        return recoded
+
+    def possible(self, raw: Any) -> Array:
+        """The nearest score that someone could get."""
+        anchor, step = self.score.min(), self.step
+        return np.clip(anchor + step * np.round((raw - anchor) / step), *self.test.range)
+
+    @cached_property
+    def step(self) -> float:
+        return self.test.step or resolution(self.score, self.test.range)
+
+
+def rounded(value: float, among: Array) -> float:
+    """To about a twentieth of the range, so that it reads well and is nobody's own value."""
+    span = float(np.ptp(among))
+    digits = max(0, int(np.ceil(-np.log10(span / 20)))) if span and np.any(among % 1) else 0
+    return round(value, digits) if span else value
+
+
+def read_samples(
+    data: Data, study: StudyLike, tests: Collection[str] | None = None
+) -> list[NormativeSample]:
+    """The study's tests, or those named, from the same controls that `fit` would use."""
+    study = Study.load(study)
+    names = [tests] if isinstance(tests, str) else list(dict.fromkeys(tests or study.tests))
+    for name in names:
+        if name not in study.tests:
+            raise StudyError("no_test_to_analyse", name=name, hint=suggestion(name, study.tests))
+    controls = read_controls(data, study)
+    return [NormativeSample.of(controls, name) for name in names]

@@ -1,0 +1,47 @@
+"""One test's norms as figures and tables show them: for typical people, or for chosen ones."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from cognorm.base.arrays import Array, quantiles
+from cognorm.evidence.fits import Fits
+from cognorm.evidence.lookup import At, covariate_grid
+from cognorm.evidence.sample import NormativeSample, rounded
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    fits: Fits
+    asked: At = field(default_factory=dict)
+    """The covariates' values that the user chose, as they were typed."""
+    at: dict[str, Array] = field(default_factory=dict)
+    """The same, as numbers."""
+
+    @classmethod
+    def of(cls, fits: Fits, asked: At) -> "View":
+        grid = covariate_grid(fits.norms, asked, by_band=True)
+        return cls(fits, asked, {name: np.unique(grid[name]) for name in asked})
+
+    @property
+    def sample(self) -> NormativeSample:
+        return self.fits.sample
+
+    @cached_property
+    def typical(self) -> dict[str, float]:
+        """The user's one value of a covariate; else its median, or its commonest level."""
+        usual = {
+            name: float(np.bincount(values.astype(int), self.sample.weights).argmax())
+            if self.sample.levels(name)
+            else rounded(float(quantiles(values, 0.5, self.sample.weights)), values)
+            for name, values in self.sample.covariates.items()
+        }
+        return usual | {name: values.item() for name, values in self.at.items() if values.size == 1}
+
+    def persons(self, **varied: Any) -> dict[str, Array]:
+        """Typical people, but for the covariates given."""
+        values = self.typical | varied
+        arrays = np.broadcast_arrays(*(np.atleast_1d(v).astype(float) for v in values.values()))
+        return dict(zip(values, arrays, strict=True))

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+import openpyxl
+
+from cognorm.publish.documents.model import Document
+from cognorm.publish.documents.table import Column, Table
+
+SLOPES = Column("B", [1.234, None], decimals=1, interval=([0.5, None], [2.0, None]))
+DOCUMENT = Document("Title", blocks=[Table("", [Column("Term", ["<age>", "sex"]), SLOPES])])
+
+
+def test_an_interval_shares_a_cell_in_print():
+    assert DOCUMENT.as_text() == "Title\n\n  Term   B\n  <age>  1.2 (0.5 to 2.0)\n  sex    –"
+    assert "<td>&lt;age&gt;</td><td>1.2 (0.5 to 2.0)</td>" in DOCUMENT.as_html()
+
+
+def test_numbers_stay_unrounded_numbers_in_excel(tmp_path):
+    DOCUMENT.save(tmp_path / "t.xlsx")
+    page = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert list(page.values)[:2] == [("Term", "B", "B, from", "B, to"), ("<age>", 1.234, 0.5, 2)]
+    assert page["B2"].number_format == "0.0"
+
+
+def test_a_terminal_table_and_the_list_of_figures_need_no_heavy_library():
+    program = """
+import sys
+import cognorm.publish.figures.kinds
+from cognorm.publish.documents.model import Document, Table
+Document("Title", blocks=[Table.of_rows("", [["a"], ["1"]])]).as_text()
+print(sorted({"polars", "jinja2", "matplotlib", "numpy"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
