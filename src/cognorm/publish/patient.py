@@ -17,7 +17,8 @@ from cognorm.clinical.whole import LOW_CUT, compare_pair, read_as_whole
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITHOUT_Z
 from cognorm.publish import wording
-from cognorm.publish.summary import Summary
+from cognorm.publish.documents.model import Block, Document, Paragraph
+from cognorm.publish.documents.table import Table
 
 
 @dataclass(frozen=True)
@@ -96,14 +97,14 @@ class Patient:
                 grid.append([name, *cells, ", ".join(row.remarks)])
         used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
         facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms)]
-        blocks = [
-            ", ".join(f"{name} {value}" for name, value in self.details.items()),
-            [[row[i] for i in used] for row in grid],
-            "\n".join(self.findings),
-            "\n".join(f"[{mark}] {text}" for mark, text in self.notes),
-            "\n".join([*facts[:2], wording.DISCLAIMER]),
+        blocks: list[Block] = [
+            Paragraph(", ".join(f"{name} {value}" for name, value in self.details.items())),
+            Table.of_rows("", [[row[i] for i in used] for row in grid]),
+            Paragraph("\n".join(self.findings)),
+            Paragraph("\n".join(f"[{mark}] {text}" for mark, text in self.notes)),
+            Paragraph("\n".join([*facts[:2], wording.DISCLAIMER])),
         ]
-        return Summary(self.norms.title, blocks).as_text()
+        return Document(self.norms.title, blocks=blocks).as_text()
 
 
 def _row(heading: str, figures: Tree, cells: dict[str, str], mark: str) -> Row:
