@@ -17,7 +17,8 @@ from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
 from cognorm.publish import results, wording
-from cognorm.publish.summary import Summary
+from cognorm.publish.documents.model import Block, Document, Paragraph
+from cognorm.publish.documents.table import Table
 from cognorm.publish.text import written
 from cognorm.publish.wording import say
 
@@ -113,14 +114,14 @@ class Patient:
                 grid.append([name, *(row.cells.get(key, "") for key in _TERMINAL_HEADINGS)])
         used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
         facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms)]
-        blocks = [
-            ", ".join(f"{name} {value}" for name, value in self.details.items()),
-            [[row[i] for i in used] for row in grid],
-            "\n".join(self.findings),
-            "\n".join(f"[{mark}] {text}" for mark, text in self.notes),
-            "\n".join([*facts[:2], say("footer_disclaimer")]),
+        blocks: list[Block] = [
+            Paragraph(", ".join(f"{name} {value}" for name, value in self.details.items())),
+            Table.of_rows("", [[row[i] for i in used] for row in grid]),
+            Paragraph("\n".join(self.findings)),
+            Paragraph("\n".join(f"[{mark}] {text}" for mark, text in self.notes)),
+            Paragraph("\n".join([*facts[:2], say("footer_disclaimer")])),
         ]
-        return Summary(self.norms.title, blocks).as_text()
+        return Document(self.norms.title, blocks=blocks).as_text()
 
 
 def _cells(figures: Figures) -> dict[str, str]:

@@ -7,17 +7,18 @@ import polars as pl
 
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
-from cognorm.pipeline.scoring import FLAG_AT
-from cognorm.publish import document
-from cognorm.publish.document import Document, Table, number
+from cognorm.model.cuts import LOW_SCORE
+from cognorm.publish.documents import model
+from cognorm.publish.documents.model import Document
+from cognorm.publish.documents.table import NOTHING, Table, number
 
-EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
-_NOTE = f"* z is {FLAG_AT:g} or more from 0. {document.NOTHING} the norms do not cover the person."
+EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
+_NOTE = f"* z is {-LOW_SCORE.z:g} or more from 0. {NOTHING} the norms do not cover the person."
 
 
 def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
     by_test = {test: [c for c in frame.columns if c.startswith(f"{test}: ")] for test in scores}
-    who = [c for c in frame.columns if not any(c in own for own in by_test.values())]
+    who = [c for c in frame.columns if not any(c in headings for headings in by_test.values())]
     tables = []
     for test, columns in by_test.items():
         header = [*who, *(column.removeprefix(f"{test}: ") for column in columns)]
@@ -25,12 +26,12 @@ def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
             [*(_value(row[name]) for name in who), *(_z(row[name]) for name in columns)]
             for row in frame.iter_rows(named=True)
         ]
-        tables.append(Table(f"z for {test} = {scores[test]}", [header, *rows], _NOTE))
+        tables.append(Table.of_rows(f"z for {test} = {scores[test]}", [header, *rows], _NOTE))
     return Document("One score, different people", blocks=tables)
 
 
 def save_grid(frame: pl.DataFrame, scores: Mapping[str, Any], path: PathArg) -> None:
-    if check_output(path, EXTENSIONS).suffix.lower() in document.EXTENSIONS:
+    if check_output(path, EXTENSIONS).suffix.lower() in model.EXTENSIONS:
         grid_document(frame, scores).save(path)
     else:
         write_frames([frame.with_columns(pl.col(pl.Float64).round(4))], path)
@@ -41,4 +42,4 @@ def _value(value: Any) -> str:
 
 
 def _z(z: float | None) -> str:
-    return f"{'* ' if z is not None and abs(z) >= FLAG_AT else ''}{number(z, 2)}"
+    return f"{'* ' if z is not None and abs(z) >= -LOW_SCORE.z else ''}{number(z, 2)}"

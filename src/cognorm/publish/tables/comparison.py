@@ -4,26 +4,27 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.message import in_words, plural
-from cognorm.base.output import PathArg, check_output, replacing
-from cognorm.data.formats import excel
+from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
-from cognorm.evidence.calibration import CUTS, Rate
+from cognorm.evidence.calibration import Rate
 from cognorm.evidence.comparison import ComparisonResults
 from cognorm.evidence.findings import R2_MODELS, Findings
 from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
-from cognorm.evidence.verdict import verdict
-from cognorm.publish import document
-from cognorm.publish.document import Block, Bullets, Document, Heading, Paragraph, Table, number
+from cognorm.publish.documents import model
+from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
+from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table, columns_of, number
+from cognorm.publish.tables.cuts import at_cut, cut_name, percent_flagged
+from cognorm.publish.tables.verdict import verdict
 
-EXTENSIONS = (*document.EXTENSIONS, ".xlsx", ".csv")
+EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
 HOW_TO_READ = (
     "Each control was scored by norms fitted without them. All are healthy, so each flag is a "
     "false alarm, and the 5th percentile should flag about 5% of every group. "
-    f"{document.TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
-    f"called impaired. {document.TOO_FEW} marks fewer: impairment would be missed."
+    f"{TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
+    f"called impaired. {TOO_FEW} marks fewer: impairment would be missed."
 )
-METHOD_KEY = Table(
+METHOD_KEY = Table.of_rows(
     "The methods",
     [
         ["Method", "A score is set against"],
@@ -54,13 +55,18 @@ def save_comparison(comparison: ComparisonResults, path: PathArg) -> None:
         write_frames([comparison.rates], path)
     elif suffix == ".xlsx":
         verdicts = pl.DataFrame(
-            list(comparison.verdicts.items()), ["test", "verdict"], orient="row"
+            [(name, verdict(findings)) for name, findings in comparison.findings.items()],
+            ["test", "verdict"],
+            orient="row",
         )
         names = ("rates", "scores", "r2", "patients", "disagreements")
         frames = {"verdicts": verdicts} | {name: getattr(comparison, name) for name in names}
-        sheets = [excel.Sheet(k, frame, decimals=3) for k, frame in frames.items() if frame.height]
-        with replacing(path) as draft:
-            excel.write(sheets, draft)
+        tables = [
+            Table("", columns_of(frame, decimals=3), name=name)
+            for name, frame in frames.items()
+            if frame.height
+        ]
+        Document("", blocks=tables).save(path)
     else:
         comparison_document(comparison).save(path)
 
@@ -78,10 +84,10 @@ def comparison_blocks(findings: Findings) -> list[Block]:
 
 def r2_table(found: list[Findings]) -> Table:
     rows = [
-        [own.label, f"{own.n:,}", *(number(own.r2.get(key), 3) for key in R2_MODELS)]
-        for own in found
+        [findings.label, f"{findings.n:,}", *(number(findings.r2.get(key), 3) for key in R2_MODELS)]
+        for findings in found
     ]
-    return Table(
+    return Table.of_rows(
         "Adjusted R², as in Table 1 of Kornak et al. (2019)",
         [["Test", "n", *R2_MODELS.values()], *rows],
         "Linear and additive: the share of the scores' variance that a straight or a curved age "
@@ -91,7 +97,7 @@ def r2_table(found: list[Findings]) -> Table:
 
 
 def marked(rate: Rate) -> str:
-    mark = ("", document.TOO_MANY, document.TOO_FEW)[rate.side]
+    mark = {1: TOO_MANY, 0: "", -1: TOO_FEW}[rate.side]
     return f"{mark} {number(100 * rate.share, 1)}".strip()
 
 
@@ -106,17 +112,17 @@ def _by_group(findings: Findings) -> Table:
         + [marked(findings.rates[method][cut][group]) for method in methods]
         for group, rate in findings.allowed[cut].items()
     ]
-    caption = f"Healthy people flagged {cut.at}, % (should be about {100 * cut.share:.0f})"
-    return Table(caption, [["Group", "n", "Allowed", *methods], *rows])
+    caption = f"Healthy people flagged {at_cut(cut)}, % (should be about {percent_flagged(cut)})"
+    return Table.of_rows(caption, [["Group", "n", "Allowed", *methods], *rows])
 
 
 def _by_method(findings: Findings) -> Table:
-    header = ["Method", *(cut.words.replace("percentile", "pct.") for cut in CUTS)]
-    allowed = [allowed_range(findings.allowed[cut][EVERYONE]) for cut in CUTS]
+    header = ["Method", *(cut_name(cut).replace("percentile", "pct.") for cut in findings.allowed)]
+    allowed = [allowed_range(findings.allowed[cut][EVERYONE]) for cut in findings.allowed]
     rows = [
         [
             method,
-            *(marked(findings.rates[method][cut][EVERYONE]) for cut in CUTS),
+            *(marked(findings.rates[method][cut][EVERYONE]) for cut in findings.allowed),
             f"{findings.unscored(method):,}",
             f"{rank.crps:#.4g}".rstrip("."),
             f"{rank.excess:+z.1%}",
@@ -129,28 +135,30 @@ def _by_method(findings: Findings) -> Table:
     if not all(rank.complete for rank in findings.ranks.values()):
         note += " A method that gives some people no z is judged on the rest, with wider ranges."
     grid = [header, ["Allowed", *allowed, "", "", "", ""], *rows]
-    return Table("Everyone: % flagged at each cut-off, and prediction error", grid, note)
+    return Table.of_rows("Everyone: % flagged at each cut-off, and prediction error", grid, note)
 
 
 def _patients(findings: Findings, results: PatientResults) -> Table:
-    own = findings.method if findings.method in results.z else next(iter(results.z))
+    chosen = findings.method if findings.method in results.z else next(iter(results.z))
     rows = [
         [
             method,
             f"{found.scored:,}",
             f"{found.flagged:,}",
-            f"+{results.only(method, own)} / -{results.only(own, method)}" if method != own else "",
+            f"+{results.only(method, chosen)} / -{results.only(chosen, method)}"
+            if method != chosen
+            else "",
             f"{found.sensitivity:.1%}",
             f"{found.specificity:.1%}",
             f"{found.auc:.3f} ({number(found.auc_low, 2)}–{number(found.auc_high, 2)})",
         ]
         for method, found in results.detection.items()
     ]
-    header = ["Method", "Scored", "Flagged", f"Against {own}", "Sensitivity", "Specificity"]
-    return Table(
-        f"Patients flagged {findings.cut.at}",
+    header = ["Method", "Scored", "Flagged", f"Against {chosen}", "Sensitivity", "Specificity"]
+    return Table.of_rows(
+        f"Patients flagged {at_cut(findings.cut)}",
         [[*header, "AUC (95% CI)"], *rows],
-        f"{_disputes(results)} Against {own}: patients flagged in addition, and no longer. "
+        f"{_disputes(results)} Against {chosen}: patients flagged in addition, and no longer. "
         "A method can gain sensitivity by flagging healthy people too, and AUC by leaving in an "
         "age or education gap between patients and controls.",
     )
