@@ -97,7 +97,7 @@ def test_sheets_are_told_apart_or_asked_for(tmp_path):
     book = openpyxl.load_workbook(file)
     book.copy_worksheet(book["Controls"]).title = "Patients"
     book.save(file)
-    with pytest.raises(cognorm.DataError, match=r"Controls, Patients.*--sheet"):
+    with pytest.raises(cognorm.DataError, match=r"Controls, Patients.*sheet="):
         NORMS.score(file)
     assert NORMS.score(cognorm.Source(file, sheet="patients")).height == 80
 
@@ -144,7 +144,7 @@ def test_numbers_as_people_type_them(cells, numbers):
         ("a.csv", CLEAN.replace("town", "score").encode(), 'more than one column "score"'),
         ("a.csv", CLEAN.replace("0009,", "0009,1,").encode(), "row 11 has more cells"),
         ("a.csv", CLEAN.replace("0009,", '"0009,').encode(), "quotation mark"),
-        ("a.csv", CLEAN.replace("age", "alter").encode(), 'no column "age".*--column'),
+        ("a.csv", CLEAN.replace("age", "alter").encode(), 'no column "age".*columns='),
         ("a.csv", CLEAN.replace("score", "points").encode(), "none of the tests' columns"),
         ("a.csv", b"PK\3\4\0\0\0\x81\xff" * 50, "extension"),
         ("a.xlsx", CLEAN.encode(), "not a readable workbook"),

@@ -13,7 +13,6 @@ from os import PathLike
 from pathlib import Path
 
 from cognorm.base.errors import OutputError
-from cognorm.base.message import listing
 
 PathArg = str | PathLike[str]
 TABLE_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".sav", ".dta", ".parquet")
@@ -30,16 +29,13 @@ def check_output(path: PathArg, extensions: Collection[str], inputs: Iterable[ob
     """Refuse an output that is of an unknown format, protected, or an input of the same run."""
     path = Path(path)
     if path.suffix.lower() not in extensions:
-        raise OutputError(
-            f"Cannot write {path}: the format follows the extension, "
-            f"so end the name with one of {listing(extensions)}."
-        )
+        raise OutputError("unknown_output_format", path=path, extensions=extensions)
     with writing(path):
         if not path.parent.is_dir():
-            raise OutputError(f"Cannot write {path}: create the folder {path.parent} first.")
+            raise OutputError("absent_output_folder", path=path, folder=path.parent)
         for source in inputs:
             if isinstance(source, str | PathLike) and _same_file(path, Path(source)):
-                raise OutputError(f"{path} is an input of this run. Give the output another name.")
+                raise OutputError("output_is_input", path=path)
         _check_writable(path)
     return path
 
@@ -52,27 +48,21 @@ def _check_writable(path: Path) -> None:
     """Moving a draft into place would override the file's own protection."""
     if path.exists():
         if not path.is_file():
-            raise OutputError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+            raise OutputError("output_not_a_file", path=path)
         if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
-            raise OutputError(
-                f"Cannot write {path}: it is write-protected (read-only). "
-                "Give the output another name, or lift the protection."
-            )
+            raise OutputError("protected_output", path=path)
     folder = path.resolve().parent
     if folder.is_dir() and not os.access(folder, os.W_OK):
-        raise OutputError(f"Cannot write {path}: its folder is write-protected. Name another.")
+        raise OutputError("protected_output_folder", path=path)
 
 
 @contextmanager
-def writing(what: PathArg) -> Iterator[None]:
+def writing(target: PathArg) -> Iterator[None]:
     """Turn the system's refusal to write, such as a full disk, into a plain message."""
     try:
         yield
     except OSError as error:
-        raise OutputError(
-            f"Cannot write {what}: {error.strerror or error}. Check that the disk is not full, "
-            "that the folder exists, and that the file is not open in another program."
-        ) from None
+        raise OutputError("write_failed", path=target, cause=error.strerror or error) from None
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import numpy as np
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
 from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
 from cognorm.data.condition import words_named_for
 from cognorm.data.fractions import refuse_hidden_formats
@@ -54,20 +55,16 @@ def with_levels(table: DataTable, study: Study) -> Study:
         levels = find_levels(table, column, covariate.missing, name == SEX, named)
         if not 0 < len(levels) <= MAX_LEVELS:
             raise DataError(
-                f'{table.name}, column "{column}" has {len(levels):,} different values, and a '
-                f"categorical covariate needs 1 to {MAX_LEVELS}. Is it the right column?"
+                "wrong_number_of_levels",
+                table=table.name,
+                column=column,
+                count=len(levels),
+                limit=MAX_LEVELS,
             )
         if name == SEX and len(levels) > 2:
-            raise DataError(
-                f'{table.name}, column "{column}" has more than two values: {", ".join(levels)}. '
-                "Say what they mean under [covariates.sex], as in "
-                'levels = { male = [1, "M"], female = [2, "F"] } and missing = [9].'
-            )
+            raise DataError("too_many_sexes", table=table.name, column=column, levels=levels)
         if name == SEX and "M" in map(str.upper, levels):  # not taken for male, as beside H
-            raise DataError(
-                f'{table.name}, column "{column}" has {" and ".join(levels)}, and M may be either '
-                "sex. Say which under [covariates.sex]: levels = { male = [...], female = [...] }."
-            )
+            raise DataError("ambiguous_sex_code", table=table.name, column=column, levels=levels)
         covariates[name] = covariate.replace(levels=levels)
     return study.replace(covariates=covariates)
 
@@ -76,20 +73,20 @@ def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: A
     """Raise one error for all the impossible cells in the `used` rows."""
     problems = []
     for name, values in (readings.covariates | readings.scores).items():
-        section = f"[{'tests' if name in study.tests else 'covariates'}.{name}]"
+        section = "tests" if name in study.tests else "covariates"
         bad, remedy = _bad_cells(study, name, values, used)
         if bad.any():
+            cells = table.cells(readings.columns[name], np.flatnonzero(bad))
             problems.append(
-                f"{table.cells(readings.columns[name], np.flatnonzero(bad))}. {remedy} Correct the "
-                f"cell or, if it is a missing code, add it to missing = [...] under {section}."
+                Message("bad_control_cells", cells=cells, remedy=remedy, section=section, name=name)
             )
     if problems:
-        raise DataError("\n".join(problems))
+        raise DataError(*problems)
     for name, values in readings.scores.items():
         refuse_hidden_formats(table, readings.columns[name], values, study.tests[name])
 
 
-def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Array, str]:
+def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Array, Message]:
     measure, known = study.measure(name), used & np.isfinite(values)
     bad = used & impossible(measure, values)
     if bad.any() or (isinstance(measure, Covariate) and measure.levels):
@@ -97,12 +94,10 @@ def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Arr
     age = study.numeric_age if name == AGE else None
     clamps_to_adult = age and age.clamp and age.clamp[0] >= age.adulthood
     if age and clamps_to_adult and (children := known & (values < age.adulthood)).any():
-        return children, "The clamp would count a child as an adult; keep can leave such rows out."
+        return children, Message("child_clamped_to_adult")
     sign = measure.sign if isinstance(measure, Test) else 0
-    return (
-        known & suspect_controls(values, values[known], measure.range, sign),
-        "That lies far beyond the other controls; if it is real, give a finite range.",
-    )
+    suspect = known & suspect_controls(values, values[known], measure.range, sign)
+    return suspect, Message("far_beyond_other_controls")
 
 
 def refuse_shared_ids(
@@ -112,8 +107,5 @@ def refuse_shared_ids(
     later = used & (first != np.arange(first.size)) & np.isfinite(sex) & np.isfinite(sex[first])
     changed = np.flatnonzero(later & (sex != sex[first]))
     if study.id and changed.size > max(2, 0.1 * later.sum()):
-        cells = table.cells(table.require("the id", study.id), changed)
-        raise DataError(
-            f"{cells}. Each shares its id with a row of another sex. Give each person an id of "
-            "their own or, if every row is another person, remove id from the study."
-        )
+        cells = table.cells(table.require(Message("for_id"), study.id), changed)
+        raise DataError("shared_ids", cells=cells)

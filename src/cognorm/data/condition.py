@@ -9,6 +9,7 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import StudyError
 from cognorm.base.markers import CODED
+from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank, read_numbers
 from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
@@ -27,7 +28,7 @@ _TOKEN = re.compile(
 )
 WITHHELD = "'…'"
 _MAX_TOKENS = 2_000
-_EXAMPLE = "Write it like: group = 'control' AND age < 92"
+EXAMPLE = Message("condition_example")
 
 
 class Token(NamedTuple):
@@ -100,15 +101,13 @@ def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     The study's missing codes count as blank here.
     """
     if WITHHELD in condition:
-        raise StudyError(
-            f"Norms do not record the personal values in {condition}. Use the original study."
-        )
+        raise StudyError("withheld_condition", condition=condition)
     measures = (*study.covariates, *study.tests)
     missing = {find_column(table, study, name): study.measure(name).missing for name in measures}
     tokens, columns, sql = _tokens(condition), {}, []
     for position, (kind, text, _) in enumerate(tokens):
         if kind == "column":
-            column = table.require(f"the condition {condition} (text goes in single quotes)", text)
+            column = table.require(Message("for_condition", condition=condition), text)
             text = f"c{position}"
             named = words_named_for(table, study, column, condition)
             columns[text] = _comparable(
@@ -120,16 +119,18 @@ def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
         result = frame.with_columns(result=pl.sql_expr(" ".join(sql)))["result"]
     except pl.exceptions.PolarsError as error:
         cause = re.sub(r"\bc(\d+)\b", lambda m: tokens[int(m[1])][1], str(error).splitlines()[0])
-        raise StudyError(f"Cannot apply {condition}: {cause}. {_EXAMPLE}") from None
+        raise StudyError(
+            "condition_failed", condition=condition, cause=cause, example=EXAMPLE
+        ) from None
     if result.dtype != pl.Boolean:
-        raise StudyError(f"{condition} is not a comparison. {_EXAMPLE}")
+        raise StudyError("condition_not_a_comparison", condition=condition, example=EXAMPLE)
     return result.cast(pl.Float64).to_numpy()
 
 
 def _tokens(condition: str) -> list[Token]:
     """Only these pass on to SQL, so that no query or file function can."""
     if condition.endswith("= ?"):
-        raise StudyError(f'Replace the ? in keep = "{condition}"; its TO DO note says how.')
+        raise StudyError("condition_left_open", condition=condition)
     tokens: list[Token] = []
     for match in _TOKEN.finditer(condition):
         kind = str(match.lastgroup)
@@ -143,7 +144,7 @@ def _tokens(condition: str) -> list[Token]:
             kind == "other" or (kind in ("word", "quoted") and called) or len(tokens) > _MAX_TOKENS
         ):
             raise StudyError(
-                f"{text} cannot be used in the condition {condition[:200]}. {_EXAMPLE}"
+                "forbidden_in_condition", value=text, condition=condition[:200], example=EXAMPLE
             )
         tokens.append(Token("column" if kind in ("word", "quoted") else kind, text, match[0]))
     return tokens

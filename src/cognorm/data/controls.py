@@ -7,7 +7,7 @@ import numpy as np
 from cognorm.base.arrays import Array, take
 from cognorm.base.errors import DataError
 from cognorm.base.markers import CODED
-from cognorm.base.message import Message, plural
+from cognorm.base.message import Message
 from cognorm.data.bands import default_bands
 from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_bands, with_levels
 from cognorm.data.condition import rows_meeting
@@ -187,8 +187,10 @@ def _with_sittings(
 def _select_weighted(selection: _Selection, table: DataTable, study: Study, weights: Array) -> None:
     bad = selection.kept & (np.isposinf(weights) | (np.isfinite(weights) & (weights < 0)))
     if bad.any():
-        cells = table.cells(table.require("the weight", str(study.weight)), np.flatnonzero(bad))
-        raise DataError(f"{cells}. A weight is a number, 0 or more. Correct the cell.")
+        cells = table.cells(
+            table.require(Message("for_weight"), str(study.weight)), np.flatnonzero(bad)
+        )
+        raise DataError("bad_weight", cells=cells)
     selection.require(weights > 0, Message("no_weight"))
 
 
@@ -208,7 +210,7 @@ def _select_robust(
         ~failed, Message("fails_robust", condition=shown.robust.always), always_list=True
     )
     if study.robust.follow_up and np.isnan([timeline.dates, timeline.ages]).all():
-        raise DataError('A minimum follow-up needs a time: add an age covariate, or "date".')
+        raise DataError("follow_up_without_time")
     since = np.nan_to_num(timeline.years_since(first))
     longest = np.full(len(table), -1.0)
     np.maximum.at(longest, person[meets == 1], since[meets == 1])
@@ -217,12 +219,16 @@ def _select_robust(
 
 
 def _require_enough(selection: _Selection, table: DataTable) -> None:
-    if (count := int(selection.kept.sum())) < MIN_CONTROLS:
-        removed = "".join(f"; {why.facts['count']:,} removed ({why})" for why in selection.excluded)
-        raise DataError(
-            f"Norms need at least {MIN_CONTROLS} controls, and {table.name} gives {count} from "
-            f"{plural(len(table), 'row')}{removed}. Check the study's rules, or add controls."
-        )
+    count = int(selection.kept.sum())
+    if count >= MIN_CONTROLS:
+        return
+    facts = {"needed": MIN_CONTROLS, "table": table.name, "count": count, "rows": len(table)}
+    removed = [
+        Message("rows_removed", count=why.facts["count"], reason=why) for why in selection.excluded
+    ]
+    if removed:
+        raise DataError("too_few_rows_selected", removed=removed, **facts)
+    raise DataError("too_few_rows", **facts)
 
 
 def _clamped(

@@ -8,6 +8,7 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
 from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank
 from cognorm.data.table import DataTable
 
@@ -39,7 +40,9 @@ def read_years(
     unread = np.isnan(years) & ~is_blank(text).to_numpy()
     if unread.any() and np.isnan(years).all():
         cells_at_fault = table.cells(column, np.flatnonzero(unread))
-        raise DataError(f"{cells_at_fault}. {date_expectation(date_format)}")
+        raise DataError(
+            "no_readable_dates", cells=cells_at_fault, expectation=date_expectation(date_format)
+        )
     return np.where(unread, UNREADABLE, years)
 
 
@@ -50,7 +53,7 @@ def _parse(text: pl.Series, date_format: str) -> Array:
     try:
         years = _in_years(text.str.to_date(date_format, strict=False))
     except pl.exceptions.PolarsError:
-        raise DataError(f'date_format "{date_format}" is not like "%d/%m/%Y".') from None
+        raise DataError("bad_date_format", value=date_format) from None
     return np.where(years >= _EARLIEST_YEAR, years, np.nan)
 
 
@@ -61,9 +64,7 @@ def _in_years(dates: pl.Series) -> Array:
     return year + (month - 1) / 12 + (day - 1) / 372
 
 
-def date_expectation(date_format: str | None) -> str:
+def date_expectation(date_format: str | None) -> Message:
+    """How a cell that holds a date must be written."""
     example = date(2024, 3, 31).strftime(date_format or _ISO)
-    return (
-        f"Write dates like {example}, or say in the study how they are written, as in "
-        'date_format = "%d/%m/%Y" (%y for two-digit years).'
-    )
+    return Message("expect_date", example=example)

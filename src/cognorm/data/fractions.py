@@ -22,15 +22,9 @@ def refuse_hidden_formats(
         return
     cells = table.cells(column, np.flatnonzero(np.isfinite(values)))
     if test.better == "lower" and _are_times_of_day(known):
-        raise DataError(
-            f"{cells}. These look like times such as 1:30, which a spreadsheet stores as "
-            "fractions of a day. Write them in seconds."
-        )
+        raise DataError("times_as_fractions", cells=cells)
     if (test.is_percentage or test.range[1] == 100) and _fractions_are_foreign(test, fitted):
-        raise DataError(
-            f"{cells}. These look like percentages stored as fractions, and the test runs to "
-            f"{test.range[1]:g}. Multiply them by 100 or, if the test runs to 1, correct its range."
-        )
+        raise DataError("percentages_as_fractions", cells=cells, highest=test.range[1])
 
 
 def _are_times_of_day(values: Array) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from cognorm.base.errors import notices
+from cognorm.base.errors import notify
 from cognorm.data.cells import read_numbers
 from cognorm.data.descriptions import Row, count_description_rows
 from cognorm.data.table import DataTable
@@ -39,8 +39,8 @@ def body_start(name: str, head: Sequence[Row], header: int) -> int:
     """The index of the first row after the header, and after any units or descriptions."""
     count = count_description_rows(head[header], head[header + 1 :])
     if count:
-        lines = ", ".join(str(header + 2 + row) for row in range(count))
-        notices.warning(f"{name}: skipped units or descriptions, not a person (row {lines}).")
+        rows = range(header + 2, header + 2 + count)  # as the user numbers them, from 1
+        notify("description_rows_skipped", table=name, row=rows[0], rows=rows)
     return header + 1 + count
 
 
@@ -83,8 +83,8 @@ def _without_footer(table: DataTable) -> DataTable:
         end -= 1
     if end == len(table):
         return table
-    lines = ", ".join(map(str, table.row_numbers()[end:]))
-    notices.warning(f"{table.name}: skipped a closing summary or note, not a person (row {lines}).")
+    rows = table.row_numbers()[end:]
+    notify("footer_rows_skipped", table=table.name, row=rows[0], rows=rows)
     return table.take(np.arange(end))
 
 

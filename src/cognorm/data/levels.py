@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import notices
+from cognorm.base.errors import notify
 from cognorm.base.markers import CODED
-from cognorm.base.message import listing
+from cognorm.base.message import Message
 from cognorm.data.cells import translate
 from cognorm.data.table import DataTable, without_code
 from cognorm.study.bands import Band, parse_band
@@ -42,9 +42,10 @@ def read_levels(
         if name in parser.by_name and meanings.get(key_of(code)) != CODED:
             meanings[parser.spelling(code)] = parser.by_name[name]
         elif sex and known != CODED and set(levels) <= set(SEX_WORDS):
-            unchecked.append(f'{key_of(code)} ("{label}") as {list(levels)[int(known)]}')
+            read_as = list(levels)[int(known)]
+            unchecked.append(Message("code_read_as", code=key_of(code), label=label, level=read_as))
     if unchecked:
-        notices.warning(f'{table.name}, column "{column}": read {listing(unchecked)}.')
+        notify("unknown_sex_labels", table=table.name, column=column, readings=unchecked)
 
     def level(cell: object) -> float:
         key = parser.spelling(cell)

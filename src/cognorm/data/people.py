@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.arrays import Array
+from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank
 from cognorm.data.table import DataTable
 
@@ -31,5 +32,5 @@ def people_in(table: DataTable, id_column: str | None) -> Array:
     if PERSON in table.frame:
         return np.unique(table.frame[PERSON].to_numpy(), return_inverse=True)[1]
     if id_column:
-        return number_people(table.frame[table.require("the id", id_column)])
+        return number_people(table.frame[table.require(Message("for_id"), id_column)])
     return np.arange(len(table))

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.errors import DataError
-from cognorm.base.message import listing
 from cognorm.data import redcap
 from cognorm.data.condition import names_in
 from cognorm.data.formats import delimited, excel, statistical
@@ -46,7 +45,7 @@ def read_table(data: Data, study: Study | None = None, ids: bool = True) -> Data
         return _from_pandas(data, wanted)
     if isinstance(data, str | PathLike):
         return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
-    raise DataError(f"Data is a path, a pandas frame or a polars frame, not {type(data).__name__}.")
+    raise DataError("not_a_table", type=type(data).__name__)
 
 
 def is_pandas(data: Data) -> bool:
@@ -68,7 +67,7 @@ def _from_file(source: Source, wanted: Collection[str]) -> DataTable:
     suffix = path.suffix.lower()
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path.name} is over the limit of 2 GB. Split it into several files.")
+            raise DataError("data_file_too_large", table=path.name)
         if suffix in DELIMITED:
             return delimited.read(source, wanted)
         if suffix in WORKBOOKS:
@@ -78,9 +77,9 @@ def _from_file(source: Source, wanted: Collection[str]) -> DataTable:
         if suffix == ".parquet":
             return _from_parquet(path)
     except OSError as error:
-        raise DataError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from None
+        raise DataError("unreadable_data_file", path=path, cause=error.strerror or error) from None
     known = (*DELIMITED, *WORKBOOKS, *statistical.READERS, ".parquet")
-    raise DataError(f"{path.name} has no known extension. Save it as one of {listing(known, 20)}.")
+    raise DataError("unknown_data_format", table=path.name, extensions=known)
 
 
 def _from_parquet(path: Path) -> DataTable:
@@ -89,7 +88,7 @@ def _from_parquet(path: Path) -> DataTable:
         check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return DataTable(scan.collect(), path.name)
     except pl.exceptions.PolarsError:
-        raise DataError(f"{path.name} is not a whole Parquet file. Export it again.") from None
+        raise DataError("damaged_parquet", table=path.name) from None
 
 
 def _with_whole_numbers(table: DataTable) -> DataTable:

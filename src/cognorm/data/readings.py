@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.base.arrays import Array, take
-from cognorm.base.errors import DataError, notices
+from cognorm.base.errors import DataError, notify
 from cognorm.base.markers import UNREADABLE
-from cognorm.base.message import listing
+from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
 from cognorm.data.dates import date_expectation, read_years
 from cognorm.data.levels import read_levels
 from cognorm.data.table import DataTable
 from cognorm.model.scorer import is_impossible
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Codes, Covariate, Test
 from cognorm.study.possible import possible
 from cognorm.study.roles import EDUCATION, SEX
 from cognorm.study.settings import WAVE, Study
@@ -62,9 +62,9 @@ def require_named(table: DataTable, study: Study, columns: Mapping[str, str] | N
 def require_own_columns(table: DataTable, study: Study) -> None:
     """Controls are read from the columns that the study gives, and from no others."""
     for name, covariate in study.covariates.items():
-        table.require(f"the covariate {name}", covariate.born or covariate.column)
+        table.require(Message("for_covariate", name=name), covariate.born or covariate.column)
     for name, test in study.tests.items():
-        table.require(f"the test {name}", test.column)
+        table.require(Message("for_test", name=name), test.column)
 
 
 def find_column(table: DataTable, study: Study, name: str) -> str | None:
@@ -76,14 +76,14 @@ def find_column(table: DataTable, study: Study, name: str) -> str | None:
 def read_covariate(table: DataTable, study: Study, name: str) -> tuple[Array, str]:
     covariate = study.covariates[name]
     if covariate.born and study.date and (born := table.find(covariate.born)):
-        seen = table.require("the date of the visit", study.date)
+        seen = table.require(Message("for_visit_date"), study.date)
         now = read_years(table, seen, study.date_format)
         then = read_years(table, born, study.date_format, not_after=now)
         unreadable = (then == UNREADABLE) | (now == UNREADABLE)
         age = np.subtract(now, then, out=np.full(len(table), UNREADABLE), where=~unreadable)
         return (age * covariate.units_a_year).round(9), born
     column = find_column(table, study, name) or table.require(
-        f'the covariate {name} (to name another, use --column "{name}=..."; columns= in Python)',
+        Message("for_renamable_covariate", name=name),
         covariate.born or covariate.column,
     )
     if covariate.levels:
@@ -108,12 +108,10 @@ def tests_in(table: DataTable, study: Study) -> list[str]:
     absent = [test.column for name, test in study.tests.items() if name not in present]
     if not present:
         raise DataError(
-            f"{table.name} has none of the tests' columns: {listing(absent, 20)}. Rename its "
-            f'columns, or match them with --column "{next(iter(study.tests))}=..." '
-            "(columns= in Python)."
+            "no_test_columns", table=table.name, columns=absent, name=next(iter(study.tests))
         )
     if absent:
-        notices.warning(f"Skipped, as {table.name} has no such column: {listing(absent, 20)}.")
+        notify("test_columns_skipped", table=table.name, columns=absent)
     return present
 
 
@@ -125,7 +123,7 @@ def read_patients(table: DataTable, study: Study) -> Readings:
     for name, values in (readings.covariates | readings.scores).items():
         if (rows := np.flatnonzero(impossible(study.measure(name), values))).size:
             cells = table.cells(readings.columns[name], rows)
-            notices.warning(f"{cells}. Such rows get no z. {expectation(study, name)}")
+            notify("impossible_cells", cells=cells, expectation=expectation(study, name))
     return readings
 
 
@@ -150,32 +148,29 @@ def refuse_education_categories(table: DataTable, study: Study) -> None:
     ]
     in_years = max(covariate.bands or [np.inf]) > max(codes, default=np.inf)
     if in_years and len(codes) > 2 and max(codes) < 10 and np.isin(values, codes).all():
-        raise DataError(
-            f'{table.name}, column "{column}" holds categories '
-            f"({listing(notes.value_labels[code] for code in codes)}), and these norms need "
-            "education in years. Recode it as years."
-        )
+        labels = [notes.value_labels[code] for code in codes]
+        raise DataError("education_in_categories", table=table.name, column=column, labels=labels)
 
 
-def expectation(study: Study, name: str) -> str:
+def expectation(study: Study, name: str) -> Message:
     """What a cell of this covariate or test must hold."""
-    levels = study.covariates[name].levels if name in study.covariates else None
-    if levels:
-        known = (
-            level
-            if [level.casefold()] == [str(c) for c in codes]
-            else f"{level} ({listing(codes)})"
-            for level, codes in levels.items()
-        )
-        return f"The known levels of {name} are {listing(known, 40)}; recode any other."
-    if name in study.covariates and study.covariates[name].born:
-        return (
-            f"Age comes from dates of birth and of the visit. {date_expectation(study.date_format)}"
-        )
     measure = study.measure(name)
-    text = f"A value of {name} is {possible(measure)}, without thousands separators."
     if isinstance(measure, Covariate):
-        return text if measure.clamp else f"{text} One such as 89+ needs a clamp that ends there."
+        if measure.levels:
+            levels = [_level_with_codes(*level) for level in measure.levels.items()]
+            return Message("expect_level", name=name, levels=levels)
+        if measure.born:
+            return Message("expect_birth_date", expectation=date_expectation(study.date_format))
+    number = Message("expect_number", name=name, possible=possible(measure))
+    if isinstance(measure, Covariate):
+        return number if measure.clamp else Message("expect_clamp", expectation=number)
     if measure.better == "lower" and not measure.unit:
-        return f'{text} One such as 1:30 needs unit = "seconds".'
-    return text
+        return Message("expect_time_unit", expectation=number)
+    return number
+
+
+def _level_with_codes(level: str, codes: Codes) -> Message | str:
+    """Such as "male (1, m)", or the name alone where that is the level's only code."""
+    if [str(code) for code in codes] == [level.casefold()]:
+        return level
+    return Message("level_with_codes", level=level, codes=codes)

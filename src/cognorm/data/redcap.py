@@ -61,11 +61,7 @@ def refuse_unknown_people(table: DataTable) -> None:
     """Unless the export has one kind of row, so that each is another person."""
     layout = [column for name in (EVENT, INSTRUMENT, INSTANCE) if (column := table.find(name))]
     if table.frame.select(layout).n_unique() > 1:
-        raise DataError(
-            f"{table.name} is a REDCap export with several rows a person, and has no {RECORD} to "
-            'tell whose each is. Name the record\'s column: id = "..." in the study, or '
-            '--column "id=..." (columns= in Python).'
-        )
+        raise DataError("redcap_without_record", table=table.name, column=RECORD, name="id")
 
 
 def instances(table: DataTable) -> Array:

@@ -13,7 +13,7 @@ import polars as pl
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError, suggestion
-from cognorm.base.message import Cells
+from cognorm.base.message import Cells, Message
 from cognorm.data.durations import duration_text
 from cognorm.study.parsing import fold
 
@@ -48,8 +48,12 @@ def _durations_in(frame: pl.DataFrame) -> dict[str, pl.Duration]:
 def check_size(name: str, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
         raise DataError(
-            f"{name} has {rows:,} rows and {columns:,} columns; the limits are {MAX_CELLS:,} "
-            f"cells and {MAX_COLUMNS:,} columns. Remove unused columns, or split the file."
+            "table_too_large",
+            table=name,
+            rows=rows,
+            columns=columns,
+            max_cells=MAX_CELLS,
+            max_columns=MAX_COLUMNS,
         )
 
 
@@ -75,9 +79,7 @@ class Source:
         try:
             "a".encode(self.encoding)
         except (LookupError, UnicodeError):
-            raise DataError(
-                f'There is no encoding "{self.encoding}". Name one such as utf-8 or cp1250.'
-            ) from None
+            raise DataError("unknown_encoding", value=self.encoding) from None
         return codecs.lookup(self.encoding).name
 
 
@@ -144,7 +146,7 @@ class DataTable:
         for name in names:
             matches = [name] if name in self.frame else self._by_fold.get(fold(name), [])
             if len(matches) > 1 or fold(name) in self.repeated:
-                raise DataError(f'{self.name} has more than one column "{name}". Rename one.')
+                raise DataError("repeated_column", table=self.name, column=name)
             if matches:
                 return matches[0]
         labels = [
@@ -153,11 +155,12 @@ class DataTable:
         labelled = [column for label, column in labels if names and label == fold(names[0])]
         return labelled[0] if len(labelled) == 1 else None
 
-    def require(self, role: str, *names: str) -> str:
+    def require(self, role: Message | str, *names: str) -> str:
+        """As `find`, but an absent column is refused. `role` says what it is needed for."""
         if (column := self.find(*names)) is None:
+            hint = suggestion(names[0], self.frame.columns)
             raise DataError(
-                f'{self.name} has no column "{names[0]}" for {role}. '
-                + str(suggestion(names[0], self.frame.columns))
+                "absent_column", table=self.name, column=names[0], role=role, suggestion=hint
             )
         return column
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import notices
+from cognorm.base.errors import notify
 from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import Message
 from cognorm.data import redcap
 from cognorm.data.cells import as_text, read_numbers, translate
 from cognorm.data.dates import date_expectation, read_years
@@ -105,11 +106,11 @@ def _tied(order: Array, keys: list[Array]) -> Array:
 def _dates(table: DataTable, study: Study) -> Array:
     if not study.date:
         return np.full(len(table), np.nan)
-    column = table.require("the date", study.date)
+    column = table.require(Message("for_date"), study.date)
     years = read_years(table, column, study.date_format)
     if (unread := np.flatnonzero(years == UNREADABLE)).size:
         cells, remedy = table.cells(column, unread), date_expectation(study.date_format)
-        notices.warning(f"{cells}. Such visits have no known date. {remedy}")
+        notify("unreadable_dates", cells=cells, expectation=remedy)
     return _known(years)
 
 
@@ -132,7 +133,7 @@ def _visit_clues(table: DataTable, study: Study) -> tuple[list[Array], list[Arra
         return [table.frame[WAVE_INDEX].to_numpy()], []
     numbers, names = [], []
     if study.visit:
-        column = table.require("the visit", study.visit)
+        column = table.require(Message("for_visit"), study.visit)
         values, text = read_numbers(table, column), as_text(table.frame[column])
         if not (values == UNREADABLE).any():
             numbers.append(_known(values))

@@ -4,7 +4,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import DataError, suggestion
-from cognorm.base.message import listing
+from cognorm.base.message import Message
 from cognorm.data.cells import read_numbers
 from cognorm.data.table import DataTable
 from cognorm.model.strata import band_names
@@ -22,7 +22,7 @@ def read_weights(table: DataTable, study: Study) -> Array:
     """Each row's weight as read, with the markers of `norms.batch`."""
     if not study.weight:
         return np.ones(len(table))
-    return read_numbers(table, table.require("the weight", study.weight))
+    return read_numbers(table, table.require(Message("for_weight"), study.weight))
 
 
 def raked(weights: Array, covariates: Covariates, study: Study) -> Array:
@@ -43,10 +43,7 @@ def raked(weights: Array, covariates: Covariates, study: Study) -> Array:
             weights, worst = weights * ratio[cell], max(worst, np.abs(ratio - 1).max())
         if worst < 1e-10:
             return _relative(weights)
-    raise DataError(
-        "No weights meet all the margins at once, as some combinations have no controls. "
-        "Merge bands or levels, or give margins for fewer covariates."
-    )
+    raise DataError("margins_unreachable")
 
 
 def _relative(weights: Array) -> Array:
@@ -57,31 +54,26 @@ def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[A
     if isinstance(covariate.margins, dict):
         names = list(covariate.levels or ())
         if not names:
-            raise DataError(
-                f"{name} is numeric: give its margins as a list, a share for each band."
-            )
+            raise DataError("margins_need_a_list", covariate=name)
         keys = [key_of(level, name == SEX) for level in names]
         given = {key_of(level, name == SEX): share for level, share in covariate.margins.items()}
-        for level in (
+        if unknown := [
             level for level in covariate.margins if key_of(level, name == SEX) not in keys
-        ):
+        ]:
+            hint = suggestion(unknown[0], names)
             raise DataError(
-                f'The margins of {name} have "{level}", but no control does. '
-                f"Remove it from the margins, or merge it with another. {suggestion(level, names)}"
+                "margin_of_unknown_level", covariate=name, value=unknown[0], suggestion=hint
             )
         cell, shares = values.astype(int), np.array([given.get(key, 0.0) for key in keys])
     else:
         edges = covariate.bands or ()
         if values.min() < edges[0]:
-            raise DataError(f"Some controls' {name} is below the first band. Lower its edge.")
+            raise DataError("controls_below_margins", covariate=name)
         cell = np.searchsorted(edges[1:], values, side="right")
         names, shares = band_names(edges), np.array(covariate.margins)
     present = np.bincount(cell, minlength=shares.size) > 0
     if empty := [names[i] for i in np.flatnonzero(~present & (shares > 0))]:
-        raise DataError(
-            f"The margins of {name} have {listing(empty)}, but no control does. "
-            "Remove it from the margins, or merge it with another."
-        )
+        raise DataError("margins_without_controls", covariate=name, groups=empty)
     if absent := [names[i] for i in np.flatnonzero(present & (shares == 0))]:
-        raise DataError(f"The margins of {name} lack {listing(absent)}. Add its share.")
+        raise DataError("margins_incomplete", covariate=name, groups=absent)
     return (present.cumsum() - 1)[cell], shares[present] / shares.sum()

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import DataError, OutputError, notices
-from cognorm.base.message import listing
+from cognorm.base.errors import DataError, OutputError, notify
 from cognorm.base.output import (
     TABLE_EXTENSIONS,
     PathArg,
@@ -70,8 +69,7 @@ def new_series(table: DataTable, columns: Columns) -> list[pl.Series]:
 def _refuse_clashes(table: DataTable, columns: Columns) -> None:
     if clashes := [name for name in columns if name in table.frame]:
         raise DataError(
-            f"{table.name} already has {listing(clashes, 4)}, which the results would overwrite. "
-            "Use the unscored data, or rename or remove those columns."
+            "result_columns_exist", table=table.name, column=clashes[0], columns=clashes
         )
 
 
@@ -109,16 +107,10 @@ def write_results(table: DataTable, parts: Iterable[Columns], path: PathArg | No
     own = table.frame if as_text else typed(table)
     nested = [c.name for c in own if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
     if nested and suffix != ".parquet":
-        raise OutputError(
-            f"The cells of {listing(nested, 4)} hold lists or objects, which {suffix} cannot. "
-            "Write .parquet, or remove those columns."
-        )
+        raise OutputError("nested_cells", column=nested[0], columns=nested, extension=suffix)
     coded = [name for name, notes in table.notes.items() if notes.missing or notes.missing_ranges]
     if coded and suffix != ".sav":
-        notices.warning(
-            f"The missing codes of {listing(coded, 4)} are plain values in {suffix}. "
-            "Only .sav output keeps them marked as missing."
-        )
+        notify("missing_codes_unmarked", column=coded[0], columns=coded, extension=suffix)
 
     def frames() -> Iterable[pl.DataFrame]:
         start = 0

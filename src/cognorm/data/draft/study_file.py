@@ -36,10 +36,7 @@ def draft_study(table: DataTable) -> str:
     used = {column.name for column in roles.values()}
     scores = [column for column in columns if column.name not in used and holds_scores(column)]
     if not scores:
-        raise DataError(
-            f"{table.name} has no column of numbers that could be a test score. "
-            "It needs a row of column names, and a row a person."
-        )
+        raise DataError("no_score_columns", table=table.name)
     used |= {column.name for column in scores}
     lines += _tests(scores) + _left_over([c for c in table.frame.columns if c not in used])
     return "\n".join(lines) + "\n"

@@ -10,7 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from cognorm.base.errors import DataError, notices
+from cognorm.base.errors import DataError, notify
 from cognorm.data import grid
 from cognorm.data.table import DataTable, Source, check_size, with_durations_as_text
 
@@ -26,7 +26,7 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text or text.isspace():
-        raise DataError(f"{name} is empty. It needs a row of column names, and a row a person.")
+        raise DataError("empty_table", table=name)
     separator = _separator(text)
     try:
         rows = csv.reader(io.StringIO(text[: 1 << 22]), delimiter=separator)
@@ -46,16 +46,12 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
             truncate_ragged_lines=True,
         )
     except (csv.Error, pl.exceptions.PolarsError):
-        raise DataError(
-            f"{name} is not a well-formed CSV file: look for a quotation mark that is not closed, "
-            "or open it in a spreadsheet and save it again."
-        ) from None
+        raise DataError("malformed_csv", table=name) from None
     lines = np.arange(frame.height) + start + 1
     spilt = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
     if spilt.any():
         raise DataError(
-            f"{name}, row {lines[spilt.arg_true()[0]]} has more cells than there are column names. "
-            f'Put quotation marks around any value that contains "{separator}".'
+            "too_many_cells", table=name, row=lines[spilt.arg_true()[0]], separator=separator
         )
     table = DataTable(frame, name, lines, decimal_comma=separator == ";", untyped=True)
     return grid.lay_out(table, header)
@@ -68,11 +64,8 @@ def _decode(source: Source) -> str:
     except UnicodeError:
         text = None
     if text is None or "\0" in text[:_DIALECT_SAMPLE]:
-        raise DataError(
-            f"{Path(source).name} is not text in {source.encoding or ', '.join(_ENCODINGS)}. "
-            "Check that its extension fits its format; then save it as CSV UTF-8, or name its "
-            "encoding (--encoding cp1250)."
-        )
+        tried = [source.encoding] if source.encoding else _ENCODINGS
+        raise DataError("undecodable_text", table=Path(source).name, encodings=tried)
     return text
 
 
@@ -101,10 +94,7 @@ def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",")
             guarded += count
             frame.write_csv(stream, include_header=False, separator=separator)
     if guarded:
-        notices.warning(
-            f"{guarded:,} text cells would run as formulas in a spreadsheet, so they now begin "
-            "with an apostrophe. Excel and Parquet output keep such text exactly."
-        )
+        notify("formulas_guarded", count=guarded)
 
 
 def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:

@@ -10,8 +10,7 @@ from typing import Any, cast
 import numpy as np
 import polars as pl
 
-from cognorm.base.errors import DataError, notices, suggestion
-from cognorm.base.message import listing
+from cognorm.base.errors import DataError, notify, suggestion
 from cognorm.data import grid
 from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
 from cognorm.data.formats.excel.writing import date_format
@@ -65,10 +64,7 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
 
 
 def _unreadable(path: Path) -> DataError:
-    return DataError(
-        f"{path.name} is not a readable workbook. If it has a password, remove that; "
-        "otherwise open it in a spreadsheet and save it again."
-    )
+    return DataError("unreadable_workbook", table=path.name)
 
 
 def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]:
@@ -150,7 +146,7 @@ def _check_unpacked_size(path: Path) -> None:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise DataError(f"{path.name} unpacks to over the limit of 2 GB. Save it as CSV.")
+                raise DataError("workbook_too_large", table=path.name)
 
 
 def _sheet_names(names: list[str], source: Source) -> list[str]:
@@ -158,7 +154,7 @@ def _sheet_names(names: list[str], source: Source) -> list[str]:
         return names
     if chosen := [name for name in names if fold(name) == fold(source.sheet)]:
         return chosen
-    raise DataError(f'There is no sheet "{source.sheet}". {suggestion(source.sheet, names)}')
+    raise DataError("absent_sheet", value=source.sheet, suggestion=suggestion(source.sheet, names))
 
 
 def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path: Path) -> str:
@@ -169,7 +165,7 @@ def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path:
         return grid.matches(headers[name], wanted), numbers > len(heads[name])
 
     if not headers:
-        raise DataError(f"{path.name} is empty. It needs column names, and a row a person.")
+        raise DataError("empty_table", table=path.name)
     promises = {name: promise(name) for name in headers}
     best = max(promises.values())
 
@@ -180,10 +176,7 @@ def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path:
         return promises[name] == best or (near and not grid.has_summary(heads[name][1:4]))
 
     if len(rivals := list(filter(rival, headers))) > 1:
-        raise DataError(
-            f"{path.name} has several sheets that could be the data: {listing(rivals)}. "
-            "Choose one with --sheet, or in Python with cognorm.Source(path, sheet=...)."
-        )
+        raise DataError("several_sheets", table=path.name, sheets=rivals)
     if sum(has_numbers for _, has_numbers in promises.values()) > 1:
-        notices.warning(f'{path.name}: read the sheet "{rivals[0]}". --sheet chooses another.')
+        notify("sheet_chosen", table=path.name, sheet=rivals[0])
     return rivals[0]

@@ -36,10 +36,7 @@ def read(source: Source) -> DataTable:
         check_size(path.name, meta.number_rows or 0, meta.number_columns)
         frame, meta = getattr(pyreadstat, reader)(str(path), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise DataError(
-            f"Cannot read {path.name}: {error}. Save it again from its own program, "
-            "or name its encoding with --encoding."
-        ) from None
+        raise DataError("unreadable_statistical_file", table=path.name, cause=error) from None
     tags = {name: _tags(frame[name]) for name in meta.missing_user_values}
     frame = frame.with_columns(_without_tags(frame[name]) for name in tags)
     calendar, displays = _CALENDARS.get(reader, dates.SAS), meta.original_variable_types

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from cognorm.base.errors import OutputError, notices
-from cognorm.base.message import listing
+from cognorm.base.errors import OutputError, notify
+from cognorm.base.message import Message
 from cognorm.data.formats.statistical import dates
 from cognorm.data.formats.statistical.names import legal_names, within_bytes
 from cognorm.data.table import ColumnNotes
@@ -24,8 +24,10 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
     suffix = path.suffix.lower()
     spss = suffix == ".sav"
     names = legal_names(frame.columns, spss)
-    if renamed := [f"{old} to {new}" for old, new in names.items() if old != new]:
-        notices.warning(f"Renamed for {suffix}, with the old name as label: {listing(renamed)}.")
+    if renamed := [
+        Message("renamed_column", column=old, name=new) for old, new in names.items() if old != new
+    ]:
+        notify("columns_renamed", extension=suffix, renamed=renamed)
     notes = {column: notes.get(column, ColumnNotes()) for column in frame.columns}
     stored = pl.DataFrame([_storable(cells, spss) for cells in frame])
     by_column = {
@@ -54,10 +56,10 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
         writer(stored.rename(names), str(path), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         if "Unable to write" in str(error):
-            raise OSError("only part of it could be written") from None
-        raise OutputError(f"Cannot write {suffix}: {error}. Write CSV or Excel instead.") from None
+            raise OSError(Message("partly_written")) from None
+        raise OutputError("format_refused", extension=suffix, cause=error) from None
     if not _is_whole(path, frame.height, spss):
-        raise OSError("only part of it could be written")
+        raise OSError(Message("partly_written"))
 
 
 def _is_whole(path: Path, rows: int, spss: bool) -> bool:
@@ -83,16 +85,14 @@ def _storable(cells: pl.Series, spss: bool) -> pl.Series:
     if cells.dtype.is_float() or cells.dtype == pl.Decimal:
         numbers = cells if cells.dtype.is_float() else cells.cast(pl.Float64)
         if not spss and (numbers.cast(pl.Float64).fill_nan(0).abs() > _MAX_STATA_NUMBER).any():
-            raise OutputError(
-                f'"{cells.name}" has a number too large for Stata. Write CSV instead.'
-            )
+            raise OutputError("number_too_large_for_stata", column=cells.name)
         return numbers
     exact = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() < _MAX_EXACT_INTEGER).all()
     if exact or cells.dtype in (pl.Boolean, pl.Time):
         return cells
     text = cells.cast(pl.String).fill_null("")
     if spss and (text.str.len_bytes() > _MAX_SPSS_TEXT_BYTES).any():
-        raise OutputError(f'"{cells.name}" has text too long for SPSS. Write CSV instead.')
+        raise OutputError("text_too_long_for_spss", column=cells.name)
     return text
 
 
@@ -121,7 +121,7 @@ def _column_labels(
         for column, label in whole.items()
     }
     if cut := [column for column in labels if labels[column] != whole[column]]:
-        notices.warning(f"Shortened to fit the format: the label of {listing(cut)}.")
+        notify("labels_shortened", column=cut[0], columns=cut)
     return labels
 
 
@@ -142,9 +142,7 @@ def _value_labels(
             changed.append(cells.name)
         labels[cells.name] = kept if spss else {**kept, **notes[cells.name].tag_labels}
     if changed:
-        notices.warning(
-            f"Shortened or left out to fit the format: some value labels of {listing(changed)}."
-        )
+        notify("value_labels_shortened", column=changed[0], columns=changed)
     return labels
 
 
