@@ -45,7 +45,7 @@ def _same_file(one: Path, other: Path) -> bool:
 
 
 def _check_writable(path: Path) -> None:
-    """Moving a draft into place would override the file's own protection."""
+    """Refuse a protected file, which moving a draft into place would otherwise overwrite."""
     if path.exists():
         if not path.is_file():
             raise OutputError("output_not_a_file", path=path)
@@ -71,7 +71,7 @@ def replacing(path: PathArg) -> Iterator[Path]:
     with _unwinding_when_stopped(), writing(path):
         _check_writable(Path(path))
         target = Path(path).resolve()
-        # In the target's own folder, since on Windows a file keeps the access list it began with.
+        # Beside the target, since on Windows a file keeps the access list it began with.
         draft = target.with_name(_PREFIX + secrets.token_hex(6) + Path(path).suffix)
         try:
             _create_like(target, draft)
@@ -118,10 +118,14 @@ def _unwinding_when_stopped() -> Iterator[None]:
     def unwind(number: int, _frame: object) -> None:
         received.append(number)
         if len(received) == 1:
-            raise SystemExit(128 + number)
+            raise SystemExit(128 + number)  # the shell's status for death by a signal
 
     in_main_thread = threading.current_thread() is threading.main_thread()
-    fatal = [n for n in _STOP_SIGNALS if in_main_thread and signal.getsignal(n) == signal.SIG_DFL]
+    fatal = [
+        number
+        for number in _STOP_SIGNALS
+        if in_main_thread and signal.getsignal(number) == signal.SIG_DFL
+    ]
     for number in fatal:
         signal.signal(number, unwind)
     try:

@@ -19,8 +19,8 @@ from cognorm.study.parsing import (
     tidy,
 )
 
-_FEW_LEVELS = 3
-_DOTTED = r"^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$"
+_MAX_VALUES_COMPARED = 3
+_MAYBE_THOUSANDS = r"^\s*[+-]?[1-9]\d{0,2}\.\d{3}\s*$"
 
 
 def read_numbers(table: DataTable, column: str, missing: Codes = ()) -> Array:
@@ -51,19 +51,20 @@ def _read(table: DataTable, column: str, notation: Notation) -> Array:
 
 
 def _parse(text: pl.Series, notation: Notation, decimal_comma: bool) -> Array:
+    """Text as numbers. A comma gets a meaning only if the whole column agrees on one."""
     values = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     rows = np.flatnonzero(~np.isfinite(values) & text.is_not_null().to_numpy())
     if not rows.size:
         return values
-    odd = text.gather(rows)
-    with_comma = [tidy(cell) for cell in odd.unique() if "," in cell]
-    shown = set(map(comma_in, with_comma)) - {None}
+    not_plain = text.gather(rows)
+    with_comma = [tidy(cell) for cell in not_plain.unique() if "," in cell]
+    comma_uses = set(map(comma_in, with_comma)) - {None}
     if decimal_comma and with_comma:
-        shown.add("decimal")
-    comma = next(iter(shown)) if len(shown) == 1 else None
-    values[rows] = translate(odd, lambda cell: parse_number(cell, notation, comma))
-    if "decimal" in shown:  # beside decimal commas, 1.234 may well be a thousand and more
-        values[text.str.contains(_DOTTED).fill_null(False).to_numpy()] = UNREADABLE
+        comma_uses.add("decimal")
+    comma = next(iter(comma_uses)) if len(comma_uses) == 1 else None
+    values[rows] = translate(not_plain, lambda cell: parse_number(cell, notation, comma))
+    if "decimal" in comma_uses:  # beside decimal commas, 1.234 may well be a thousand and more
+        values[text.str.contains(_MAYBE_THOUSANDS).fill_null(False).to_numpy()] = UNREADABLE
     return values
 
 
@@ -90,7 +91,7 @@ def translate(series: pl.Series, meaning: Callable[..., float]) -> Array:
         series = as_text(series)
     cells = series.drop_nulls().unique()
     meanings = pl.Series([meaning(cell) for cell in cells], dtype=pl.Float64)
-    if len(cells) <= _FEW_LEVELS:  # comparing is quicker than hashing
+    if len(cells) <= _MAX_VALUES_COMPARED:  # comparing is quicker than hashing
         values = np.full(len(series), BLANK)
         for cell, value in zip(cells, meanings, strict=True):
             values = np.where(series.eq_missing(cell).to_numpy(), value, values)

@@ -1,5 +1,7 @@
 """Refusing controls' values that would corrupt everyone's norms."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from cognorm.base.arrays import Array
@@ -7,9 +9,10 @@ from cognorm.base.errors import DataError
 from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
-from cognorm.data.condition import words_named_for
 from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.levels import find_levels
+from cognorm.data.named_words import named_for_column
+from cognorm.data.people import too_many_sex_changes
 from cognorm.data.readings import Readings, expectation, find_column, impossible
 from cognorm.data.table import DataTable
 from cognorm.model.codes import suspect_controls
@@ -24,8 +27,10 @@ MAX_LEVELS = 200
 def with_age_bands(table: DataTable, study: Study) -> Study:
     """The study, with age as categories if every age is a band such as "60-69"."""
     age = study.numeric_age
-    column = age and not age.born and find_column(table, study, AGE)
-    if not (age and column) or table.frame[column].dtype.is_numeric():
+    if not age or age.born:
+        return study
+    column = find_column(table, study, AGE)
+    if not column or table.frame[column].dtype.is_numeric():
         return study
     if np.isfinite(read_numbers(table, column, age.missing)).any():
         return study
@@ -51,22 +56,26 @@ def with_levels(table: DataTable, study: Study) -> Study:
             numbers = read_measure(table, column, covariate)
             if np.isfinite(numbers).sum() >= (numbers == UNREADABLE).sum():
                 continue
-        named = words_named_for(table, study, column)
+        named = named_for_column(table, study, column)
         levels = find_levels(table, column, covariate.missing, name == SEX, named)
-        if not 0 < len(levels) <= MAX_LEVELS:
-            raise DataError(
-                "wrong_number_of_levels",
-                table=table.name,
-                column=column,
-                count=len(levels),
-                limit=MAX_LEVELS,
-            )
-        if name == SEX and len(levels) > 2:
-            raise DataError("too_many_sexes", table=table.name, column=column, levels=levels)
-        if name == SEX and "M" in map(str.upper, levels):  # not taken for male, as beside H
-            raise DataError("ambiguous_sex_code", table=table.name, column=column, levels=levels)
+        _check_levels(table, column, levels, name == SEX)
         covariates[name] = covariate.replace(levels=levels)
     return study.replace(covariates=covariates)
+
+
+def _check_levels(table: DataTable, column: str, levels: Collection[str], is_sex: bool) -> None:
+    if not 0 < len(levels) <= MAX_LEVELS:
+        raise DataError(
+            "wrong_number_of_levels",
+            table=table.name,
+            column=column,
+            count=len(levels),
+            limit=MAX_LEVELS,
+        )
+    if is_sex and len(levels) > 2:
+        raise DataError("too_many_sexes", table=table.name, column=column, levels=levels)
+    if is_sex and "M" in map(str.upper, levels):  # beside H (hombre), M is mujer
+        raise DataError("ambiguous_sex_code", table=table.name, column=column, levels=levels)
 
 
 def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: Array) -> None:
@@ -87,14 +96,16 @@ def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: A
 
 
 def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Array, Message]:
+    """The `used` rows in which a covariate or score cannot be right, and what to say of them."""
     measure, known = study.measure(name), used & np.isfinite(values)
     bad = used & impossible(measure, values)
     if bad.any() or (isinstance(measure, Covariate) and measure.levels):
         return bad, expectation(study, name)
-    age = study.numeric_age if name == AGE else None
-    clamps_to_adult = age and age.clamp and age.clamp[0] >= age.adulthood
-    if age and clamps_to_adult and (children := known & (values < age.adulthood)).any():
-        return children, Message("child_clamped_to_adult")
+    age = study.numeric_age
+    if name == AGE and age and age.clamp and age.clamp[0] >= age.adulthood:
+        children = known & (values < age.adulthood)
+        if children.any():
+            return children, Message("child_clamped_to_adult")
     sign = measure.sign if isinstance(measure, Test) else 0
     suspect = known & suspect_controls(values, values[known], measure.range, sign)
     return suspect, Message("far_beyond_other_controls")
@@ -103,9 +114,12 @@ def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Arr
 def refuse_shared_ids(
     table: DataTable, study: Study, sex: Array, first: Array, used: Array
 ) -> None:
-    """Where sex often changes between "visits", the ids do not tell people apart."""
+    """Refuse ids that several people share, which shows as sex changing between visits.
+
+    `first` has, for each row, the row of the first visit with that id.
+    """
     later = used & (first != np.arange(first.size)) & np.isfinite(sex) & np.isfinite(sex[first])
     changed = np.flatnonzero(later & (sex != sex[first]))
-    if study.id and changed.size > max(2, 0.1 * later.sum()):
+    if study.id and too_many_sex_changes(changed.size, int(later.sum())):
         cells = table.cells(table.require(Message("for_id"), study.id), changed)
         raise DataError("shared_ids", cells=cells)

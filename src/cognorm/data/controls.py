@@ -1,4 +1,4 @@
-"""A table and a study to controls: chosen, checked, one row a person, and counted."""
+"""Choosing a study's controls from a table, one row a person, and counting who is left out."""
 
 from dataclasses import dataclass, field, replace
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from cognorm.base.arrays import Array, take
 from cognorm.base.errors import DataError
-from cognorm.base.markers import CODED
+from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.bands import default_bands
 from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_bands, with_levels
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, read_measures, require_own_columns
+from cognorm.data.readings import Readings, read_measures, require_study_columns
 from cognorm.data.table import DataTable
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
@@ -22,15 +22,19 @@ from cognorm.model.strata import MIN_CONTROLS
 from cognorm.study.roles import SEX
 from cognorm.study.settings import Study
 
+_ROUNDING_ERROR_IN_YEARS = 1e-9
+
 
 @dataclass(frozen=True)
 class LaterVisits:
-    """The controls' sittings of one test after their first: whose each is, and how long after."""
+    """The controls' retests on one test. Each array has a value for each retest."""
 
     score: Array
     covariates: dict[str, Array]
     control: Array
+    """The index of the control who took it."""
     years: Array
+    """The time since that control first took the test."""
     place: Array
     """1 for a second sitting, 2 for a third."""
 
@@ -39,13 +43,13 @@ class LaterVisits:
 class Controls:
     """One row a person. Covariates are complete and clamped; a score may be BLANK or CODED.
 
-    Each score is from the person's first sitting of that test. `covariates` are
-    from their first visit.
-    `study` has the levels and bands that the user left open filled in.
+    Each score is from the first time that the person took that test.
     """
 
     study: Study
+    """With the levels and bands that the user left open filled in."""
     covariates: dict[str, Array]
+    """At each person's first visit."""
     scores: dict[str, Array]
     weights: Array
     rows: int
@@ -53,8 +57,9 @@ class Controls:
     excluded: tuple[Message, ...]
     notes: tuple[Message, ...] = ()
     sat_later: dict[str, dict[str, Array]] = field(default_factory=dict)
-    """For each test that some first sat after their first visit, the covariates at that sitting."""
+    """By test, the covariates when it was first taken, if for anyone that was a later visit."""
     later: dict[str, LaterVisits] = field(default_factory=dict)
+    """By test, the retests."""
 
     def __len__(self) -> int:
         return self.weights.size
@@ -97,7 +102,7 @@ class _Selection:
 
 def read_controls(data: Data, study: Study) -> Controls:
     table = long_form(read_table(data, study), study)
-    require_own_columns(table, study)
+    require_study_columns(table, study)
     return select_controls(table, study)
 
 
@@ -106,86 +111,115 @@ def select_controls(table: DataTable, study: Study) -> Controls:
     table = held_visits(table, study)
     study = with_age_bands(table, study)
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
-    selection, shown = _Selection(len(table)), publishable(study, table, timeline.person)
-    if study.keep:
-        holds = rows_meeting(table, study, study.keep) == 1
-        selection.require(holds, Message("fails_keep", condition=shown.keep), always_list=True)
+    public_study = publishable(study, table, timeline.person)
+
+    selection = _Selection(len(table))
+    _select_kept(selection, table, study, public_study)
     _select_weighted(selection, table, study, weights)
     first = timeline.first_among(selection.kept)
-    if study.robust:
-        _select_robust(selection, table, study, shown, timeline, first)
+    _select_robust(selection, table, study, public_study, timeline, first)
     visits = selection.kept.copy()
     selection.require(first == np.arange(len(table)), Message("later_visit"))
     _require_enough(selection, table)
 
     study = with_levels(table if visits.all() else table.take(np.flatnonzero(visits)), study)
+    readings = _checked_readings(table, study, visits, first)
+    _select_complete(selection, readings)
+    _require_enough(selection, table)
+
+    controls = _at_first_visit(selection, readings, weights, study, public_study)
+    visits &= selection.kept[first]
+    if visits.sum() == len(controls):
+        return controls
+    control_of_row = (selection.kept.cumsum() - 1)[first]
+    first_visits = np.flatnonzero(selection.kept)
+    return _with_later_visits(controls, readings, timeline, visits, first_visits, control_of_row)
+
+
+def _checked_readings(table: DataTable, study: Study, visits: Array, first: Array) -> Readings:
+    """The covariates and scores, unless the rows marked in `visits` hold something impossible."""
     readings = read_measures(table, study)
     refuse_bad_cells(table, study, readings, visits)
     if SEX in readings.covariates:
         refuse_shared_ids(table, study, readings.covariates[SEX], first, visits)
-    for name, values in readings.covariates.items():
-        selection.require(~np.isnan(values), Message("blank_covariate", covariate=name))
-        selection.require(values != CODED, Message("coded_covariate", covariate=name))
-    _require_enough(selection, table)
+    return readings
 
-    kept = selection.kept
-    chosen = readings.take(kept)
+
+def _at_first_visit(
+    selection: _Selection, readings: Readings, weights: Array, study: Study, public_study: Study
+) -> Controls:
+    """The selected rows as controls: clamped, banded and weighted."""
+    chosen = readings.take(selection.kept)
     covariates, notes = _clamped(study, chosen.covariates)
-    bands = default_bands(study, covariates)
-    banded = {
-        name: c.replace(bands=bands[name]) if name in bands else c
-        for name, c in study.covariates.items()
-    }
-    controls = Controls(
-        shown.replace(covariates=banded),
-        covariates,
-        chosen.scores,
-        raked(weights[kept], covariates, study),
-        len(table),
-        selection.excluded,
-        notes,
+    banded = dict(study.covariates)
+    for name, bands in default_bands(study, covariates).items():
+        banded[name] = banded[name].replace(bands=bands)
+    return Controls(
+        study=public_study.replace(covariates=banded),
+        covariates=covariates,
+        scores=chosen.scores,
+        weights=raked(weights[selection.kept], covariates, study),
+        rows=selection.kept.size,
+        excluded=selection.excluded,
+        notes=notes,
     )
-    visits &= kept[first]
-    if visits.sum() == kept.sum():
-        return controls
-    control = (kept.cumsum() - 1)[first]
-    return _with_sittings(controls, readings, timeline, visits, np.flatnonzero(kept), control)
 
 
-def _with_sittings(
+def _with_later_visits(
     controls: Controls,
     readings: Readings,
     timeline: Timeline,
     visits: Array,
     first_visits: Array,
-    control: Array,
+    control_of_row: Array,
 ) -> Controls:
-    """Each test's first sittings and later ones, among the rows that are the controls' `visits`.
+    """Add the tests that controls first took at a later visit, and their retests.
 
-    `first_visits` has each control's row, and `control` each row's control.
+    `visits` marks every row of the controls, and `first_visits` has each control's first row.
     """
     complete = np.ones(visits.size, bool)
     for values in readings.covariates.values():
         complete &= np.isfinite(values)
     scores, sat_later, later = dict(controls.scores), {}, {}
     for name, score in readings.scores.items():
-        sat = visits & np.isfinite(score)
-        first = timeline.first_among(sat)
-        own = first[first_visits]
-        rows = np.where((own >= 0) & complete[own], own, first_visits)
+        tested = visits & np.isfinite(score)
+        first_tested = timeline.first_among(tested)
+        baseline = first_tested[first_visits]  # -1 for a control who never took the test
+        rows = np.where((baseline >= 0) & complete[baseline], baseline, first_visits)
         if np.any(rows != first_visits):
             scores[name] = score[rows]
             sat_later[name], _ = _clamped(controls.study, take(readings.covariates, rows))
-        place = timeline.count_before(sat)
-        if (again := np.flatnonzero(sat & (place > 0) & ~timeline.in_doubt(sat))).size:
-            years = timeline.years_since(first)[again]
-            covariates = take(readings.covariates, again)
-            later[name] = LaterVisits(score[again], covariates, control[again], years, place[again])
+
+        place = timeline.count_before(tested)
+        retests = np.flatnonzero(tested & (place > 0) & ~timeline.in_doubt(tested))
+        if retests.size:
+            later[name] = LaterVisits(
+                score=score[retests],
+                covariates=take(readings.covariates, retests),
+                control=control_of_row[retests],
+                years=timeline.years_since(first_tested)[retests],
+                place=place[retests],
+            )
     return replace(controls, scores=scores, sat_later=sat_later, later=later)
 
 
+def _select_kept(
+    selection: _Selection, table: DataTable, study: Study, public_study: Study
+) -> None:
+    if study.keep:
+        holds = rows_meeting(table, study, study.keep) == 1
+        reason = Message("fails_keep", condition=public_study.keep)
+        selection.require(holds, reason, always_list=True)
+
+
+def _select_complete(selection: _Selection, readings: Readings) -> None:
+    for name, values in readings.covariates.items():
+        selection.require(~np.isnan(values), Message("blank_covariate", covariate=name))
+        selection.require(values != CODED, Message("coded_covariate", covariate=name))
+
+
 def _select_weighted(selection: _Selection, table: DataTable, study: Study, weights: Array) -> None:
-    bad = selection.kept & (np.isposinf(weights) | (np.isfinite(weights) & (weights < 0)))
+    bad = selection.kept & ((weights == UNREADABLE) | (np.isfinite(weights) & (weights < 0)))
     if bad.any():
         cells = table.cells(
             table.require(Message("for_weight"), str(study.weight)), np.flatnonzero(bad)
@@ -198,24 +232,29 @@ def _select_robust(
     selection: _Selection,
     table: DataTable,
     study: Study,
-    shown: Study,
+    public_study: Study,
     timeline: Timeline,
     first: Array,
 ) -> None:
-    """A visit at which the condition cannot be told neither fails it nor counts as follow-up."""
-    assert study.robust and shown.robust
+    """Keep those who meet the robust condition at every visit, and were followed long enough.
+
+    A visit at which a blank leaves the condition open neither fails it nor counts as follow-up.
+    """
+    if not (study.robust and public_study.robust):
+        return
     meets, person = rows_meeting(table, study, study.robust.always), timeline.person
-    failed = np.bincount(person, meets == 0)[person] > 0
-    selection.require(
-        ~failed, Message("fails_robust", condition=shown.robust.always), always_list=True
-    )
-    if study.robust.follow_up and np.isnan([timeline.dates, timeline.ages]).all():
+    ever_fails = np.bincount(person, meets == 0)[person] > 0
+    reason = Message("fails_robust", condition=public_study.robust.always)
+    selection.require(~ever_fails, reason, always_list=True)
+
+    needed = study.robust.follow_up
+    if needed and np.isnan([timeline.dates, timeline.ages]).all():
         raise DataError("follow_up_without_time")
-    since = np.nan_to_num(timeline.years_since(first))
-    longest = np.full(len(table), -1.0)
-    np.maximum.at(longest, person[meets == 1], since[meets == 1])
-    reason = Message("short_follow_up", years=study.robust.follow_up)
-    selection.require(longest[person] >= study.robust.follow_up - 1e-9, reason, always_list=True)
+    years = np.nan_to_num(timeline.years_since(first))
+    follow_up = np.full(len(table), -1.0)  # by person; negative if the condition is never met
+    np.maximum.at(follow_up, person[meets == 1], years[meets == 1])
+    long_enough = follow_up[person] >= needed - _ROUNDING_ERROR_IN_YEARS
+    selection.require(long_enough, Message("short_follow_up", years=needed), always_list=True)
 
 
 def _require_enough(selection: _Selection, table: DataTable) -> None:

@@ -15,13 +15,16 @@ from cognorm.data.table import DataTable
 _ISO = "%Y-%m-%d"
 _TIME_OF_DAY = r"(?i)[ T]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
 _EARLIEST_YEAR = 1800
+_DAYS_IN_LONG_MONTHS = 12 * 31
+"""With every month 31 days long, a date has the same fraction in every year."""
 
 
 def read_years(
     table: DataTable, column: str, date_format: str | None, not_after: Array | None = None
 ) -> Array:
-    """Years in which a difference is a whole number on a birthday; or BLANK, or UNREADABLE.
+    """Each date as a year with a fraction, or BLANK or UNREADABLE.
 
+    Dates on the same day and month differ by a whole number, as ages on a birthday do.
     A two-digit year that would fall after `not_after` is put in the century before.
     """
     cells = table.frame[column]
@@ -30,7 +33,7 @@ def read_years(
 
     text, written = as_text(cells).str.strip_chars(), date_format or _ISO
     years = np.full(len(text), np.nan)
-    # A four-digit year leaves no doubt, and true dates arrive in ISO form beside words.
+    # Four-digit years are always accepted. So is ISO, in which a workbook's dates arrive as text.
     for attempt in dict.fromkeys([written, written.replace("%y", "%Y"), _ISO]):
         found = _parse(text, attempt)
         if "%y" in attempt and not_after is not None:
@@ -61,7 +64,7 @@ def _in_years(dates: pl.Series) -> Array:
     year, month, day = (
         part.to_numpy() for part in (dates.dt.year(), dates.dt.month(), dates.dt.day())
     )
-    return year + (month - 1) / 12 + (day - 1) / 372
+    return year + (month - 1) / 12 + (day - 1) / _DAYS_IN_LONG_MONTHS
 
 
 def date_expectation(date_format: str | None) -> Message:

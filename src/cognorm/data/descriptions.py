@@ -37,7 +37,7 @@ def count_description_rows(header: Row, below: Sequence[Row]) -> int:
         position: [row[position] for row in rows[first:] if position in row]
         for position in range(len(header))
     }
-    numeric = [p for p, cells in columns.items() if 2 * sum(map(_is_value, cells)) > len(cells)]
+    numeric = [position for position, cells in columns.items() if _mostly_values(cells)]
     count = 0
     for index, row in enumerate(rows[:first]):
         words = {position: row[position] for position in numeric if position in row}
@@ -59,6 +59,10 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell)) and not _SCALE.fullmatch(cell)
 
 
+def _mostly_values(cells: list[str]) -> bool:
+    return sum(map(_is_value, cells)) > len(cells) / 2
+
+
 def _is_like_people(row: dict[int, str], columns: dict[int, list[str]]) -> bool:
     """Whether a cell recurs below, digits aside: a sex such as F, or an id such as P001."""
 
@@ -69,7 +73,10 @@ def _is_like_people(row: dict[int, str], columns: dict[int, list[str]]) -> bool:
 
 
 def _only_dashes(row: Row, people: list[dict[int, str]]) -> bool:
-    """Dashes for "no unit", and not even a dash in a column that everyone fills, such as the id."""
+    """Whether the row holds only dashes, for "no unit".
+
+    It must also leave empty a column that everyone fills, such as the id, or it may be a person.
+    """
     cells = [fold(cell or "") for cell in row]
     always_filled = set.intersection(*(set(person) for person in people if person))
     lacks_one = any(not cell for position, cell in enumerate(cells) if position in always_filled)

@@ -9,13 +9,20 @@ from cognorm.model.fitted import FittedTest
 from cognorm.study.measures import Test
 
 _SECONDS_A_DAY = 86_400
+_ROWS_GLANCED_AT = 100
+_MIN_STEP_OF_POINTS = 0.5
+"""Norms whose scores are this far apart count whole or half points."""
 
 
 def refuse_hidden_formats(
     table: DataTable, column: str, values: Array, test: Test, fitted: FittedTest | None = None
 ) -> None:
-    """`fitted`, where there are norms, tells whether healthy people score such fractions."""
-    if test.range[1] <= 1 or np.any((values[:100] > 1) & np.isfinite(values[:100])):
+    """Refuse scores that all lie from 0 to 1, if they look like times or percentages.
+
+    `fitted`, where there are norms, tells whether healthy people score such fractions.
+    """
+    head = values[:_ROWS_GLANCED_AT]  # which settles most columns, however long
+    if test.range[1] <= 1 or np.any((head > 1) & np.isfinite(head)):
         return
     known = values[np.isfinite(values)]
     if not (known.size and known.min() >= 0 and known.max() <= 1 and np.any(known % 0.5)):
@@ -23,7 +30,7 @@ def refuse_hidden_formats(
     cells = table.cells(column, np.flatnonzero(np.isfinite(values)))
     if test.better == "lower" and _are_times_of_day(known):
         raise DataError("times_as_fractions", cells=cells)
-    if (test.is_percentage or test.range[1] == 100) and _fractions_are_foreign(test, fitted):
+    if (test.is_percentage or test.range[1] == 100) and _fractions_are_implausible(test, fitted):
         raise DataError("percentages_as_fractions", cells=cells, highest=test.range[1])
 
 
@@ -33,8 +40,8 @@ def _are_times_of_day(values: Array) -> bool:
     return whole_seconds and not np.allclose(values, values.round(3), rtol=0, atol=1e-9)
 
 
-def _fractions_are_foreign(test: Test, fitted: FittedTest | None) -> bool:
+def _fractions_are_implausible(test: Test, fitted: FittedTest | None) -> bool:
     if fitted is None:
         return test.better == "higher"
     seen = fitted.support.scores
-    return fitted.step >= 0.5 or (seen is not None and seen[0] > 1)
+    return fitted.step >= _MIN_STEP_OF_POINTS or (seen is not None and seen[0] > 1)

@@ -17,7 +17,15 @@ from cognorm.study.parsing import BLANK_WORDS, fold
 HEAD_ROWS = 50
 """The header is looked for among this many first rows."""
 
-_FOOT_ROWS = 12
+_MAX_FOOTER_ROWS = 12
+_WIDE_SHARE = 0.6
+"""A row is wide if it has more than this share of the cells of the widest."""
+_MAX_WORDS_IN_VALUE = 3
+"""A lone cell with more words is a note."""
+_ROWS_SHORTLY_BEFORE = 4
+_MIN_VALUES_IN_MEAN = 5
+_MEAN_TOLERANCE = 0.0501
+"""Allows for a mean that was rounded to one decimal."""
 _SUMMARY = re.compile(
     r"(grand |overall )?(means?|averages?|avg|medians?|totals?|sums?|sd|std\.? ?dev\w*|min|max"
     r"|standard deviation|minimum|maximum|count|mittelwert|moyenne|media|gesamt|summe):?"
@@ -25,13 +33,14 @@ _SUMMARY = re.compile(
 
 
 def matches(row: Row, wanted: Collection[str]) -> int:
+    """How many of the `wanted` columns the row names."""
     return len({fold(cell) for cell in row if cell}.intersection(wanted))
 
 
 def header_index(head: Sequence[Row], wanted: Collection[str]) -> int:
     """The row that names most of the `wanted` columns; failing that, the first wide row."""
     widths = [sum(bool(cell and cell.strip()) for cell in row) for row in head]
-    wide = [width > 0.6 * max(widths) for width in widths]
+    wide = [width > _WIDE_SHARE * max(widths) for width in widths]
     return max(range(len(head)), key=lambda i: (matches(head[i], wanted), wide[i], -i))
 
 
@@ -79,7 +88,7 @@ def _without_empty_rows(table: DataTable) -> DataTable:
 
 def _without_footer(table: DataTable) -> DataTable:
     end = len(table)
-    while end > max(len(table) - _FOOT_ROWS, 1) and _is_footer(table, end - 1):
+    while end > max(len(table) - _MAX_FOOTER_ROWS, 1) and _is_footer(table, end - 1):
         end -= 1
     if end == len(table):
         return table
@@ -94,27 +103,23 @@ def _is_footer(table: DataTable, row: int) -> bool:
         return False
     name, first = cells[0]
     if isinstance(first, str) and _SUMMARY.fullmatch(fold(first)):
+        if fold(first) not in ("max", "min", "sd") or _set_apart(table, row):
+            return True
         # "Max" and "SD" may be a person's name or initials, as in a row that also has a sex.
-        ambiguous = fold(first) in ("max", "min", "sd")
-        has_words = any(
-            cell.isalpha() and fold(cell) not in BLANK_WORDS
-            for _, cell in cells[1:]
-            if isinstance(cell, str)
-        )
-        if (
-            not ambiguous
-            or _set_apart(table, row)
-            or (_holds_numbers(table, name) and not has_words)
-        ):
+        if _holds_numbers(table, name) and not any(_is_word(cell) for _, cell in cells[1:]):
             return True
     if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
-        return len(first.split()) > 3 or first.startswith("#")
+        return len(first.split()) > _MAX_WORDS_IN_VALUE or first.startswith("#")
     return _is_unlabelled_means(table, row)
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and cell.isalpha() and fold(cell) not in BLANK_WORDS
 
 
 def _set_apart(table: DataTable, row: int) -> bool:
     """Whether an empty row or a summary comes shortly before."""
-    start = max(row - 4, 0)
+    start = max(row - _ROWS_SHORTLY_BEFORE, 0)
     above = table.frame[start:row].select(pl.all().cast(pl.String)).rows()
     return has_summary(above) or table.row_numbers()[row] - table.row_numbers()[row - 1] > 1
 
@@ -124,15 +129,19 @@ def _holds_numbers(table: DataTable, column: str) -> bool:
 
 
 def _is_unlabelled_means(table: DataTable, row: int) -> bool:
-    """Whether the row's only fractions stand under whole numbers, and are their means."""
-    last, found = table.take(np.array([row])), 0
+    """Whether every fraction in the row is its column's mean.
+
+    That could be chance, unless two stand under whole numbers, or one does and the row has no id.
+    """
+    last, under_whole_numbers = table.take(np.array([row])), 0
     for column, cell in last.frame.row(0, named=True).items():
-        if re.search(r"\d[.,]\d*[1-9]", str(cell)) and np.isfinite(
-            value := read_numbers(last, column)[0]
-        ):
-            above = read_numbers(table, column)[:row]
-            above = above[np.isfinite(above)]
-            if above.size < 5 or abs(above.mean() - value) > 0.0501:
-                return False
-            found += not np.any(above % 1)
-    return found >= 2 or (found == 1 and last.frame[0, 0] is None)
+        has_fraction = re.search(r"\d[.,]\d*[1-9]", str(cell))
+        if not (has_fraction and np.isfinite(value := read_numbers(last, column)[0])):
+            continue
+        above = read_numbers(table, column)[:row]
+        above = above[np.isfinite(above)]
+        if above.size < _MIN_VALUES_IN_MEAN or abs(above.mean() - value) > _MEAN_TOLERANCE:
+            return False
+        if not np.any(above % 1):
+            under_whole_numbers += 1
+    return under_whole_numbers >= 2 or (under_whole_numbers == 1 and last.frame[0, 0] is None)

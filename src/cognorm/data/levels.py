@@ -32,27 +32,34 @@ def read_levels(
         levels, (*missing, *notes.missing_codes), sex, _words(series) if sex else ()
     )
 
-    # A file's own value labels know better than the controls' coding what its codes mean.
-    unchecked, meanings = [], parser.meanings
-    for code, label in notes.value_labels.items():
-        name, known = (
-            parser.spelling(without_code(label)),
-            meanings.get(parser.spelling(code), CODED),
-        )
-        if name in parser.by_name and meanings.get(key_of(code)) != CODED:
-            meanings[parser.spelling(code)] = parser.by_name[name]
-        elif sex and known != CODED and set(levels) <= set(SEX_WORDS):
-            read_as = list(levels)[int(known)]
-            unchecked.append(Message("code_read_as", code=key_of(code), label=label, level=read_as))
-    if unchecked:
-        notify("unknown_sex_labels", table=table.name, column=column, readings=unchecked)
+    _apply_value_labels(parser, table, column, list(levels), sex)
 
     def level(cell: object) -> float:
         key = parser.spelling(cell)
-        coded = key not in meanings and _in_ranges(key, notes.missing_ranges)
+        coded = key not in parser.meanings and _in_ranges(key, notes.missing_ranges)
         return CODED if coded else parser(cell)
 
     return translate(series, level)
+
+
+def _apply_value_labels(
+    parser: LevelParser, table: DataTable, column: str, levels: list[str], sex: bool
+) -> None:
+    """Let the file's value labels decide what its codes mean, ahead of the controls' coding.
+
+    The user is told where a sex's label is not understood, so that the controls' coding stands.
+    """
+    unchecked = []
+    for code, label in table.notes_on(column).value_labels.items():
+        name, spelt_code = parser.spelling(without_code(label)), parser.spelling(code)
+        level = parser.meanings.get(spelt_code, CODED)
+        if name in parser.by_name and parser.meanings.get(key_of(code)) != CODED:
+            parser.meanings[spelt_code] = parser.by_name[name]
+        elif sex and level != CODED and set(levels) <= set(SEX_WORDS):
+            read_as = levels[int(level)]
+            unchecked.append(Message("code_read_as", code=key_of(code), label=label, level=read_as))
+    if unchecked:
+        notify("unknown_sex_labels", table=table.name, column=column, readings=unchecked)
 
 
 def find_levels(
@@ -64,7 +71,7 @@ def find_levels(
     """
     notes, series = table.notes_on(column), table.frame[column]
     sex = sex and not m_may_be_mujer(_words(series))
-    skipped = BLANK_WORDS - set(named) | {key_of(code) for code in (*missing, *notes.missing_codes)}
+    skipped = (BLANK_WORDS - set(named)) | set(map(key_of, (*missing, *notes.missing_codes)))
     labels = {key_of(code): without_code(label) for code, label in notes.value_labels.items()}
     found: dict[str, tuple[str, list[Code]]] = {}
     first_spelling: dict[Band, str] = {}
@@ -80,7 +87,7 @@ def find_levels(
         codes = found.setdefault(name, (shown, []))[1]
         if key not in codes:
             codes.append(key)
-    return {found[name][0]: tuple(found[name][1]) for name in sorted(found, key=_natural)}
+    return {found[name][0]: tuple(found[name][1]) for name in sorted(found, key=_natural_order)}
 
 
 def _words(series: pl.Series) -> set[str]:
@@ -91,7 +98,9 @@ def _in_ranges(key: str, ranges: Iterable[tuple[float, float]]) -> bool:
     return is_number(key) and any(low <= float(key) <= high for low, high in ranges)
 
 
-def _natural(key: str) -> tuple[float, str]:
+def _natural_order(key: str) -> tuple[float, str]:
+    """Numbers and bands by their size, and then words by the alphabet."""
     if is_number(key):
         return float(key), key
-    return (parse_band(key) or (math.inf,))[0], key
+    band = parse_band(key)
+    return (band[0] if band else math.inf), key

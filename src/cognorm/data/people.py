@@ -12,6 +12,8 @@ PERSON = "@person"
 """The column that long-form tables gain, with a number for each person."""
 
 _NO_ID = ("unknown", "none", "anonymous")
+_MAX_SEX_SLIPS = 2
+_MAX_SHARE_OF_SEX_SLIPS = 0.1
 
 
 def number_people(ids: pl.Series, otherwise: Array | None = None) -> Array:
@@ -19,8 +21,9 @@ def number_people(ids: pl.Series, otherwise: Array | None = None) -> Array:
     text = as_text(ids).str.strip_chars()
     blank = lacks_id(text).to_numpy()
     ranks = text.rank("dense").fill_null(0).to_numpy().astype(int)
-    apart = np.arange(len(ids)) if otherwise is None else otherwise
-    return np.unique(np.where(blank, -1 - apart, ranks), return_inverse=True)[1]
+    fallback = np.arange(len(ids)) if otherwise is None else otherwise
+    keys = np.where(blank, -1 - fallback, ranks)  # negative, so that none equals an id's rank
+    return np.unique(keys, return_inverse=True)[1]
 
 
 def lacks_id(ids: pl.Series) -> pl.Series:
@@ -34,3 +37,8 @@ def people_in(table: DataTable, id_column: str | None) -> Array:
     if id_column:
         return number_people(table.frame[table.require(Message("for_id"), id_column)])
     return np.arange(len(table))
+
+
+def too_many_sex_changes(changes: int, later_visits: int) -> bool:
+    """Whether sex differs within ids more often than slips of the finger would explain."""
+    return changes > max(_MAX_SEX_SLIPS, _MAX_SHARE_OF_SEX_SLIPS * later_visits)

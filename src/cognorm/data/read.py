@@ -11,25 +11,25 @@ import polars as pl
 
 from cognorm.base.errors import DataError
 from cognorm.data import redcap
-from cognorm.data.condition import names_in
 from cognorm.data.formats import delimited, excel, statistical
-from cognorm.data.table import DataTable, Source, check_size
+from cognorm.data.table import MAX_EXACT_INTEGER, DataTable, Source, check_size
+from cognorm.data.tokens import columns_in
 from cognorm.study.parsing import fold
 from cognorm.study.settings import WAVE, Study
 
 Data = Any
 """A path, a `Source`, a pandas frame or a polars frame."""
 
-MAX_BYTES = 2 << 30
+MAX_BYTES = 2 * 1024**3
 DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
 def read_table(data: Data, study: Study | None = None, ids: bool = True) -> DataTable:
-    """The study's column names help to find the header row and the sheet.
+    """Read a file or frame. The study's column names help to find the header row and the sheet.
 
-    Without `ids`, a pandas frame's id column, which is slow to copy, is read only if its rows need
-    each other.
+    A pandas frame's id column is slow to copy, and `ids=False` skips it. A REDCap export keeps it
+    all the same, because a person's rows there fill each other's blanks.
     """
     wanted = _wanted(study) if study else set()
     if isinstance(data, DataTable):
@@ -53,11 +53,13 @@ def is_pandas(data: Data) -> bool:
 
 
 def _wanted(study: Study) -> set[str]:
+    """The folded name of every column that the study may read."""
     measures = [*study.covariates.values(), *study.tests.values()]
     names = [study.id, study.visit, study.date, study.weight, *study.covariates, *study.tests]
     names += study.constant
-    names += [m.column for m in measures] + [c.born for c in study.covariates.values()]
-    names += [name for condition in study.conditions for name in names_in(condition)]
+    names += [measure.column for measure in measures]
+    names += [covariate.born for covariate in study.covariates.values()]
+    names += [name for condition in study.conditions for name in columns_in(condition)]
     waves = (*study.waves, WAVE)
     return {fold(name.replace(WAVE, wave)) for name in names if name for wave in waves}
 
@@ -93,8 +95,11 @@ def _from_parquet(path: Path) -> DataTable:
 
 def _with_whole_numbers(table: DataTable) -> DataTable:
     """These formats store 62 as a float; it should not come back as 62.0."""
-    floats = (cells for cells in table.frame if cells.dtype.is_float())
-    whole = [c.cast(pl.Int64) for c in floats if ((c % 1 == 0) & (c.abs() < 2**53)).all()]
+    whole = [
+        cells.cast(pl.Int64)
+        for cells in table.frame
+        if cells.dtype.is_float() and ((cells % 1 == 0) & (cells.abs() < MAX_EXACT_INTEGER)).all()
+    ]
     return replace(table, frame=table.frame.with_columns(whole))
 
 
@@ -102,12 +107,12 @@ def _from_pandas(frame: Any, wanted: Collection[str]) -> DataTable:
     """Copies only the columns in use, and needs no pyarrow."""
     names = [str(name) for name in frame.columns]
     needed = {*wanted, redcap.RECORD, redcap.EVENT, redcap.INSTRUMENT, redcap.INSTANCE}
-    columns = {
-        name: _from_pandas_column(name, frame.iloc[:, position])
-        if not wanted or fold(name) in needed
-        else pl.repeat(None, len(frame), eager=True).alias(name)
-        for position, name in enumerate(names)
-    }
+    columns = {}
+    for position, name in enumerate(names):
+        if not wanted or fold(name) in needed:
+            columns[name] = _from_pandas_column(name, frame.iloc[:, position])
+        else:
+            columns[name] = pl.repeat(None, len(frame), eager=True).alias(name)
     for level in frame.index.names:
         if level is not None and str(level) not in columns and fold(str(level)) in needed:
             columns[str(level)] = _from_pandas_column(
@@ -118,7 +123,7 @@ def _from_pandas(frame: Any, wanted: Collection[str]) -> DataTable:
 
 
 def _from_pandas_column(name: str, cells: Any) -> pl.Series:
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufb":
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iufb":  # numbers, booleans
         return pl.Series(name, cells.to_numpy())
     if cells.dtype.kind == "M":
         local = cells.array.tz_localize(None) if getattr(cells.dtype, "tz", None) else cells
@@ -127,4 +132,4 @@ def _from_pandas_column(name: str, cells: Any) -> pl.Series:
         return pl.Series(name, cells.to_numpy(dtype="timedelta64[us]"))
     codes, distinct = cells.array.factorize()
     texts = pl.Series(name, [None, *map(str, np.asarray(distinct, object))], dtype=pl.String)
-    return texts.gather(codes + 1)
+    return texts.gather(codes + 1)  # a blank has the code -1

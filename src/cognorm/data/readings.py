@@ -19,10 +19,14 @@ from cognorm.study.possible import possible
 from cognorm.study.roles import EDUCATION, SEX
 from cognorm.study.settings import WAVE, Study
 
+_KEY_COLUMNS = ("id", "visit", "date")
+_MIN_EDUCATION_CATEGORIES = 3
+_EDUCATION_CODES_BELOW = 10
+
 
 @dataclass(frozen=True)
 class Readings:
-    """Cells hold numbers, level indices, or the markers of `markers`."""
+    """Cells hold numbers, level indices, or the markers BLANK, CODED and UNREADABLE."""
 
     covariates: dict[str, Array]
     scores: dict[str, Array]
@@ -37,7 +41,7 @@ def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
     """The study, with other column names for some covariates, tests, `id`, `visit` or `date`."""
     covariates, tests, changes = dict(study.covariates), dict(study.tests), {}
     for name, column in (columns or {}).items():
-        if name in ("id", "visit", "date") and name not in covariates:
+        if name in _KEY_COLUMNS and name not in covariates:
             changes[name] = column
         elif name in covariates:
             covariates[name] = covariates[name].replace(column=column, born=None)
@@ -47,9 +51,9 @@ def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
 
 
 def without_absent_keys(table: DataTable, study: Study) -> Study:
-    """The study for a table other than its own, which need not have an id, visit or date."""
-    keys = ("id", "visit", "date")
-    return study.replace(**{key: None for key in keys if not table.find(getattr(study, key) or "")})
+    """The study without any id, visit or date that this table lacks, as patients' tables may."""
+    absent = [key for key in _KEY_COLUMNS if not table.find(getattr(study, key) or "")]
+    return study.replace(**dict.fromkeys(absent))
 
 
 def require_named(table: DataTable, study: Study, columns: Mapping[str, str] | None) -> None:
@@ -59,7 +63,7 @@ def require_named(table: DataTable, study: Study, columns: Mapping[str, str] | N
             table.require(name, column)
 
 
-def require_own_columns(table: DataTable, study: Study) -> None:
+def require_study_columns(table: DataTable, study: Study) -> None:
     """Controls are read from the columns that the study gives, and from no others."""
     for name, covariate in study.covariates.items():
         table.require(Message("for_covariate", name=name), covariate.born or covariate.column)
@@ -68,20 +72,24 @@ def require_own_columns(table: DataTable, study: Study) -> None:
 
 
 def find_column(table: DataTable, study: Study, name: str) -> str | None:
-    """A measure's column; failing that, one that bears the measure's own name."""
-    others = {study.measure(other).column for other in (*study.covariates, *study.tests)}
-    return table.find(study.measure(name).column, *(() if name in others else (name,)))
+    """A measure's column. Failing that, one named as the measure is, if no measure claims it."""
+    column = study.measure(name).column
+    claimed = {study.measure(other).column for other in (*study.covariates, *study.tests)}
+    return table.find(column) if name in claimed else table.find(column, name)
 
 
 def read_covariate(table: DataTable, study: Study, name: str) -> tuple[Array, str]:
+    """A covariate's values, and the column that they came from."""
     covariate = study.covariates[name]
     if covariate.born and study.date and (born := table.find(covariate.born)):
-        seen = table.require(Message("for_visit_date"), study.date)
-        now = read_years(table, seen, study.date_format)
-        then = read_years(table, born, study.date_format, not_after=now)
-        unreadable = (then == UNREADABLE) | (now == UNREADABLE)
-        age = np.subtract(now, then, out=np.full(len(table), UNREADABLE), where=~unreadable)
-        return (age * covariate.units_a_year).round(9), born
+        visit_date = table.require(Message("for_visit_date"), study.date)
+        visit_year = read_years(table, visit_date, study.date_format)
+        birth_year = read_years(table, born, study.date_format, not_after=visit_year)
+        unreadable = (birth_year == UNREADABLE) | (visit_year == UNREADABLE)
+        age = np.subtract(
+            visit_year, birth_year, out=np.full(len(table), UNREADABLE), where=~unreadable
+        )
+        return (age * covariate.units_a_year).round(9), born  # so that a birthday gives a whole age
     column = find_column(table, study, name) or table.require(
         Message("for_renamable_covariate", name=name),
         covariate.born or covariate.column,
@@ -136,18 +144,21 @@ def impossible(measure: Covariate | Test, values: Array) -> Array:
 
 
 def refuse_education_categories(table: DataTable, study: Study) -> None:
-    """1 = primary to 4 = university would pass for very few years of education."""
+    """Refuse codes such as 1 = primary to 4 = university, which would pass for years."""
     covariate = study.covariates.get(EDUCATION)
-    column = covariate and find_column(table, study, EDUCATION)
-    if not (covariate and column and table.notes_on(column).value_labels) or covariate.levels:
+    if not covariate or not (column := find_column(table, study, EDUCATION)) or covariate.levels:
         return
-    notes, values = table.notes_on(column), read_numbers(table, column, covariate.missing)
-    values = values[np.isfinite(values)]
+    notes = table.notes_on(column)
     codes = [
-        c for c in notes.value_labels if not isinstance(c, str) and c not in notes.missing_codes
+        code
+        for code in notes.value_labels
+        if not isinstance(code, str) and code not in notes.missing_codes
     ]
-    in_years = max(covariate.bands or [np.inf]) > max(codes, default=np.inf)
-    if in_years and len(codes) > 2 and max(codes) < 10 and np.isin(values, codes).all():
+    if len(codes) < _MIN_EDUCATION_CATEGORIES or max(codes) >= _EDUCATION_CODES_BELOW:
+        return
+    norms_use_years = max(covariate.bands or [np.inf]) > max(codes)
+    values = read_numbers(table, column, covariate.missing)
+    if norms_use_years and np.isin(values[np.isfinite(values)], codes).all():
         labels = [notes.value_labels[code] for code in codes]
         raise DataError("education_in_categories", table=table.name, column=column, labels=labels)
 

@@ -13,7 +13,7 @@ _SEX = (
     r"|riagendr|(is )?(fe)?male|geschlecht|geslacht|sexe|sexo|sesso|g[ée]nero"
 )
 _SEX_CODING = rf"( ?(\d+|{_A_SEX}|h|v|or|is|other|unknown|coded?))*"
-_ROLES = {
+_NAMES_BY_ROLE = {
     "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|number)|id|seqn"
     r"|rid|subject|participant|respondent",
     "visit": r"visit( ?(no|num|number))?|naccvnum|wave|timepoint",
@@ -36,7 +36,7 @@ class KnownTest(NamedTuple):
     timed: bool = False
 
 
-_OPEN = (0, math.inf)
+_NO_MAXIMUM = (0, math.inf)
 _TRAILS = r"(tmt|trails?( making)?( test)?) ?(part )?"
 _TESTS = (
     KnownTest("trails_a", _TRAILS + "a", "Trail Making A", "speed", (5, math.inf), "lower", True),
@@ -50,14 +50,16 @@ _TESTS = (
     KnownTest("gems", r"gems", "GEMS", "global", (0, 100)),
     KnownTest("fab", r"fab", "Frontal Assessment Battery", "executive", (0, 18)),
     KnownTest(
-        "animals", r"animals?( fluency| naming)?|cfdast", "Animal fluency", "language", _OPEN
+        "animals", r"animals?( fluency| naming)?|cfdast", "Animal fluency", "language", _NO_MAXIMUM
     ),
-    KnownTest("vegetables", r"veg(etables?)?( fluency)?", "Vegetable fluency", "language", _OPEN),
-    KnownTest("fas", r"fas|cowat", "Letter fluency", "language", _OPEN),
+    KnownTest(
+        "vegetables", r"veg(etables?)?( fluency)?", "Vegetable fluency", "language", _NO_MAXIMUM
+    ),
+    KnownTest("fas", r"fas|cowat", "Letter fluency", "language", _NO_MAXIMUM),
     KnownTest("fluency_f", r"udsverfc", "Letter fluency F", "language", (0, 40)),
     KnownTest("fluency_l", r"udsverlc", "Letter fluency L", "language", (0, 40)),
     KnownTest("mint", r"mint(tots)?", "Multilingual Naming Test", "language", (0, 32)),
-    KnownTest("digit_symbol", r"digit symbol|dsst|cfdds", "Digit symbol", "speed", _OPEN),
+    KnownTest("digit_symbol", r"digit symbol|dsst|cfdds", "Digit symbol", "speed", _NO_MAXIMUM),
     KnownTest("sdmt", r"sdmt", "Symbol Digit Modalities", "speed", (0, 110)),
     KnownTest("delayed_recall", r"cerad delayed recall|cfdcsr", "CERAD recall", "memory", (0, 10)),
     KnownTest("story_immediate", r"craftvrs", "Craft Story, immediate", "memory", (0, 44)),
@@ -81,8 +83,11 @@ _BOOKKEEPING = r"^(age|redcap|unnamed)\b|\b(id|complete|date|year)$"
 
 
 def role_of(text: str) -> str | None:
+    """What a name or label suggests: "id", "visit", "group" or a covariate's role."""
     words = _words(text)
-    return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, words)), None)
+    return next(
+        (role for role, pattern in _NAMES_BY_ROLE.items() if re.fullmatch(pattern, words)), None
+    )
 
 
 def known_test(column: str, label: str | None) -> KnownTest | None:
@@ -96,7 +101,7 @@ def known_test(column: str, label: str | None) -> KnownTest | None:
 def stated_sexes(header: str) -> dict[str, str]:
     """The code of each sex, where a header such as "Gender (1-female, 0-male)" states both."""
     if named := re.fullmatch(r"(?:is )?(male|female)", _words(header)):  # 1 for those who are
-        return {sex: str(int(sex == named[1])) for sex in SEX_WORDS}
+        return {sex: "1" if sex == named[1] else "0" for sex in SEX_WORDS}
     tokens = [key_of(token, sex=True) for token in re.findall(r"\d+|[^\W\d_]+", fold(header))]
     tokens = [
         token for token in tokens if token.isdigit() or token in (*SEX_WORDS, "other", "unknown")

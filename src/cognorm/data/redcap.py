@@ -9,10 +9,11 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
 from cognorm.data.cells import as_text, is_blank, read_numbers
-from cognorm.data.condition import names_in, words_named
+from cognorm.data.named_words import named_anywhere
 from cognorm.data.people import PERSON, lacks_id, number_people
 from cognorm.data.readings import find_column, read_covariate
 from cognorm.data.table import DataTable
+from cognorm.data.tokens import columns_in
 from cognorm.study.roles import AGE, EDUCATION, SEX
 from cognorm.study.settings import Study
 
@@ -21,7 +22,8 @@ EVENT = "redcap_event_name"
 INSTRUMENT = "redcap_repeat_instrument"
 INSTANCE = "redcap_repeat_instance"
 
-_VISIT, _EVENT = "@visit", "@event"
+_VISIT, _EVENT, _SOURCE = "@visit", "@event", "@source"
+"""Working columns."""
 
 
 def is_redcap(table: DataTable) -> bool:
@@ -31,34 +33,36 @@ def is_redcap(table: DataTable) -> bool:
 def filled(table: DataTable, study: Study) -> DataTable:
     """The table with each row's person, and the details that their other rows hold for it.
 
-    - Rows of one visit share everything but scores.
-    - An event's non-repeating row speaks for its later instances too, except about time and health.
-    - Other events supply only what cannot change.
+    A blank is filled, in this order:
+
+    1. from another row of the same visit, unless it is a score;
+    2. from the event's non-repeating row, unless it is about the visit's time or health;
+    3. from any row of that person, if it cannot change, as sex and an adult's education cannot.
     """
     details = _details(table, study)
-    if (person := _people(table, study)) is None:
+    if (person := _person_numbers(table, study)) is None:
         if _lacks_covariates(table, study):
             refuse_unknown_people(table)
         return table
 
     table = _without_blank_words(_with_visits(table, person), details, study)
-    table = _share(table, details, [_VISIT])
-    lasting = [column for column in details if column not in _passing(table, study)]
-    table = _share(table, lasting, [PERSON, _EVENT], ~_repeats(table))
-    table = _share(table, _constant(table, study), [PERSON])
+    table = _fill_within(table, details, [_VISIT])
+    lasting = [column for column in details if column not in _time_varying(table, study)]
+    table = _fill_within(table, lasting, [PERSON, _EVENT], ~_repeats(table))
+    table = _fill_within(table, _constant(table, study), [PERSON])
     if education := _column(table, study, EDUCATION):
-        table = _share(table, [education], [PERSON], ~_ever_a_child(table, study, person))
+        table = _fill_within(table, [education], [PERSON], ~_ever_a_child(table, study, person))
     return table
 
 
 def one_row_a_visit(table: DataTable, study: Study, tests: Collection[str]) -> DataTable:
     """A filled table in which the instruments of one visit have become one row."""
-    merged = _share(_without_blank_words(table, tests, study), tests, [_VISIT])
+    merged = _fill_within(_without_blank_words(table, tests, study), tests, [_VISIT])
     return merged.take(np.flatnonzero(merged.frame[_VISIT].is_first_distinct().to_numpy()))
 
 
 def refuse_unknown_people(table: DataTable) -> None:
-    """Unless the export has one kind of row, so that each is another person."""
+    """Refuse an export without ids, unless its rows are all of one kind and so one a person."""
     layout = [column for name in (EVENT, INSTRUMENT, INSTANCE) if (column := table.find(name))]
     if table.frame.select(layout).n_unique() > 1:
         raise DataError("redcap_without_record", table=table.name, column=RECORD, name="id")
@@ -72,24 +76,28 @@ def instances(table: DataTable) -> Array:
     return np.where(np.isfinite(numbers), numbers, 1)
 
 
-def _people(table: DataTable, study: Study) -> Array | None:
+def _person_numbers(table: DataTable, study: Study) -> Array | None:
     id_column, record_column = table.find(study.id or ""), table.find(RECORD)
     records = number_people(table.frame[record_column]) if record_column else None
     if not id_column:
         return records
     ids = table.frame[id_column]
-    if records is not None:  # the study's own id may be a field that only one row has
+    if records is not None:  # the study's id may be filled in on only one row of a record
         frame = pl.DataFrame({"id": ids.set(lacks_id(ids), None), "record": records})
-        ids = _share(DataTable(frame), ["id"], ["record"]).frame["id"]
+        ids = _fill_within(DataTable(frame), ["id"], ["record"]).frame["id"]
     return number_people(ids, records)
 
 
 def _with_visits(table: DataTable, person: Array) -> DataTable:
-    """First instances join their event's visit. Later ones may not line up, so stand alone."""
+    """The table with columns that number each row's person, event and visit.
+
+    The first instances of an event's instruments make one visit. Each later instance is a visit by
+    itself, since different instruments' instances need not be from the same day.
+    """
     event, instrument = (_text(table, name) for name in (EVENT, INSTRUMENT))
     instance = instances(table)
     keys = pl.DataFrame({PERSON: person, _EVENT: event, "instance": instance})
-    # Rows of one instrument, or of none, are never parts of one visit.
+    # Rows that agree in all of these are separate visits, so each gets another number.
     copy = keys.with_columns(instrument=instrument).select(
         pl.int_range(pl.len()).over(PERSON, _EVENT, "instance", "instrument")
     )
@@ -100,36 +108,41 @@ def _with_visits(table: DataTable, person: Array) -> DataTable:
     return replace(table, frame=table.frame.with_columns(keys[PERSON], keys[_EVENT], visit))
 
 
-def _share(
+def _fill_within(
     table: DataTable, columns: Collection[str], group: list[str], sources: Array | None = None
 ) -> DataTable:
     """Fill blanks from the rows of the same group that are `sources`, if those all agree."""
 
     def shared(column: str) -> pl.Expr:
         cells = pl.selectors.by_name(column).as_expr()
-        known = (cells if sources is None else cells.filter(pl.col("@source"))).drop_nulls()
+        known = (cells if sources is None else cells.filter(pl.col(_SOURCE))).drop_nulls()
         return cells.fill_null(pl.when(known.n_unique() == 1).then(known.first()).over(group))
 
-    frame = (
-        table.frame if sources is None else table.frame.with_columns(pl.Series("@source", sources))
-    )
-    frame = frame.with_columns(map(shared, dict.fromkeys(columns))).drop("@source", strict=False)
+    frame = table.frame
+    if sources is not None:
+        frame = frame.with_columns(pl.Series(_SOURCE, sources))
+    frame = frame.with_columns(map(shared, dict.fromkeys(columns))).drop(_SOURCE, strict=False)
     return replace(table, frame=frame)
 
 
 def _details(table: DataTable, study: Study) -> list[str]:
     """The columns that the study reads, other than scores."""
-    names = [study.visit, study.date, study.weight, *(c.born for c in study.covariates.values())]
-    names += [name for condition in study.conditions for name in names_in(condition)]
+    names = [
+        study.visit,
+        study.date,
+        study.weight,
+        *(covariate.born for covariate in study.covariates.values()),
+    ]
+    names += [name for condition in study.conditions for name in columns_in(condition)]
     columns = [table.find(name) for name in names if name]
     columns += [find_column(table, study, name) for name in study.covariates]
     scores = {find_column(table, study, name) for name in study.tests}
     return [column for column in dict.fromkeys(columns) if column and column not in scores]
 
 
-def _passing(table: DataTable, study: Study) -> set[str | None]:
+def _time_varying(table: DataTable, study: Study) -> set[str | None]:
     """The columns about a visit's time, and about health at that time."""
-    names = [study.date, study.visit, *(names_in(study.robust.always) if study.robust else ())]
+    names = [study.date, study.visit, *(columns_in(study.robust.always) if study.robust else ())]
     return {_column(table, study, AGE), *(table.find(name) for name in names if name)}
 
 
@@ -141,7 +154,7 @@ def _constant(table: DataTable, study: Study) -> list[str]:
 
 
 def _ever_a_child(table: DataTable, study: Study, person: Array) -> Array:
-    """A child's education grows from visit to visit."""
+    """For each row, whether its person was a child at any visit, so that education may grow."""
     if not (age := study.numeric_age):
         return np.zeros(len(table), bool)
     years = read_covariate(table, study, AGE)[0]
@@ -153,7 +166,7 @@ def _lacks_covariates(table: DataTable, study: Study) -> bool:
 
 
 def _without_blank_words(table: DataTable, columns: Collection[str], study: Study) -> DataTable:
-    named, cells = words_named(study), map(table.frame.get_column, dict.fromkeys(columns))
+    named, cells = named_anywhere(study), map(table.frame.get_column, dict.fromkeys(columns))
     emptied = [column.set(is_blank(column, named), None) for column in cells]
     return replace(table, frame=table.frame.with_columns(emptied))
 

@@ -19,6 +19,8 @@ from cognorm.study.parsing import fold
 
 MAX_CELLS = 500_000_000
 MAX_COLUMNS = 16_384
+MAX_EXACT_INTEGER = 2**53
+"""A float holds every whole number below this exactly."""
 _MAX_CELLS_NAMED = 100
 
 NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
@@ -61,8 +63,30 @@ def check_size(name: str, rows: int, columns: int) -> None:
 class Source:
     """A data file, with the options that few files need.
 
-    `sheet` picks a worksheet. `encoding` names a text encoding other than UTF-8, UTF-16 or
-    Windows-1252.
+    It can be given wherever the path of a data file can.
+
+    Parameters
+    ----------
+    path : str
+        The file. Its extension tells its format.
+    sheet : str, optional
+        The worksheet to read from a workbook, whatever its case. By default, the one that has the
+        study's columns.
+    encoding : str, optional
+        The encoding of a text, SPSS, Stata or SAS file, such as "cp1250". Text in UTF-8, UTF-16 or
+        Windows-1252 needs none.
+
+    Examples
+    --------
+    Score a file that was saved in a Central European encoding:
+
+    >>> from pathlib import Path
+    >>> import cognorm
+    >>> text = "name,age,education,sex,ANIMALS\\nDvořák,72,12,male,14\\n"
+    >>> _ = Path("patients.csv").write_text(text, encoding="cp1250")
+    >>> patients = cognorm.Source("patients.csv", encoding="cp1250")
+    >>> cognorm.load("uds3").score(patients)["name"].to_list()
+    ['Dvořák']
     """
 
     path: str
@@ -77,7 +101,7 @@ class Source:
         if not self.encoding:
             return None
         try:
-            "a".encode(self.encoding)
+            "a".encode(self.encoding)  # unlike a lookup, this refuses codecs such as "hex"
         except (LookupError, UnicodeError):
             raise DataError("unknown_encoding", value=self.encoding) from None
         return codecs.lookup(self.encoding).name
@@ -113,17 +137,19 @@ class ColumnNotes:
         labels = {code: fold(without_code(label)) for code, label in self.value_labels.items()}
         return (
             *self.missing,
-            *(c for c, label in labels.items() if _MISSING_LABEL.fullmatch(label)),
+            *(code for code, label in labels.items() if _MISSING_LABEL.fullmatch(label)),
         )
 
 
 @dataclass(frozen=True)
 class DataTable:
-    """`lines` is each row's number as the user sees it, if that is not simply 1, 2, 3."""
+    """The cells of a file or frame, with what is needed to read them and to point at one."""
 
     frame: pl.DataFrame
     name: str = "the table"
+    """What messages call it."""
     lines: Array | None = None
+    """Each row's number as the user sees it, if that is not simply 1, 2, 3."""
     notes: dict[str, ColumnNotes] = field(default_factory=dict)
     repeated: frozenset[str] = frozenset()
     """Headers that the file has more than once, folded."""
@@ -142,17 +168,23 @@ class DataTable:
         return self.frame.height
 
     def find(self, *names: str) -> str | None:
-        """The column with the first of these names that there is, or else with that label."""
+        """The column that bears one of these names, tried in order and whatever their case.
+
+        Failing that, the only column whose label is the first name.
+        """
         for name in names:
             matches = [name] if name in self.frame else self._by_fold.get(fold(name), [])
             if len(matches) > 1 or fold(name) in self.repeated:
                 raise DataError("repeated_column", table=self.name, column=name)
             if matches:
                 return matches[0]
-        labels = [
-            (fold(notes.label), column) for column, notes in self.notes.items() if notes.label
+        if not names:
+            return None
+        labelled = [
+            column
+            for column, notes in self.notes.items()
+            if notes.label and fold(notes.label) == fold(names[0])
         ]
-        labelled = [column for label, column in labels if names and label == fold(names[0])]
         return labelled[0] if len(labelled) == 1 else None
 
     def require(self, role: Message | str, *names: str) -> str:

@@ -41,20 +41,21 @@ class Timeline:
 
     @classmethod
     def of(cls, table: DataTable, study: Study) -> "Timeline":
-        """Each clue to the order counts only for people who have it at every visit."""
+        """Order visits by their number, then by date, by age and by their name.
+
+        Each of these clues counts only for people who have it at every visit.
+        """
         if redcap.is_redcap(table) and PERSON not in table.frame:
             redcap.refuse_unknown_people(table)
         person, size = people_in(table, study.id), len(table)
-        dates, (ages, exact_ages) = _dates(table, study), _ages(table, study)
-        if person.max(initial=-1) + 1 == size:
+        dates = _dates(table, study)
+        ages, exact_ages = _ages(table, study)
+        if person.max(initial=-1) + 1 == size:  # one visit each
             return cls(person, np.zeros(size, int), np.zeros(size, bool), dates, exact_ages)
 
         numbers, names = _visit_clues(table, study)
-        clues = [
-            np.where(np.bincount(person, np.isnan(clue))[person] > 0, 0, clue)
-            for clue in (*numbers, dates, ages, *names)
-        ]
-        order = np.lexsort((ages, dates, *reversed(clues), person))
+        clues = [_where_complete(clue, person) for clue in (*numbers, dates, ages, *names)]
+        order = np.lexsort((ages, dates, *reversed(clues), person))  # the last key sorts first
         place = np.empty(size, int)
         place[order] = np.arange(size) - np.searchsorted(person[order], person[order])
         undated = np.isnan(dates) if study.date else np.zeros(size, bool)
@@ -95,6 +96,12 @@ def names_people(table: DataTable, study: Study) -> bool:
     return PERSON in table.frame or bool(study.id)
 
 
+def _where_complete(clue: Array, person: Array) -> Array:
+    """The clue, or 0 in every row of a person who lacks it at any visit."""
+    lacks_it = np.bincount(person, np.isnan(clue))[person] > 0
+    return np.where(lacks_it, 0, clue)
+
+
 def _tied(order: Array, keys: list[Array]) -> Array:
     """Whether each row has the same keys as another. `order` sorts the rows by them."""
     same = np.all([key[order][1:] == key[order][:-1] for key in keys], axis=0)
@@ -115,9 +122,9 @@ def _dates(table: DataTable, study: Study) -> Array:
 
 
 def _ages(table: DataTable, study: Study) -> tuple[Array, Array]:
-    """Ages to order visits by, and those of them that can time one: "89+" cannot."""
+    """All ages in years, and the exact ones. "89+" can order visits, but gives no interval."""
     if not (age := study.numeric_age):
-        return (np.full(len(table), np.nan),) * 2
+        return np.full(len(table), np.nan), np.full(len(table), np.nan)
     values, column = read_covariate(table, study, AGE)
     values = np.where((age.range[0] <= values) & (values <= age.range[1]), _known(values), np.nan)
     years = values / age.units_a_year
@@ -128,7 +135,7 @@ def _ages(table: DataTable, study: Study) -> tuple[Array, Array]:
 
 
 def _visit_clues(table: DataTable, study: Study) -> tuple[list[Array], list[Array]]:
-    """Clues that outrank date and age, and names, which decide only where those cannot."""
+    """Visits' numbers, which outrank date and age, and their names, which only break ties."""
     if WAVE_INDEX in table.frame:
         return [table.frame[WAVE_INDEX].to_numpy()], []
     numbers, names = [], []
@@ -153,7 +160,10 @@ def _known(values: Array) -> Array:
 
 
 def _place_of_name(name: str) -> float:
-    """A baseline; then V2 before V10, and 6 months before 1 year; then such as "final"."""
+    """A number that sorts a visit by its name, or NaN if the name gives no clue.
+
+    "Baseline" is first and "final" is last. V2 comes before V10, and 6 months before 1 year.
+    """
     name = re.sub(r"_arm_\d+$", "", fold(name))
     words = re.findall(r"[^\W\d_]+", name)
     if any(re.fullmatch(_FIRST_VISIT, word) for word in words):

@@ -7,10 +7,10 @@ import polars as pl
 
 from cognorm.data import redcap
 from cognorm.data.cells import read_numbers
-from cognorm.data.condition import names_in
 from cognorm.data.people import PERSON, number_people
 from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
+from cognorm.data.tokens import columns_in
 from cognorm.study.settings import WAVE, Study
 
 WAVE_INDEX = "@wave"
@@ -31,27 +31,30 @@ def waves_in(table: DataTable, study: Study) -> tuple[str, ...]:
 
 
 def _stacked(table: DataTable, study: Study) -> DataTable:
-    names = [m.column for m in (*study.covariates.values(), *study.tests.values())]
-    names += [name for condition in study.conditions for name in names_in(condition)]
+    """A copy of the rows for each wave, in which a column such as "age_{wave}" has its cells."""
+    names = [measure.column for measure in (*study.covariates.values(), *study.tests.values())]
+    names += [name for condition in study.conditions for name in columns_in(condition)]
     templates = {name for name in (*names, study.date) if name and WAVE in name}
     ids = table.find(study.id or "")
     person = number_people(table.frame[ids]) if ids else np.arange(len(table))
     notes, parts = dict(table.notes), []
     for index, wave in enumerate(study.waves):
-        found = {t: column for t in templates if (column := table.find(t.replace(WAVE, wave)))}
-        notes |= {template: table.notes_on(column) for template, column in found.items()}
-        own = [table.frame[column].alias(template) for template, column in found.items()]
+        cells = []
+        for template in templates:
+            if column := table.find(template.replace(WAVE, wave)):
+                notes[template] = table.notes_on(column)
+                cells.append(table.frame[column].alias(template))
         marks = [pl.Series(PERSON, person), pl.lit(index).alias(WAVE_INDEX)]
-        parts.append(table.frame.with_columns(own).with_columns(marks))
+        parts.append(table.frame.with_columns(cells).with_columns(marks))
     lines = np.tile(table.row_numbers(), len(parts))
     return replace(table, frame=pl.concat(parts, how="diagonal_relaxed"), lines=lines, notes=notes)
 
 
 def held_visits(table: DataTable, study: Study) -> DataTable:
-    """A long-form table without the rows that its layout alone created."""
+    """A stacked or REDCap table with one row for each visit at which any test was given."""
     if PERSON not in table.frame:
         return table
-    tests = [c for name in study.tests if (c := find_column(table, study, name))]
+    tests = [column for name in study.tests if (column := find_column(table, study, name))]
     if WAVE_INDEX in table.frame:
         tests += [column for column in table.frame.columns if WAVE in column]
     else:

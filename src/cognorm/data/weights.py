@@ -14,12 +14,13 @@ from cognorm.study.roles import SEX
 from cognorm.study.settings import Study
 
 _MAX_SWEEPS = 500
+_TOLERANCE = 1e-10
 _MIN_WEIGHT = 1e-6
-"""Of the largest. A smaller one counts for nothing either, and would be lost in the arithmetic."""
+"""As a share of the largest. Smaller weights are raised to this, or rounding would lose them."""
 
 
 def read_weights(table: DataTable, study: Study) -> Array:
-    """Each row's weight as read, with the markers of `norms.batch`."""
+    """Each row's weight as read, or BLANK, CODED or UNREADABLE."""
     if not study.weight:
         return np.ones(len(table))
     return read_numbers(table, table.require(Message("for_weight"), study.weight))
@@ -41,7 +42,7 @@ def raked(weights: Array, covariates: Covariates, study: Study) -> Array:
         for cell, shares in targets:
             ratio = shares / (np.bincount(cell, weights) / weights.sum())
             weights, worst = weights * ratio[cell], max(worst, np.abs(ratio - 1).max())
-        if worst < 1e-10:
+        if worst < _TOLERANCE:
             return _relative(weights)
     raise DataError("margins_unreachable")
 
@@ -51,6 +52,7 @@ def _relative(weights: Array) -> Array:
 
 
 def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[Array, Array]:
+    """Each control's level or band, and the share of the population that each of those has."""
     if isinstance(covariate.margins, dict):
         names = list(covariate.levels or ())
         if not names:

@@ -6,10 +6,10 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.data.cells import as_text, read_numbers
-from cognorm.data.condition import WITHHELD, Token, clauses_of
 from cognorm.data.readings import find_column
 from cognorm.data.recognise import role_of
 from cognorm.data.table import DataTable
+from cognorm.data.tokens import WITHHELD, Token, clauses_of
 from cognorm.study.parsing import fold, key_of
 from cognorm.study.settings import Study
 
@@ -21,6 +21,7 @@ _PERSONAL = re.compile(
     r"|dob|mail|phone|address|zip|post|examiner|rater|tester|clinician|doctor|family|household"
 )
 _MAX_PLAIN_NUMBER = 1000
+"""A number from here up may be a year of birth, a postcode or a record number."""
 
 
 def publishable(study: Study, table: DataTable, person: Array) -> Study:
@@ -40,7 +41,7 @@ def _without_personal_values(condition: str, study: Study, table: DataTable, per
     for clause in clauses_of(condition):
         columns = [table.find(token.text) for token in clause if token.kind == "column"]
         for token in clause:
-            harmless = token.kind not in ("text", "number") or all(
+            harmless = not token.is_literal or all(
                 (token.kind == "number" and column in measures)
                 or _is_harmless(token, table, column, study, person)
                 for column in columns
@@ -55,7 +56,9 @@ def _is_harmless(
     if not column or column == table.find(study.id or "") or _sounds_personal(table, column):
         return False
     if token.kind == "number":
-        return float(token.text) < _MAX_PLAIN_NUMBER and not _numbers_people(table, column, person)
+        return float(token.text) < _MAX_PLAIN_NUMBER and not _identifies_people(
+            table, column, person
+        )
     cells = as_text(table.frame[column])
     labels = {key_of(code): label for code, label in table.notes_on(column).value_labels.items()}
     wanted = fold(token.value)
@@ -73,7 +76,7 @@ def _sounds_personal(table: DataTable, column: str) -> bool:
     return any(role_of(name) == "id" or _PERSONAL.search(fold(name)) for name in names)
 
 
-def _numbers_people(table: DataTable, column: str, person: Array) -> bool:
+def _identifies_people(table: DataTable, column: str, person: Array) -> bool:
     """Whether the column holds whole numbers that few people share, as record numbers are."""
     values = read_numbers(table, column)
     known = np.isfinite(values)

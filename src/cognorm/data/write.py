@@ -1,4 +1,4 @@
-"""Results out: beside the input's own columns, as a frame of the input's kind or as a file."""
+"""Writing results beside the input's columns, as a frame of the input's kind or as a file."""
 
 import sys
 from collections.abc import Iterable, Mapping
@@ -24,6 +24,8 @@ from cognorm.data.recognise import role_of
 from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, DataTable
 
 _TEXT_DECIMALS = 6
+_ROWS_GLANCED_AT = 20
+_PARQUET_GROUP_ROWS = 50_000
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 
@@ -41,22 +43,22 @@ Columns = dict[str, Array | Words]
 def joined(data: Data, table: DataTable, columns: Columns) -> Any:
     """`data`, which was read as `table`, with new columns. A path gives a polars frame."""
     if not is_pandas(data):
-        own = typed(table)
-        return own.hstack(new_series(table, columns))
+        return typed(table).hstack(_new_series(table, columns))
     import pandas as pd
 
     _refuse_clashes(table, columns)
-    new = {
-        name: pd.Series(cells.words, dtype=None if cells.words else object).array.take(cells.codes)
-        if isinstance(cells, Words)
-        else cells
-        for name, cells in columns.items()
-    }
+    new: dict[str, Any] = {}
+    for name, cells in columns.items():
+        if isinstance(cells, Words):
+            words = pd.Series(cells.words, dtype=None if cells.words else object)
+            new[name] = words.array.take(cells.codes)
+        else:
+            new[name] = cells
     added = pd.DataFrame(new, index=data.index, copy=False)
     return pd.concat([data, added], axis="columns")
 
 
-def new_series(table: DataTable, columns: Columns) -> list[pl.Series]:
+def _new_series(table: DataTable, columns: Columns) -> list[pl.Series]:
     _refuse_clashes(table, columns)
     return [
         pl.Series(name, cells.words, dtype=pl.String).gather(cells.codes)
@@ -79,22 +81,23 @@ def typed(table: DataTable) -> pl.DataFrame:
         return table.frame.with_columns(duration_from_text(*c) for c in table.durations.items())
 
     def all_match(cells: pl.Series, pattern: str) -> bool:
-        return cells.head(20).str.contains(pattern).all() and cells.str.contains(pattern).all()
+        head = cells.head(_ROWS_GLANCED_AT)  # which rules out most columns of words quickly
+        return head.str.contains(pattern).all() and cells.str.contains(pattern).all()
 
-    def best(cells: pl.Series) -> pl.Series:
+    def converted(cells: pl.Series) -> pl.Series:
         commas = table.decimal_comma and not cells.str.contains(".", literal=True).any()
-        pointed = cells.str.replace(",", ".", literal=True) if commas else cells
-        if all_match(pointed, _WHOLE):
-            return pointed.cast(pl.Int64)
-        if all_match(pointed, NUMERAL) and not _is_numbering(cells):
-            return pointed.cast(pl.Float64)
+        with_points = cells.str.replace(",", ".", literal=True) if commas else cells
+        if all_match(with_points, _WHOLE):
+            return with_points.cast(pl.Int64)
+        if all_match(with_points, NUMERAL) and not _is_numbering(cells):
+            return with_points.cast(pl.Float64)
         return cells
 
-    return pl.DataFrame([best(cells) for cells in table.frame])
+    return pl.DataFrame([converted(cells) for cells in table.frame])
 
 
 def _is_numbering(cells: pl.Series) -> bool:
-    """Whether 1.10 is not 1.1 here, as in an id."""
+    """Whether a last zero matters: the column is an id, or it has both 1.10 and 1.1."""
     padded = cells.filter(cells.str.contains(PADDED))
     twins = padded.str.strip_chars_end("0").is_in(cells.implode())
     return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
@@ -104,8 +107,8 @@ def write_results(table: DataTable, parts: Iterable[Columns], path: PathArg | No
     """Write `table` with new columns that arrive for one run of rows after another."""
     suffix = Path(path).suffix.lower() if path else ".csv"
     as_text = suffix in (".csv", ".tsv")
-    own = table.frame if as_text else typed(table)
-    nested = [c.name for c in own if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
+    inputs = table.frame if as_text else typed(table)
+    nested = [c.name for c in inputs if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
     if nested and suffix != ".parquet":
         raise OutputError("nested_cells", column=nested[0], columns=nested, extension=suffix)
     coded = [name for name, notes in table.notes.items() if notes.missing or notes.missing_ranges]
@@ -115,10 +118,10 @@ def write_results(table: DataTable, parts: Iterable[Columns], path: PathArg | No
     def frames() -> Iterable[pl.DataFrame]:
         start = 0
         for columns in parts:
-            new = pl.DataFrame(new_series(table, columns))
+            new = pl.DataFrame(_new_series(table, columns))
             if as_text:
                 new = new.with_columns(pl.col(pl.Float64).round(_TEXT_DECIMALS))
-            yield own.slice(start, new.height).hstack(new)
+            yield inputs.slice(start, new.height).hstack(new)
             start += new.height
 
     write_frames(frames(), path, table.notes)
@@ -156,6 +159,8 @@ def _write_parquet(parts: Iterable[pl.DataFrame], path: Path) -> None:
             part.write_ipc(files[-1], compression="lz4")
         try:
             with path.open("wb") as stream:
-                pl.scan_ipc(files, glob=False).sink_parquet(stream, row_group_size=50_000)
+                pl.scan_ipc(files, glob=False).sink_parquet(
+                    stream, row_group_size=_PARQUET_GROUP_ROWS
+                )
         except pl.exceptions.ComputeError as error:  # how polars reports a failed write here
             raise OSError(str(error).rpartition("error: ")[2]) from None

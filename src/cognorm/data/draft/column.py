@@ -23,7 +23,7 @@ CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
 
 
 class Column:
-    """Its cells are read only when asked for, as reading a column of ids is slow."""
+    """A column of the table. Its cells are read only when asked for, as reading ids is slow."""
 
     def __init__(self, table: DataTable, name: str) -> None:
         notes = table.notes_on(name)
@@ -57,6 +57,7 @@ class Column:
 
     @cached_property
     def plain(self) -> Array:
+        """The numbers that do not look like missing codes."""
         return self.numbers[~np.isin(self.numbers, self.codes)]
 
     @property
@@ -72,7 +73,7 @@ class Column:
         return sum(self.texts[text] for text in texts)
 
     def missing_lines(self, possible: tuple[float, float], readable: list[str]) -> list[str]:
-        """What cannot be a true value is declared. What could be is left to the user.
+        """The `missing` setting, which is left as a TO DO if a code could be a true value.
 
         `readable` are the texts that the drafted settings make into values.
         """

@@ -16,6 +16,7 @@ _MAX_ITEM_SCORE = 10
 """Whole numbers up to this are no times, whatever their name: orientation to time, say."""
 _MAX_USUAL_SECONDS = 1000
 """Times that are often longer are more likely milliseconds."""
+_EXAMPLE_FASTEST_TIME = 5
 
 
 def holds_scores(column: Column) -> bool:
@@ -33,7 +34,7 @@ def distinct_scores(column: Column) -> int:
 
 
 def score_lines(column: Column, taken: set[str]) -> list[str]:
-    """`taken` are the names in use, and gains this test's."""
+    """The lines of a test's section. Its name is added to `taken`, the names in use."""
     known = known_test(column.name, column.label)
     lines = [f"[tests.{_new_name(column, known, taken)}]", f"column = {toml(column.name)}"]
     if title := column.label or (known and known.label):
@@ -53,15 +54,17 @@ def score_lines(column: Column, taken: set[str]) -> list[str]:
         lines.append(to_do("range", f"{_range_advice(column, known, timed)}; {_seen(column)}"))
     if not timed and _counts_things(column):
         lines.append("whole = true   # only whole numbers are possible; delete this if not")
-    readable = column.written_as(PERCENT, CLOCK) + (column.written_as(AT_LEAST) * _capped(column))
+    readable = column.written_as(PERCENT, CLOCK)
+    if _capped(column):
+        readable += column.written_as(AT_LEAST)
     return lines + column.missing_lines(possible or (-math.inf, math.inf), readable)
 
 
 def _new_name(column: Column, known: KnownTest | None, taken: set[str]) -> str:
     plain = re.sub(r"[^a-z0-9]+", "_", column.name.lower()).strip("_") or "test"
-    name = wish = known.name if known and known.name not in taken else plain
+    name = preferred = known.name if known and known.name not in taken else plain
     while name in taken:
-        name = f"{wish}_{len(taken)}" if name == wish else f"{name}_"
+        name = f"{preferred}_{len(taken)}" if name == preferred else f"{name}_"
     taken.add(name)
     return name
 
@@ -74,21 +77,13 @@ def _time_unit(column: Column, known: KnownTest | None) -> str | None:
     if column.written_as(PERCENT):
         return None
     unit = time_unit(f"{column.name} {column.label or ''}")
-    if unit is None and ((known and known.timed) or (column.limit or 0) >= _MIN_TIME_LIMIT):
+    known_as_timed = bool(known and known.timed)
+    if unit is None and (known_as_timed or (column.limit or 0) >= _MIN_TIME_LIMIT):
         unit = "seconds"
-    if (
-        unit
-        and not (known and known.timed)
-        and np.all((plain <= _MAX_ITEM_SCORE) & (plain % 1 == 0))
-    ):
+    if unit and not known_as_timed and np.all((plain <= _MAX_ITEM_SCORE) & (plain % 1 == 0)):
         return None
-    too_long = (
-        unit == "seconds"
-        and not known
-        and plain.size
-        and np.quantile(plain, 0.9) > _MAX_USUAL_SECONDS
-    )
-    return "" if too_long else unit
+    often_too_long = plain.size and np.quantile(plain, 0.9) > _MAX_USUAL_SECONDS
+    return "" if unit == "seconds" and not known and often_too_long else unit
 
 
 def _counts_things(column: Column) -> bool:
@@ -114,7 +109,7 @@ def _known_range(column: Column, known: KnownTest | None) -> tuple[float, float]
 def _range_advice(column: Column, known: KnownTest | None, timed: bool) -> str:
     top = column.limit if column.limit and _capped(column) else math.inf
     if timed:
-        example = toml([known.range[0] if known and known.timed else 5, top])
+        example = toml([known.range[0] if known and known.timed else _EXAMPLE_FASTEST_TIME, top])
         return (
             "from the fastest time that a person can reach (not 0, so that a slip gets no score) "
             f"to the time limit, as {example}"

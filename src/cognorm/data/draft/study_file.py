@@ -11,13 +11,15 @@ from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
 from cognorm.data.draft.text import comment, toml
 from cognorm.data.levels import find_levels
+from cognorm.data.people import too_many_sex_changes
 from cognorm.data.recognise import is_bookkeeping, known_test, role_of
+from cognorm.data.redcap import RECORD
 from cognorm.data.table import DataTable
 from cognorm.study.parsing import SEX_WORDS, fold, key_of
-from cognorm.study.roles import AGE, EDUCATION, SEX
+from cognorm.study.roles import ROLES, SEX
 
-_COVARIATES = (AGE, EDUCATION, SEX)
 _MAX_GROUPS = 11
+_COMMENT_WIDTH = 98
 
 
 def draft_study(table: DataTable) -> str:
@@ -31,7 +33,7 @@ def draft_study(table: DataTable) -> str:
         *(f"{role} = {toml(roles[role].name)}" for role in ("id", "visit") if role in roles),
         *_keep(table, roles.get("group")),
     ]
-    for role in _COVARIATES:
+    for role in ROLES:
         lines += ["", *covariate_lines(table, role, roles.get(role))]
     used = {column.name for column in roles.values()}
     scores = [column for column in columns if column.name not in used and holds_scores(column)]
@@ -54,13 +56,15 @@ def _usable_columns(table: DataTable) -> list[Column]:
 
 
 def _roles(table: DataTable, columns: list[Column]) -> dict[str, Column]:
-    """A name decides before a label does, and a label before the cells."""
+    """The column for each role, judged by names first, then by labels, and last by cells."""
     roles = {"id": record} if (record := _redcap_record(table, columns)) else {}
-    for column, text in [*((c, c.name) for c in columns), *((c, c.label) for c in columns)]:
+    by_name = [(column, column.name) for column in columns]
+    by_label = [(column, column.label) for column in columns]
+    for column, text in by_name + by_label:
         role = role_of(text or "")
         if role == "group" and not 1 < len(_groups(table, column)) <= _MAX_GROUPS:
             continue
-        if role in _COVARIATES and not (column.numbers.size or column.texts):
+        if role in ROLES and not (column.numbers.size or column.texts):
             continue
         if role and column not in roles.values():
             roles.setdefault(role, column)
@@ -79,12 +83,12 @@ def _holds_sexes(column: Column) -> bool:
 
 
 def _redcap_record(table: DataTable, columns: list[Column]) -> Column | None:
-    """REDCap's record id is on every row, and an export has it just before REDCap's own columns."""
+    """A REDCap export's record id, which is on every row and precedes the redcap_ columns."""
     names = table.frame.columns
-    own = [place for place, name in enumerate(names) if fold(name).startswith("redcap_")]
-    if not own:
+    redcap_places = [place for place, name in enumerate(names) if fold(name).startswith("redcap_")]
+    if not redcap_places:
         return None
-    before = names[own[0] - 1] if own[0] else None
+    before = names[redcap_places[0] - 1] if redcap_places[0] > 0 else None
     candidates = [
         column
         for column in columns
@@ -93,7 +97,7 @@ def _redcap_record(table: DataTable, columns: list[Column]) -> Column | None:
     ]
     return min(
         candidates,
-        key=lambda c: (fold(c.name) != "record_id", role_of(c.name) != "id", c.name != before),
+        key=lambda c: (fold(c.name) != RECORD, role_of(c.name) != "id", c.name != before),
         default=None,
     )
 
@@ -101,10 +105,8 @@ def _redcap_record(table: DataTable, columns: list[Column]) -> Column | None:
 def _mixes_people(table: DataTable, person: Column, sex: Column) -> bool:
     """Whether rows that share an id often differ in sex, as where each site counts from 1."""
     pairs = table.frame.select(table.frame[person.name], table.frame[sex.name]).drop_nulls()
-    covariates = pairs[person.name].n_unique()
-    return covariates < len(pairs) and pairs.n_unique() - covariates > max(
-        2, 0.1 * (len(pairs) - covariates)
-    )
+    people = pairs[person.name].n_unique()
+    return too_many_sex_changes(pairs.n_unique() - people, later_visits=len(pairs) - people)
 
 
 def _groups(table: DataTable, column: Column) -> list[str]:
@@ -137,7 +139,7 @@ def _tests(scores: list[Column]) -> list[str]:
         or varied
         or scores
     )
-    lines, taken, names = [], set(_COVARIATES), {column.name for column in chosen}
+    lines, taken, names = [], set(ROLES), {column.name for column in chosen}
     for column in chosen:
         lines += ["", *score_lines(column, taken)]
     if others := [column for column in scores if column.name not in names]:
@@ -154,5 +156,5 @@ def _left_over(names: list[str]) -> list[str]:
         "These columns hold words, dates or nothing, or lack a name of their own: "
         f"{', '.join(map(toml, names))}. One of words can be a covariate, as sex is."
     )
-    wrapped = textwrap.wrap(text, 98, break_long_words=False, break_on_hyphens=False)
+    wrapped = textwrap.wrap(text, _COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False)
     return ["", *map(comment, wrapped)] if names else []

@@ -16,6 +16,9 @@ from cognorm.data.table import DataTable, Source, check_size, with_durations_as_
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SPARE_COLUMNS = 2
+"""Read beyond the header's last, to catch rows that have too many cells."""
+_HEAD_CHARACTERS = 4 * 1024**2
+_DIALECT_LINES = 30
 _DIALECT_SAMPLE = 20_000
 _FORMULA = r"^\s*(=.|[-+@].*[(|!]|[-+]\d+[-+*/]\d)"
 
@@ -29,7 +32,7 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
         raise DataError("empty_table", table=name)
     separator = _separator(text)
     try:
-        rows = csv.reader(io.StringIO(text[: 1 << 22]), delimiter=separator)
+        rows = csv.reader(io.StringIO(text[:_HEAD_CHARACTERS]), delimiter=separator)
         head = [(row, rows.line_num) for row in islice(rows, grid.HEAD_ROWS)]
         cells = [row for row, _ in head]
         index = grid.header_index(cells, wanted)
@@ -48,10 +51,10 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
     except (csv.Error, pl.exceptions.PolarsError):
         raise DataError("malformed_csv", table=name) from None
     lines = np.arange(frame.height) + start + 1
-    spilt = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
-    if spilt.any():
+    overlong = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
+    if overlong.any():
         raise DataError(
-            "too_many_cells", table=name, row=lines[spilt.arg_true()[0]], separator=separator
+            "too_many_cells", table=name, row=lines[overlong.arg_true()[0]], separator=separator
         )
     table = DataTable(frame, name, lines, decimal_comma=separator == ";", untyped=True)
     return grid.lay_out(table, header)
@@ -80,7 +83,7 @@ def _detect_and_decode(content: bytes) -> str | None:
 def _separator(text: str) -> str:
     import clevercsv
 
-    sample = "\n".join(text[:_DIALECT_SAMPLE].lstrip().split("\n")[:30])
+    sample = "\n".join(text[:_DIALECT_SAMPLE].lstrip().split("\n")[:_DIALECT_LINES])
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
     return (dialect and dialect.delimiter) or ","
 
@@ -89,7 +92,8 @@ def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",")
     guarded = 0
     for index, part in enumerate(parts):
         header = pl.DataFrame([part.columns], orient="row")
-        for frame in (part,) if index else (header, part):
+        frames = [header, part] if index == 0 else [part]
+        for frame in frames:
             frame, count = _without_formulas(with_durations_as_text(frame))
             guarded += count
             frame.write_csv(stream, include_header=False, separator=separator)

@@ -94,7 +94,8 @@ def _time(days: float, code: str) -> str:
     sign, fraction = "-" if days < 0 else "", f".{milliseconds:03}".rstrip(".0")
     half_day = ""
     if "am/pm" in code or "a/p" in code:
-        hours, half_day = hours % 12 or 12, " AM" if hours % 24 < 12 else " PM"
+        half_day = " AM" if hours % 24 < 12 else " PM"
+        hours = hours % 12 or 12
     if "h" in code and "s" not in code and not (seconds or milliseconds):
         return f"{sign}{hours}:{minutes:02}{half_day}"
     if "h" in code or (hours and "[" not in code):

@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -19,11 +19,14 @@ from cognorm.data.table import (
     DataTable,
     FormattedCell,
     Source,
-    fold,
     with_durations_as_text,
 )
+from cognorm.study.parsing import fold
 
-MAX_UNPACKED_BYTES = 2 << 30
+MAX_UNPACKED_BYTES = 2 * 1024**3
+_FIRST_YEAR = 1900
+"""Of Excel's calendar. An earlier moment is a time without a date."""
+_MIN_MATCHES_OF_RIVAL = 3
 
 
 def read(source: Source, wanted: Collection[str]) -> DataTable:
@@ -53,9 +56,11 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
     columns, notes = [], {}
     for cells, place, name in zip(frame, places, head[index], strict=False):
         is_wanted = not wanted or fold(name or "") in wanted
-        own = {row: cell for row, cell in formatted.get(place, {}).items() if row < len(cells)}
-        columns.append(_as_shown(cells, own, is_wanted))
-        if originals := _originals(columns[-1], own):
+        in_column = {
+            row: cell for row, cell in formatted.get(place, {}).items() if row < len(cells)
+        }
+        columns.append(_as_shown(cells, in_column, is_wanted))
+        if originals := _originals(columns[-1], in_column):
             notes[cells.name] = ColumnNotes(formatted=originals)
     lines = np.arange(frame.height) + start + 1
     return grid.lay_out(
@@ -88,7 +93,9 @@ def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]
             else:
                 part = load(dtypes="string")
     frame = cast(pl.DataFrame, part.to_polars())
-    times = [c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < 1900).all()]
+    times = [
+        c.dt.time() for c in frame if c.dtype == pl.Datetime and (c.dt.year() < _FIRST_YEAR).all()
+    ]
     frame = with_durations_as_text(frame.with_columns(times))
     # The library takes words such as "NA" and "None" for blanks, unless it is asked for text.
     if gapped := [cells for cells in frame if cells.has_nulls()]:
@@ -137,7 +144,7 @@ def _originals(
         moments = texts.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
         number_format = date_format(moments)
         for text, moment in zip(texts, moments, strict=True):
-            if moment and moment.year >= 1900:
+            if moment and moment.year >= _FIRST_YEAR:
                 originals.setdefault(text, FormattedCell(moment, number_format))
     return originals
 
@@ -157,26 +164,37 @@ def _sheet_names(names: list[str], source: Source) -> list[str]:
     raise DataError("absent_sheet", value=source.sheet, suggestion=suggestion(source.sheet, names))
 
 
+class _Merit(NamedTuple):
+    """How likely a sheet is to be the data. The greater is the likelier."""
+
+    matches: int
+    has_numbers: bool
+
+
+def _has_numbers(head: list[Any]) -> bool:
+    """Whether the rows hold more than one number each, on average."""
+    return sum(cell[0].isdigit() for row in head for cell in row if cell) > len(head)
+
+
 def _sheet_with_data(heads: dict[str, list[Any]], wanted: Collection[str], path: Path) -> str:
+    """The sheet that has most of the `wanted` columns and, among equals, holds numbers."""
     headers = {name: head[grid.header_index(head, wanted)] for name, head in heads.items() if head}
-
-    def promise(name: str) -> tuple[int, bool]:
-        numbers = sum(cell[0].isdigit() for row in heads[name] for cell in row if cell)
-        return grid.matches(headers[name], wanted), numbers > len(heads[name])
-
     if not headers:
         raise DataError("empty_table", table=path.name)
-    promises = {name: promise(name) for name in headers}
-    best = max(promises.values())
+    merits = {
+        name: _Merit(grid.matches(header, wanted), _has_numbers(heads[name]))
+        for name, header in headers.items()
+    }
+    best = max(merits.values())
 
     def rival(name: str) -> bool:
-        """Whether the sheet would do as well, if one of its columns were named otherwise."""
-        found, width = promises[name][0], sum(map(bool, headers[name]))
-        near = found == best[0] - 1 >= 3 and width > found
-        return promises[name] == best or (near and not grid.has_summary(heads[name][1:4]))
+        """Whether the sheet does as well, or would if one of its columns were named otherwise."""
+        found, width = merits[name].matches, sum(1 for cell in headers[name] if cell)
+        one_short = found == best.matches - 1 and found >= _MIN_MATCHES_OF_RIVAL and width > found
+        return merits[name] == best or (one_short and not grid.has_summary(heads[name][1:4]))
 
     if len(rivals := list(filter(rival, headers))) > 1:
         raise DataError("several_sheets", table=path.name, sheets=rivals)
-    if sum(has_numbers for _, has_numbers in promises.values()) > 1:
+    if sum(merit.has_numbers for merit in merits.values()) > 1:
         notify("sheet_chosen", table=path.name, sheet=rivals[0])
     return rivals[0]

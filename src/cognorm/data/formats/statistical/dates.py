@@ -86,7 +86,7 @@ def from_numbers(cells: pl.Series, display: str, calendar: Calendar) -> pl.Serie
     if kind == "duration" and (seconds.abs() <= _MAX_DURATION_SECONDS).all():
         return microseconds.cast(pl.Duration("us"))
     moments = (microseconds + _origin_microseconds(calendar)).cast(pl.Datetime("us"))
-    # A float keeps no more than this, so far from the origin.
+    # So far from the origin, a float is exact only to the millisecond.
     return moments.dt.date() if kind == "date" else moments.dt.round("1ms")
 
 

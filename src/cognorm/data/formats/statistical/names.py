@@ -16,6 +16,7 @@ def legal_names(columns: list[str], spss: bool) -> dict[str, str]:
     identity = str.casefold if spss else str
     names: dict[str, str] = {}
     taken: set[str] = set()
+    # Legal names go first, so that no altered name takes one of them.
     for column in sorted(columns, key=lambda column: legal(column) != column):
         name, copy = legal(column), 1
         while identity(name) in taken:

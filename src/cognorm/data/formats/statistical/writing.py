@@ -10,9 +10,8 @@ from cognorm.base.errors import OutputError, notify
 from cognorm.base.message import Message
 from cognorm.data.formats.statistical import dates
 from cognorm.data.formats.statistical.names import legal_names, within_bytes
-from cognorm.data.table import ColumnNotes
+from cognorm.data.table import MAX_EXACT_INTEGER, ColumnNotes
 
-_MAX_EXACT_INTEGER = 2**53
 _MAX_SPSS_TEXT_BYTES, _MAX_SPSS_LABEL_BYTES, _MAX_SPSS_VALUE_LABEL_BYTES = 32_767, 256, 120
 _MAX_STATA_LABEL_CHARACTERS, _MAX_STATA_VALUE_LABEL_BYTES = 80, 32_000
 _MAX_STATA_NUMBER, _MAX_STATA_CODE = 8.988e307, 2_147_483_620
@@ -30,23 +29,13 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
         notify("columns_renamed", extension=suffix, renamed=renamed)
     notes = {column: notes.get(column, ColumnNotes()) for column in frame.columns}
     stored = pl.DataFrame([_storable(cells, spss) for cells in frame])
-    by_column = {
-        "column_labels": _column_labels(names, notes, spss),
-        "variable_value_labels": _value_labels(stored, notes, spss),
-        "variable_format": {c.name: _display_format(c, notes[c.name], spss) for c in frame},
-    }
-    if spss:
-        by_column["missing_ranges"] = {
-            column: [*n.missing, *({"lo": low, "hi": high} for low, high in n.missing_ranges)]
-            for column, n in notes.items()
-        }
-        by_column["variable_measure"] = {column: n.spss_measure for column, n in notes.items()}
-    else:
-        letters = {c: sorted({*n.tags.values(), *n.tag_labels}) for c, n in notes.items()}
+    by_column = _metadata(frame, names, notes, spss)
+    if not spss:
         stored = stored.with_columns(
-            _with_tags(stored[c], notes[c].tags) for c in letters if letters[c]
+            _with_tags(stored[column], notes[column].tags)
+            for column in notes
+            if _tag_letters(notes[column])
         )
-        by_column["missing_user_values"] = letters
     options: dict[str, Any] = {
         option: {names[column]: value for column, value in values.items() if value}
         for option, values in by_column.items()
@@ -60,6 +49,32 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
         raise OutputError("format_refused", extension=suffix, cause=error) from None
     if not _is_whole(path, frame.height, spss):
         raise OSError(Message("partly_written"))
+
+
+def _metadata(
+    frame: pl.DataFrame, names: dict[str, str], notes: Mapping[str, ColumnNotes], spss: bool
+) -> dict[str, dict[str, Any]]:
+    """The library's options for labels, formats and missing values, each by column."""
+    options: dict[str, dict[str, Any]] = {
+        "column_labels": _column_labels(names, notes, spss),
+        "variable_value_labels": _value_labels(notes, spss),
+        "variable_format": {c.name: _display_format(c, notes[c.name], spss) for c in frame},
+    }
+    if spss:
+        options["missing_ranges"] = {column: _spss_missing(notes[column]) for column in notes}
+        options["variable_measure"] = {column: notes[column].spss_measure for column in notes}
+    else:
+        options["missing_user_values"] = {column: _tag_letters(notes[column]) for column in notes}
+    return options
+
+
+def _spss_missing(notes: ColumnNotes) -> list[Any]:
+    return [*notes.missing, *({"lo": low, "hi": high} for low, high in notes.missing_ranges)]
+
+
+def _tag_letters(notes: ColumnNotes) -> list[str]:
+    """Which of Stata's missing values .a to .z the column uses or labels."""
+    return sorted({*notes.tags.values(), *notes.tag_labels})
 
 
 def _is_whole(path: Path, rows: int, spss: bool) -> bool:
@@ -87,7 +102,7 @@ def _storable(cells: pl.Series, spss: bool) -> pl.Series:
         if not spss and (numbers.cast(pl.Float64).fill_nan(0).abs() > _MAX_STATA_NUMBER).any():
             raise OutputError("number_too_large_for_stata", column=cells.name)
         return numbers
-    exact = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() < _MAX_EXACT_INTEGER).all()
+    exact = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() < MAX_EXACT_INTEGER).all()
     if exact or cells.dtype in (pl.Boolean, pl.Time):
         return cells
     text = cells.cast(pl.String).fill_null("")
@@ -106,8 +121,8 @@ def _display_format(cells: pl.Series, notes: ColumnNotes, spss: bool) -> str | N
     if cells.dtype == pl.String:  # text's width follows its cells
         return None
     calendar = dates.SPSS if spss else dates.STATA
-    own = notes.spss_format if spss else notes.stata_format
-    return own or calendar.default_formats.get(cells.dtype.base_type())
+    original = notes.spss_format if spss else notes.stata_format
+    return original or calendar.default_formats.get(cells.dtype.base_type())
 
 
 def _column_labels(
@@ -125,22 +140,20 @@ def _column_labels(
     return labels
 
 
-def _value_labels(
-    frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], spss: bool
-) -> dict[str, Any]:
+def _value_labels(notes: Mapping[str, ColumnNotes], spss: bool) -> dict[str, Any]:
     limit = _MAX_SPSS_VALUE_LABEL_BYTES if spss else _MAX_STATA_VALUE_LABEL_BYTES
     labels: dict[str, Any] = {}
     changed = []
-    for cells in frame:
-        whole = notes[cells.name].value_labels
+    for column in notes:
+        whole = notes[column].value_labels
         kept = {
             code if spss else int(code): within_bytes(label, limit)
             for code, label in whole.items()
             if spss or _stata_can_label(code)
         }
         if kept != whole:
-            changed.append(cells.name)
-        labels[cells.name] = kept if spss else {**kept, **notes[cells.name].tag_labels}
+            changed.append(column)
+        labels[column] = kept if spss else {**kept, **notes[column].tag_labels}
     if changed:
         notify("value_labels_shortened", column=changed[0], columns=changed)
     return labels
