@@ -133,7 +133,7 @@ def test_a_files_own_labels_outrank_the_controls_coding(tmp_path):
 )
 def test_numbers_as_people_type_them(cells, numbers):
     np.testing.assert_array_equal(
-        read_numbers(table.Table(pl.DataFrame({"x": cells})), "x"), numbers
+        read_numbers(table.DataTable(pl.DataFrame({"x": cells})), "x"), numbers
     )
 
 

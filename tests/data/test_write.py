@@ -11,6 +11,7 @@ import cognorm
 from cognorm.base.output import replacing
 from cognorm.data.write import write_frames
 from cognorm.pipeline import scoring
+from cognorm.pipeline.patients import Patients
 
 NORMS = cognorm.fit(cohort(), study(), "linear")
 READERS = {
@@ -24,13 +25,13 @@ READERS = {
 
 
 def write_scored(source, target):
-    patients = scoring.Patients.read(source, NORMS)
+    patients = Patients.read(source, NORMS)
     patients.write_rowwise(lambda readings: scoring.score_columns(NORMS, readings), target)
 
 
 @pytest.mark.parametrize("suffix", READERS)
 def test_every_format_holds_the_rows_in_order(suffix, tmp_path, monkeypatch):
-    monkeypatch.setattr(scoring, "_ROWS_AT_A_TIME", 7)
+    monkeypatch.setattr("cognorm.pipeline.patients._ROWS_AT_A_TIME", 7)
     patients = cohort(20, 1).assign(id=[f"{i:03}" for i in range(20)])
     patients.loc[3, "score"] = None
     patients.to_csv(tmp_path / "in.csv", index=False)
@@ -40,7 +41,7 @@ def test_every_format_holds_the_rows_in_order(suffix, tmp_path, monkeypatch):
     assert_same_results(written, NORMS.score(patients), 1e-6)
 
 
-def test_own_cells_come_back_as_they_were_typed(tmp_path):
+def test_input_cells_come_back_as_they_were_typed(tmp_path):
     rows = ["age,education,sex,score,dose,remark", '065,14.0,f,N/A,1e3,"-5, then +2"']
     (tmp_path / "in.csv").write_text("\n".join(rows))
     write_scored(tmp_path / "in.csv", tmp_path / "out.csv")
@@ -78,10 +79,12 @@ def test_earlier_results_are_not_overwritten():
         NORMS.score(NORMS.score(cohort(3)))
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt, cognorm.DataError])
+@pytest.mark.parametrize(
+    "failure", [KeyboardInterrupt(), cognorm.DataError("empty_table", table="a")]
+)
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(failure, tmp_path):
     (target := tmp_path / "out.csv").write_text("old")
-    with pytest.raises(failure), replacing(target) as draft:
+    with pytest.raises(type(failure)), replacing(target) as draft:
         draft.write_text("half of the n")
         raise failure
     assert target.read_text() == "old" and list(tmp_path.iterdir()) == [target]
