@@ -26,10 +26,10 @@ def examples():
 
 def public_objects():
     objects = {name: getattr(cognorm, name) for name in cognorm.__all__}
-    for name, method in inspect.getmembers(cognorm.Norms, inspect.isroutine):
-        if not name.startswith("_") and method.__module__.startswith("cognorm."):
+    for name, method in vars(cognorm.Norms).items():
+        if not name.startswith("_") and inspect.isfunction(method):
             objects[f"Norms.{name}"] = method
-    for function in (cohort.synthetic_controls, cohort.synthetic_patients):
+    for function in (cohort.synthetic_controls, cohort.synthetic_patients, cohort.synthetic_visits):
         objects[f"example.cohort.{function.__name__}"] = function
     return objects
 

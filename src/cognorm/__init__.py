@@ -8,7 +8,9 @@ from cognorm.base.version import VERSION
 if TYPE_CHECKING:
     from cognorm.api.comparison import Comparison as Comparison
     from cognorm.api.comparison import compare as compare
+    from cognorm.api.methods import METHODS as METHODS
     from cognorm.api.norms import Norms as Norms
+    from cognorm.api.planning import Plan as Plan
     from cognorm.api.planning import plan as plan
     from cognorm.api.publishing import figures as figures
     from cognorm.api.publishing import paper_tables as paper_tables
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
     from cognorm.base.errors import NormFileError as NormFileError
     from cognorm.base.errors import OutputError as OutputError
     from cognorm.base.errors import StudyError as StudyError
+    from cognorm.base.message import Message as Message
     from cognorm.data.table import Source as Source
-    from cognorm.study.measures import METHODS as METHODS
+    from cognorm.publish.calculator import write_calculator as write_calculator
+    from cognorm.publish.paper.tables import PaperTables as PaperTables
     from cognorm.study.settings import Study as Study
 
 __version__ = VERSION
@@ -34,10 +38,13 @@ _HOMES = {
     "Comparison": "api.comparison",
     "DataError": "base.errors",
     "FitError": "base.errors",
-    "METHODS": "study.measures",
+    "METHODS": "api.methods",
+    "Message": "base.message",
     "NormFileError": "base.errors",
     "Norms": "api.norms",
     "OutputError": "base.errors",
+    "PaperTables": "publish.paper.tables",
+    "Plan": "api.planning",
     "Source": "data.table",
     "Study": "study.settings",
     "StudyError": "base.errors",
@@ -49,6 +56,7 @@ _HOMES = {
     "plan": "api.planning",
     "report": "api.publishing",
     "score_grid": "api.score_grid",
+    "write_calculator": "publish.calculator",
 }
 __all__ = list(_HOMES)
 

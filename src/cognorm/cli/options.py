@@ -30,7 +30,7 @@ MethodOption = Annotated[
         "--method",
         "-m",
         metavar="METHOD",
-        help="joint (default), scam, linear, linear-rank, stratified, stratified-rank or naive.",
+        help="joint by default. `cognorm list` describes the others.",
     ),
 ]
 TableOutput = Annotated[

@@ -4,12 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.model.cuts import LOW_SCORE
-
 SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
 """Mean and SD of each."""
 
-FLAG_AT = -LOW_SCORE.z
 
 AACN_LABELS = (
     "exceptionally low",

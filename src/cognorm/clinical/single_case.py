@@ -78,12 +78,12 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
         n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[set_of_row]
     tests = used.sum(axis=1)
     with np.errstate(all="ignore"):  # too few tests or controls give NaN
-        spent = (
+        parameters = (
             np.where(used, [m.parameters for m in battery.members.values()], 0.0).sum(axis=1)
             / tests
         )
-        df = n - spent
-        f = (df - tests + 1) * distance / (tests * df * (1 + spent / n))
+        df = n - parameters
+        f = (df - tests + 1) * distance / (tests * df * (1 + parameters / n))
         p = special.fdtrc(tests, df - tests + 1, f)
     return np.where((tests > 1) & (df > tests), p, np.nan), deviations.sum(axis=1)
 
@@ -94,17 +94,17 @@ def dissociation(battery: Battery, pair: Sequence[str], z: Array) -> tuple[Array
     `z` is (people, 2), and t is negative where the first test is the worse.
     """
     members = [battery.members[name] for name in pair]
-    (r, controls), spent = (
+    (r, controls), parameters = (
         battery.between(*pair),
         (members[0].parameters + members[1].parameters) / 2,
     )
-    df = controls - spent
+    df = controls - parameters
     if df < 1:
         return np.full(len(z), np.nan), np.full(len(z), np.nan)
     gap = np.subtract(*_standardised(members, z).T)
     a = (1 + r) * (1 - r * r)
     b = (1 - r) * (4 * df**2 + 4 * (1 + r) * df + (1 + r) * (5 + r))
-    c = 2 * gap**2 * df**2 / (1 + spent / controls)
+    c = 2 * gap**2 * df**2 / (1 + parameters / controls)
     t = np.sign(gap) * np.sqrt(2 * c / (b + np.sqrt(b * b + 4 * a * c)))
     return t, 2 * special.stdtr(df, -np.abs(t))
 

@@ -11,10 +11,7 @@ from cognorm.clinical import single_case
 from cognorm.clinical.base_rate import base_rates
 from cognorm.clinical.composite import without_totals
 from cognorm.model.battery import Battery
-from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
-
-LOW_CUT = LOW_SCORE.z
 
 
 class Whole(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.message import Message
 from cognorm.evidence.calibration import Rate, Rates, attainable_shares, flag_rates
 from cognorm.evidence.fits import Fits
@@ -14,8 +13,8 @@ from cognorm.evidence.groups import EVERYONE, groups_of, title
 from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
+from cognorm.methods import METHODS, known_method
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
-from cognorm.study.measures import METHODS
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
 
@@ -66,15 +65,13 @@ class Findings:
 
 def known_methods(methods: Collection[str] | None) -> list[str]:
     names = [methods] if isinstance(methods, str) else list(methods or METHODS)
-    for name in names:
-        if name not in METHODS:
-            raise StudyError("no_method_to_compare", name=name, hint=suggestion(name, METHODS))
+    names = [known_method(name) for name in names]
     return [method for method in METHODS if method in names]
 
 
 def examine(
     fits: Fits,
-    methods: Sequence[str] = METHODS,
+    methods: Sequence[str] = tuple(METHODS),
     cut: Cut = FIFTH_PERCENTILE,
     folds: int | None = None,
     patients: PatientSample | None = None,

@@ -11,6 +11,7 @@ from cognorm.base.errors import FitError, notify
 from cognorm.base.message import Message
 from cognorm.data.read import Data
 from cognorm.evidence.sample import NormativeSample, read_samples
+from cognorm.methods import method_for
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
@@ -23,7 +24,7 @@ class Fits:
     """`method` is the one to publish: `fitted`, `norms` and the scores follow it."""
 
     def __init__(self, sample: NormativeSample, method: str | None = None) -> None:
-        self.sample, self.method = sample, sample.study.method_for(sample.name, method)
+        self.sample, self.method = sample, method_for(sample.study, sample.name, method)
         self._by_method: dict[str, FittedTest | Message] = {}
 
     def attempt(self, method: str) -> FittedTest | Message:
@@ -47,7 +48,7 @@ class Fits:
         return result
 
     def _refused(self, why: Message) -> Message:
-        return Message("method_refused_test", test=self.sample.name, method=self.method, reason=why)
+        return Message("cannot_fit", test=self.sample.name, method=self.method, cause=why)
 
     @cached_property
     def norms(self) -> NormRecord:

@@ -12,6 +12,7 @@ from cognorm.base.errors import CognormError, FitError, suggestion
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
+from cognorm.methods import method_for
 from cognorm.model.cuts import Cut
 from cognorm.model.provenance import CovariateSummary
 from cognorm.model.record import NormRecord
@@ -56,7 +57,7 @@ def plan_sample(
     if not 0 < precision < math.inf:
         raise CognormError("bad_precision", value=precision)
     z = cut.z if cut.percentile is None else round(cut.z, 3)  # as it is printed: -1.645
-    simulation = _Simulation(norms, test, norms.study.method_for(test, method))
+    simulation = _Simulation(norms, test, method_for(norms.study, test, method))
     probes = simulation.probes(z)
     counts = _search(simulation, probes, precision)
     margins = simulation.margins(counts, probes, CHECK_STUDIES, len(_SEARCH_STUDIES))

@@ -17,10 +17,10 @@ from cognorm.data.table import DataTable
 from cognorm.evidence.findings import known_methods
 from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At, covariate_columns, covariate_grid
+from cognorm.methods import METHODS
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.loading import load_record
-from cognorm.study.measures import METHODS
 from cognorm.study.parsing import fold
 from cognorm.study.roles import AGE, EDUCATION
 from cognorm.study.settings import Study

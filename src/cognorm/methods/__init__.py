@@ -6,8 +6,10 @@ To add a method, write its fitter and give it an entry in `METHODS`.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cognorm.base.errors import StudyError, suggestion
 from cognorm.methods import joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
+from cognorm.study.settings import Study
 
 
 @dataclass(frozen=True)
@@ -96,3 +98,14 @@ METHODS: dict[str, Method] = {
         ),
     ),
 }
+
+
+def known_method(name: str) -> str:
+    if name not in METHODS:
+        raise StudyError("unknown_method", value=name, suggestion=suggestion(name, METHODS))
+    return name
+
+
+def method_for(study: Study, test: str, override: str | None = None) -> str:
+    """A call's choice outranks the test's, which outranks the study's."""
+    return known_method(override or study.tests[test].method or study.method or "joint")

@@ -31,11 +31,11 @@ _USUAL_CODES = {
 }
 _CODES = np.array([code for codes in _USUAL_CODES for code in codes], float)
 _GAPS = _Gaps(*np.array([gaps for codes, gaps in _USUAL_CODES.items() for _ in codes]).T)
-_WILD_SPANS = 10
+_OUTLIER_SPANS = 10
 
 
 def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> Array:
-    """Which of the values are likely codes, or wild. `sign` is 0 where no side is the better."""
+    """Which values are likely codes, or gross outliers. `sign` is 0 if no side is the better."""
     if not controls.size:
         return np.zeros(values.size, bool)
     is_code = np.isin(values, _far_codes(controls, ends, sign, _GAPS.control))
@@ -45,7 +45,7 @@ def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> A
     # Where nearly everyone ties, the few other scores set the scale.
     span = max(high - low, float(np.ptp(np.quantile(np.unique(controls), [0.25, 0.75]))))
     is_count_of_few = high - low <= 2 and not np.any(controls % 1)
-    reach = np.inf if is_count_of_few else _WILD_SPANS * span
+    reach = np.inf if is_count_of_few else _OUTLIER_SPANS * span
     return is_code | _open_beyond(values, low - reach, high + reach, ends)
 
 

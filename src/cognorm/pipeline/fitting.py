@@ -7,7 +7,7 @@ from cognorm.base.errors import FitError
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
-from cognorm.methods import METHODS
+from cognorm.methods import METHODS, method_for
 from cognorm.methods.battery import fit_battery
 from cognorm.methods.regression import refuse_redundant
 from cognorm.methods.retest import fit_retest
@@ -28,7 +28,7 @@ def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
         try:
             return fit_test(controls, name, method)
         except FitError as error:
-            chosen = study.method_for(name, method)
+            chosen = method_for(study, name, method)
             return Message("cannot_fit", test=name, method=chosen, cause=error.messages[0])
 
     results = dict(zip(study.tests, run_all(attempt, list(study.tests), "Fitting"), strict=True))
@@ -57,7 +57,7 @@ def _battery(controls: Controls, tests: dict[str, FittedTest]) -> Battery:
 
 
 def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
-    controls, chosen = controls.of_test(name), controls.study.method_for(name, method)
+    controls, chosen = controls.of_test(name), method_for(controls.study, name, method)
     sample, support, left_out, notes, _ = sample_for(controls, name)
     refuse_redundant(sample)
     result = METHODS[chosen].fit(sample)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from cognorm.base.arrays import runs
-from cognorm.base.errors import notices, notify
+from cognorm.base.errors import notify
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.clinical.coverage import coverage_notes

@@ -4,6 +4,7 @@ import textwrap
 
 from cognorm.library.catalogue import built_in
 from cognorm.library.file import load_published
+from cognorm.methods import METHODS
 from cognorm.model.record import NormRecord
 from cognorm.publish.overview import all_notes
 from cognorm.study.settings import Study
@@ -20,7 +21,9 @@ def describe_built_in() -> str:
     for name, file in built_in("study").items():
         study = Study.load(file)
         parts.append(_entry(name, study, [("Controls", study.keep)]))
-    parts.append("To edit one: cognorm copy norms NAME, or cognorm copy study NAME")
+    methods = (f"  {name:<17}{method.description}" for name, method in METHODS.items())
+    parts.append("\n".join(["Methods for your own controls. Each sets a score against:", *methods]))
+    parts.append("To edit norms or a study: cognorm copy norms NAME, or cognorm copy study NAME")
     return "\n\n".join(parts)
 
 

@@ -4,18 +4,12 @@ import math
 import re
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
 
 from cognorm.base.message import in_words
 from cognorm.base.schema import Frozen, Ordered, Positive, Record
-
-Method = Literal["naive", "stratified", "stratified-rank", "linear", "linear-rank", "scam", "joint"]
-
-
-METHODS: tuple[Method, ...] = get_args(Method)
-
 
 AgeEffect = Literal["worsens", "improves", "free"]
 
@@ -201,7 +195,7 @@ class Test(Measure):
     domain: str | None = None
     caution: str | None = None
     age_effect: Annotated[AgeEffect, ANY_CASE] | None = None
-    method: Annotated[Method, ANY_CASE] | None = None
+    method: Annotated[str, ANY_CASE] | None = None
     scam: ScamSettings = ScamSettings()
 
     @model_validator(mode="before")

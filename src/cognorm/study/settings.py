@@ -17,7 +17,7 @@ from pydantic import (
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
 from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
-from cognorm.study.measures import ANY_CASE, METHODS, Covariate, Method, Test, as_list
+from cognorm.study.measures import ANY_CASE, Covariate, Test, as_list
 from cognorm.study.roles import AGE, ROLES
 
 WAVE = "{wave}"
@@ -94,7 +94,7 @@ class Study(Record):
     keep: str | None = None
     robust: Robust | None = None
     weight: str | None = None
-    method: Annotated[Method, ANY_CASE] | None = None
+    method: Annotated[str, ANY_CASE] | None = None
     covariates: Annotated[Frozen[Covariate], Field(max_length=MAX_COVARIATES)] = EMPTY
     tests: Annotated[Frozen[Test], Field(min_length=1)]
 
@@ -186,12 +186,6 @@ class Study(Record):
         if isinstance(measure, Covariate) and not measure.levels and name in ROLES:
             return measure.unit or ROLES[name].unit
         return measure.unit or ""
-
-    def method_for(self, test: str, override: str | None = None) -> Method:
-        chosen = override or self.tests[test].method or self.method or "joint"
-        if chosen not in METHODS:
-            raise StudyError("unknown_method", value=chosen, suggestion=suggestion(chosen, METHODS))
-        return chosen
 
 
 def _study_file(path: Path) -> Path:

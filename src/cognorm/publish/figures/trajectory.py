@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
+from cognorm.base.message import Message
 from cognorm.data.redcap import RECORD
 from cognorm.evidence.groups import title
 from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE
@@ -85,7 +86,7 @@ def _visits_of(visits: Patients, person: object) -> _Visits:
     timeline, table = timeline_of(visits), visits.long
     people = np.unique(timeline.person)
     if person is not None:
-        column = table.require("the id", visits.study.id or "id", RECORD)
+        column = table.require(Message("for_id"), visits.study.id or "id", RECORD)
         ids = table.frame[column].cast(pl.String).str.strip_chars()
         people = np.unique(
             timeline.person[(ids == str(person).strip()).fill_null(False).to_numpy()]

@@ -7,6 +7,7 @@ from cognorm.base.message import in_words
 from cognorm.base.version import VERSION
 from cognorm.data.controls import Controls
 from cognorm.evidence.groups import bands_of
+from cognorm.methods import METHODS
 from cognorm.model.fitted import FittedTest
 from cognorm.publish.documents.model import Block, Bullets, Heading, Paragraph
 from cognorm.publish.report.chapter import Chapter
@@ -34,32 +35,6 @@ REFERENCES = {
     "van Buuren and Fredriks, 2001": "van Buuren S, Fredriks M (2001). Worm plot: a simple "
     "diagnostic device for modelling growth reference curves. Statistics in Medicine 20, "
     "1259–1277.",
-}
-_CLASSIC = "Percentiles assume normality, and intervals follow Crawford and Garthwaite, 2002."
-_RANK = (
-    "as the percentage of controls who did worse plus half of those who tied, with its interval "
-    "(Crawford et al., 2009); z is that percentile's normal deviate."
-)
-_METHODS = {
-    "naive": "z was the distance from the mean of all controls, in their SDs. " + _CLASSIC,
-    "stratified": "z was the distance from the mean of the person's stratum{strata}, in its SDs. "
-    + _CLASSIC,
-    "stratified-rank": "scores were ranked within the person's stratum{strata}, " + _RANK,
-    "linear": "scores were regressed on {covariates} by least squares, and z was the residual "
-    "divided by the residual SD. " + _CLASSIC,
-    "linear-rank": "scores were regressed on {covariates} by least squares, and residuals were "
-    "ranked, " + _RANK,
-    "scam": "we used the two stages of Kornak et al., 2019. The mean was an additive model of "
-    "{covariates}, with a penalised spline of age, constrained where its effect was monotone (Pya "
-    "and Wood, 2015). The residuals' SD in a sliding window of age was smoothed by a second "
-    "spline, and z was the residual divided by the fitted SD.",
-    "joint": "the distribution of scores given {covariates} was fitted by penalised likelihood, as "
-    "P(score ≤ k) = Φ(g((h(k + ½) − μ) / σ)), with k counted in steps of the scale. Here h is a "
-    "smooth increasing transformation, g a sinh-arcsinh function (Jones and Pewsey, 2009), and the "
-    "centre μ and spread σ vary smoothly with any covariates, with smoothness estimated from the "
-    "data. Each score contributed the probability of its interval, which allows for ties, floors "
-    "and ceilings. z is the normal deviate of the probability of a worse score plus half that of a "
-    "tie.",
 }
 _CHOICES: dict[str, Callable[[object], str]] = {
     "age_effect": {
@@ -125,7 +100,7 @@ def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
         f"{study.label(name)} ({', '.join(bands_of(controls, name, halve=False).names)})"
         for name in used
     ]
-    text = _METHODS[method].format(
+    text = METHODS[method].sentence.format(
         covariates=in_words(map(study.label, used)) or "a constant alone",
         strata=f" of {in_words(cuts)}" if cuts else "",
     )

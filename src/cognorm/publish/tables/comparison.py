@@ -11,6 +11,7 @@ from cognorm.evidence.comparison import ComparisonResults
 from cognorm.evidence.findings import R2_MODELS, Findings
 from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
+from cognorm.methods import METHODS
 from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
 from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table, columns_of, number
@@ -28,13 +29,7 @@ METHOD_KEY = Table.of_rows(
     "The methods",
     [
         ["Method", "A score is set against"],
-        ["naive", "the mean and SD of all controls"],
-        ["stratified", "the mean and SD of controls in the same bands"],
-        ["stratified-rank", "the ranked scores of controls in the same bands"],
-        ["linear", "a straight-line regression, with one SD for everyone"],
-        ["linear-rank", "the ranked residuals of that regression"],
-        ["scam", "a curve over age, with an SD that changes with age"],
-        ["joint", "curves for centre and spread, allowing for skew, ties, floors and ceilings"],
+        *([name, method.description] for name, method in METHODS.items()),
     ],
 )
 
