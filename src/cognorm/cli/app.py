@@ -1,6 +1,7 @@
 """The list of commands, and what happens when one refuses."""
 
 import errno
+import gc
 import io
 import logging
 import signal
@@ -43,6 +44,8 @@ def _options(
 
 
 def main() -> None:
+    # Importing the numerical libraries makes many objects and no garbage, so sweep less often.
+    gc.set_threshold(100_000)
     _prepare_streams()
     notices.addFilter(_in_our_terms)
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough

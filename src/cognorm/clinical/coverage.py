@@ -44,7 +44,8 @@ def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[Covera
         groups: dict[Any, list[str]] = {}
         for test, fitted in norms.tests.items():
             support = fitted.support
-            groups.setdefault(support.levels.get(name) or support.ranges[name], []).append(test)
+            if name in support.covariates:
+                groups.setdefault(support.levels.get(name) or support.ranges[name], []).append(test)
         for tests in groups.values():
             yield from _of_covariate(norms, name, tests, covariates[name])
     yield from _of_strata(norms, covariates)

@@ -65,11 +65,16 @@ class Controls:
         return self.weights.size
 
     def of_test(self, name: str) -> "Controls":
-        """The controls as they were at their first sitting of a test, with that test alone."""
-        later = {name: self.later[name]} if name in self.later else {}
-        covariates = self.sat_later.get(name, self.covariates)
+        """The controls at their first sitting of a test, with its score and covariates alone."""
+        study = self.study.replace(covariates=self.study.covariates_of(name))
+        values = self.sat_later.get(name, self.covariates)
         return replace(
-            self, covariates=covariates, scores={name: self.scores[name]}, sat_later={}, later=later
+            self,
+            study=study,
+            covariates={key: values[key] for key in study.covariates},
+            scores={name: self.scores[name]},
+            sat_later={},
+            later={name: self.later[name]} if name in self.later else {},
         )
 
     def take(self, chosen: Array) -> "Controls":

@@ -35,11 +35,12 @@ class NormativeSample:
     def of(cls, controls: Controls, name: str) -> "NormativeSample":
         cohort = replace(controls, scores={}, sat_later={}, later={})
         everyone = replace(controls.of_test(name), later={})
-        return cls(name, cohort, everyone, everyone.take(usable(controls, name)[0]))
+        return cls(name, cohort, everyone, everyone.take(usable(everyone, name)[0]))
 
     @property
     def study(self) -> Study:
-        return self.cohort.study
+        """With this test's covariates alone."""
+        return self.everyone.study
 
     @property
     def test(self) -> Test:

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from cognorm.base.schema import Frozen, Record
 from cognorm.model.battery import Battery
-from cognorm.model.fitted import FittedTest
+from cognorm.model.fitted import FittedTest, Span
 from cognorm.model.provenance import Citation, Parent, Provenance, SampleSummary
 from cognorm.study.settings import Study
 
@@ -43,6 +43,19 @@ class NormRecord(Record):
     def title(self) -> str:
         """The study's title."""
         return self.study.title or "Untitled norms"
+
+    def of_test(self, name: str) -> "NormRecord":
+        """The norms of one test, with its covariates alone."""
+        study = self.study.replace(
+            tests={name: self.study.tests[name]}, covariates=self.study.covariates_of(name)
+        )
+        fitted = self.tests[name].replace(source=0)
+        return NormRecord(study=study, tests={name: fitted}, sources=(self.source_of(name),))
+
+    def spans(self, covariate: str) -> list[Span]:
+        """The controls' range of a numeric covariate, for each test that adjusts for it."""
+        ranges = (fitted.support.ranges for fitted in self.tests.values())
+        return [of_test[covariate] for of_test in ranges if covariate in of_test]
 
     def source_of(self, test: str) -> Provenance:
         """Where that test's norms come from."""

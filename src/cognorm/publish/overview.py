@@ -51,7 +51,7 @@ def sample_line(norms: NormRecord) -> str:
                 f"{name}: {counts if len(summary.counts) < 7 else f'{len(summary.counts)} levels'}"
             )
         else:
-            spans = [fitted.support.ranges[name] for fitted in norms.tests.values()]
+            spans = norms.spans(name)
             low, high = min(span[0] for span in spans), max(span[1] for span in spans)
             parts.append(
                 f"{name} {low:.4g} to {high:.4g}, mean {summary.mean:.1f} (SD {summary.sd:.1f})"

@@ -84,7 +84,7 @@ def range_hint(test: Test) -> str:
 
 def coverage_hint(norms: NormRecord, name: str) -> str:
     """The span of a numeric covariate among the controls."""
-    lows, highs = zip(*(test.support.ranges[name] for test in norms.tests.values()), strict=True)
+    lows, highs = zip(*norms.spans(name), strict=True)
     unit = norms.study.covariates[name].unit or ""
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))

@@ -173,6 +173,8 @@ class Test(Measure):
         Whether only whole numbers are possible.
     impossible : tuple of float
         Scores inside the range that nobody can get.
+    covariates : tuple of str or None
+        Those of the study's covariates that this test adjusts for. By default, all.
     step : float or None
         The gap between neighbouring scores. By default it is read from the controls.
     domain : str or None
@@ -191,6 +193,7 @@ class Test(Measure):
     range: Interval
     whole: bool = False
     impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(as_list)] = ()
+    covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None
     caution: str | None = None

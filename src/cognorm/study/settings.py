@@ -124,6 +124,10 @@ class Study(Record):
         for name, covariate in self.covariates.items():
             if covariate.born and not (name == AGE and self.date):
                 raise ValueError('"born" belongs to the age covariate, and needs "date" at the top')
+        for name, test in self.tests.items():
+            if unknown := [key for key in test.covariates or () if key not in self.covariates]:
+                hint = suggestion(unknown[0], self.covariates)
+                raise ValueError(f'{name} lists "{unknown[0]}", which is not a covariate. {hint}')
         if bool(self.waves) != any(WAVE in test.column for test in self.tests.values()):
             raise ValueError(f'"waves" and test columns such as "MMSE_{WAVE}" go together')
         if self.robust and not (self.id or self.waves):
@@ -175,6 +179,15 @@ class Study(Record):
     def conditions(self) -> list[str]:
         """`keep` and `robust.always`, as far as they are given."""
         return [text for text in (self.keep, self.robust and self.robust.always) if text]
+
+    def covariates_of(self, *tests: str) -> dict[str, Covariate]:
+        """The covariates that any of these tests adjusts for, in the study's order."""
+        lists = [self.tests[test].covariates for test in tests]
+        return {
+            name: covariate
+            for name, covariate in self.covariates.items()
+            if any(names is None or name in names for names in lists)
+        }
 
     def label(self, name: str) -> str:
         """What to print for a covariate or test."""
