@@ -171,3 +171,48 @@ def test_settings_as_people_type_them():
     assert cognorm.Study.load(study(range="-5 to inf")).tests["score"].range == (-5, np.inf)
     with pytest.raises(cognorm.StudyError, match="square brackets"):
         cognorm.Study.load(study(range="wide"))
+
+
+@pytest.mark.parametrize("written", ["%d/%m/%Y", "%m/%d/%Y", "%Y-%m-%d", None])
+def test_a_condition_compares_dates_as_dates(written):
+    dates = pd.date_range("2018-01-01", periods=300, freq="5D")
+    data = cohort(300).assign(seen=dates.strftime(written) if written else dates)
+
+    def controls(keep):
+        settings = study(top={"keep": keep, "date_format": written})
+        return cognorm.fit(data, settings, "linear").sample.n
+
+    assert controls("seen < '2020-03-01'") == (dates < "2020-03-01").sum()
+    assert controls("seen BETWEEN '2018-01-06' AND '2019-01-01'") == 73
+    with pytest.raises(cognorm.StudyError, match="cannot be read as a date"):
+        controls("seen < '1.3.2020'")
+
+
+def test_a_condition_reads_cells_as_the_study_does():
+    data = cohort(300).assign(
+        score=["1:30", "45", ">300"] * 100,
+        tomm=["95%", "98", "60%"] * 100,
+        dx=["ND", "CN", "AD"] * 100,
+    )
+
+    def controls(keep, **columns):
+        settings = study(top={"keep": keep}, better="lower", range=[10, 300], unit="seconds")
+        return cognorm.fit(data.assign(**columns), settings, "linear").sample.n
+
+    assert controls("score > 0") == 300
+    assert controls("score < 300") == controls("tomm >= 90") == 200
+    assert controls("dx LIKE 'ND%' OR dx = 'CN'") == 200
+    with pytest.raises(cognorm.DataError, match=r'row 3 has "<24".*A condition compares'):
+        controls("mmse >= 26", mmse=["29", "28", "<24"] * 100)
+
+
+def test_a_stray_code_does_not_hide_fractions(norms):
+    with pytest.raises(cognorm.DataError, match="stored as fractions"):
+        norms.score(pd.DataFrame({"age": 70, "percent": [0.85, 0.6, 999]}))
+
+
+def test_a_closing_mean_labelled_in_the_last_column(tmp_path):
+    cohort(50)[["age", "score"]].assign(id=range(50)).to_csv(tmp_path / "c.csv", index=False)
+    with (tmp_path / "c.csv").open("a") as file:
+        file.write("70.1,22.3,Mean\n")
+    assert cognorm.fit(tmp_path / "c.csv", study(("age",))).sample.n == 50

@@ -159,3 +159,41 @@ def test_one_person_on_two_rows_of_waves_counts_once():
     wide = cohort(100).assign(id=np.arange(100) % 90, sex="F", s1=lambda d: d.score)
     settings = study(("age",), {"id": "id", "waves": [1]}, column="s{wave}")
     assert cognorm.fit(wide, settings).sample.n == 90
+
+
+def test_an_export_with_labels_for_headers():
+    labelled = EXPORT.rename(columns={"record_id": "Record ID", "redcap_event_name": "Event Name"})
+    assert cognorm.fit(labelled, study()).tests == cognorm.fit(EXPORT, study()).tests
+
+
+def test_a_first_instance_does_not_take_an_age_from_years_before():
+    rows = patient(
+        record_id=1,
+        redcap_repeat_instrument=[None, "tests"],
+        redcap_repeat_instance=[None, 1],
+        age=[60, None],
+    )
+    for date, has_z in (("2005-02-01", True), ("2025-01-01", False)):
+        scored = NORMS.score(rows.assign(date=["2005-01-01", date]), columns={"date": "date"})
+        assert scored.score_z.notna()[1] == has_z
+
+
+@pytest.mark.parametrize("names", [["FU", "BL"], ["retest", "test"], ["second", "first"]])
+def test_one_telling_name_orders_two_visits(names):
+    norms = cognorm.fit(yearly(), study(top={"id": "id"}))
+    rows = patient(id=1, visit=names, score=[40, 70])
+    assert norms.change(rows, "chelune", {"visit": "visit"}).score_change_z[0] < -2
+
+
+def test_ages_that_contradict_the_dates_give_no_change():
+    norms = cognorm.fit(yearly(), study(top={"id": "id", "date": "date"}))
+    rows = patient(id=1, date=["2020-03-01", "2021-03-01"], age=[80, 60])
+    assert "invalid_covariate" in norms.change(rows).score_change_status[1]
+
+
+def test_a_late_test_takes_what_cannot_change_from_the_first_visit():
+    visits, settings = yearly().reset_index(drop=True), study(top={"id": "id", "date": "date"})
+    visits["score"] = visits.score.where(visits.date > "2021")
+    sparse = visits.copy()
+    sparse.loc[sparse.date > "2021", ["education", "sex"]] = None
+    assert cognorm.fit(sparse, settings).tests == cognorm.fit(visits, settings).tests

@@ -83,3 +83,9 @@ def test_no_name_or_record_number_in_a_condition_is_published(condition, secret,
     for published in (norms, norms.adapt(data, keep=keep)):
         assert secret not in published.study.model_dump_json() + published.sample.model_dump_json()
         assert published.study.keep.startswith("group = 'control' AND cdr = 0 AND")
+
+
+def test_a_name_that_recurs_at_every_visit_is_withheld_without_an_id():
+    data = cohort(300).assign(who=[f"Person{i % 50}" for i in range(300)])
+    norms = cognorm.fit(data, study(top={"keep": "who <> 'Person9'"}), "linear")
+    assert norms.sample.n == 294 and b"Person9" not in norms.to_bytes()

@@ -6,18 +6,22 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import StudyError
+from cognorm.base.errors import DataError, StudyError
 from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.base.message import Message
-from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.cells import as_text, is_blank, read_measure
+from cognorm.data.dates import date_expectation, parse_years, read_years
 from cognorm.data.named_words import named_for_column
 from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
-from cognorm.data.tokens import EXAMPLE, WITHHELD, Token, tokens_of
-from cognorm.study.measures import Codes
+from cognorm.data.tokens import EXAMPLE, WITHHELD, Token, clauses_of
+from cognorm.study.measures import Covariate
 from cognorm.study.parsing import fold
 from cognorm.study.settings import Study
 
+_ORDERINGS = ("<", "<=", ">", ">=", "BETWEEN")
+_LIKE_A_DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}")
+_ANY_NUMBER = Covariate(unit="%")
 _TRUTH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -28,7 +32,7 @@ def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     """
     if WITHHELD in condition:
         raise StudyError("withheld_condition", condition=condition)
-    tokens = tokens_of(condition)
+    tokens = [token for clause in clauses_of(condition) for token in _with_dates(clause, study)]
     columns = _columns_by_alias(table, study, condition, tokens)
     sql = " ".join(
         f"c{i}" if token.kind == "column" else token.text for i, token in enumerate(tokens)
@@ -47,6 +51,27 @@ def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     return result.cast(pl.Float64).to_numpy()
 
 
+def _with_dates(clause: list[Token], study: Study) -> list[Token]:
+    """Quoted dates become numbers, since as text they would sort by their first digit."""
+    orders = any(token.text.upper() in _ORDERINGS for token in clause)
+    tokens = []
+    for token in clause:
+        if token.kind == "text" and _LIKE_A_DATE.fullmatch(token.value):
+            (years,) = parse_years(pl.Series([token.value]), study.date_format)
+            if np.isfinite(years):
+                token = Token("date", f"{_day_number(years):.0f}", token.source)
+            elif orders:
+                remedy = date_expectation(study.date_format)
+                raise StudyError("unreadable_condition_date", value=token.text, expectation=remedy)
+        tokens.append(token)
+    return tokens
+
+
+def _day_number(years: Array) -> Array:
+    """A whole number that rises with the date, so that equal dates compare as equal."""
+    return np.round(years * 1000)
+
+
 def _columns_by_alias(
     table: DataTable, study: Study, condition: str, tokens: list[Token]
 ) -> dict[str, pl.Series]:
@@ -54,29 +79,28 @@ def _columns_by_alias(
 
     A column gets an alias for each mention, as it may be compared with both text and numbers.
     """
-    measures = (*study.covariates, *study.tests)
-    missing = {find_column(table, study, name): study.measure(name).missing for name in measures}
     columns = {}
     for position, token in enumerate(tokens):
         if token.kind == "column":
             column = table.require(Message("for_condition", condition=condition), token.text)
             named = named_for_column(table, study, column, condition)
             following = tokens[position + 1 :]
-            columns[f"c{position}"] = _comparable(
-                table, column, missing.get(column, ()), named, following
-            )
+            columns[f"c{position}"] = _comparable(table, study, column, named, following)
     return columns
 
 
 def _comparable(
-    table: DataTable, column: str, missing: Codes, named: frozenset[str], following: list[Token]
+    table: DataTable, study: Study, column: str, named: frozenset[str], following: list[Token]
 ) -> pl.Series:
-    """The column in the type of what it is compared with: truth values, numbers or text."""
+    """The column in the type of what it is compared with: truth values, numbers, dates or text."""
     cells, operand = table.frame[column], _operand_kind(following)
     no_literal = operand in ("truth", None)
     if cells.dtype == pl.Boolean and no_literal:
         return cells
-    numbers = read_numbers(table, column, missing)
+    if operand == "date":
+        days = _day_number(read_years(table, column, study.date_format))
+        return _known_numbers(table, column, days)
+    numbers = _numbers(table, study, column)
     text = as_text(cells).str.strip_chars()
     if operand == "truth" or (no_literal and text.str.contains("(?i)^(true|false)$").all()):
         return text.str.to_lowercase().replace_strict(_TRUTH_VALUES, default=None)
@@ -84,7 +108,7 @@ def _comparable(
     needs_text = operand == "text" or (no_literal and named)
     mostly_numbers = np.isfinite(numbers).sum() >= (numbers == UNREADABLE).sum()
     if mostly_numbers and not needs_text:
-        return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)
+        return _known_numbers(table, column, numbers) if operand else _with_nulls(numbers)
 
     labels = table.notes_on(column).value_labels
     text = text.replace(
@@ -94,10 +118,31 @@ def _comparable(
     return text.set(is_blank(text, named) | pl.Series(numbers == CODED), None)
 
 
+def _numbers(table: DataTable, study: Study, column: str) -> Array:
+    """As the study reads the column, if it does, so that ">300" and "1:30" count here too."""
+    for name in (*study.covariates, *study.tests):
+        if find_column(table, study, name) == column:
+            return read_measure(table, column, study.measure(name))
+    return read_measure(table, column, _ANY_NUMBER)
+
+
+def _known_numbers(table: DataTable, column: str, numbers: Array) -> pl.Series:
+    """A cell such as "<24" is no blank: passing over it could keep a patient as a control."""
+    unread = np.flatnonzero(numbers == UNREADABLE)
+    has_digits = as_text(table.frame[column].gather(unread)).str.contains(r"\d").to_numpy()
+    if has_digits.any():
+        raise DataError("unreadable_in_condition", cells=table.cells(column, unread[has_digits]))
+    return _with_nulls(numbers)
+
+
+def _with_nulls(numbers: Array) -> pl.Series:
+    return pl.Series(np.where(np.isfinite(numbers), numbers, np.nan), nan_to_null=True)
+
+
 def _operand_kind(following: list[Token]) -> str | None:
-    """Whether a column is compared with "text", a "number" or a "truth" value, if with any."""
+    """What a column is compared with: "text", "number", "date", "truth" or nothing."""
     for token in following:
-        if token.is_literal:
+        if token.is_literal or token.kind == "date":
             return token.kind
         if token.text.upper() in ("TRUE", "FALSE"):
             return "truth"

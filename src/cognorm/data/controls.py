@@ -19,7 +19,7 @@ from cognorm.data.visits import held_visits, long_form
 from cognorm.data.weights import raked, read_weights
 from cognorm.data.withholding import publishable
 from cognorm.model.strata import MIN_CONTROLS
-from cognorm.study.roles import SEX
+from cognorm.study.roles import AGE, EDUCATION, SEX
 from cognorm.study.settings import Study
 
 _ROUNDING_ERROR_IN_YEARS = 1e-9
@@ -138,6 +138,7 @@ def select_controls(table: DataTable, study: Study) -> Controls:
         return controls
     control_of_row = (selection.kept.cumsum() - 1)[first]
     first_visits = np.flatnonzero(selection.kept)
+    readings = _with_constants(readings, study, first)
     return _with_later_visits(controls, readings, timeline, visits, first_visits, control_of_row)
 
 
@@ -168,6 +169,17 @@ def _at_first_visit(
         excluded=selection.excluded,
         notes=notes,
     )
+
+
+def _with_constants(readings: Readings, study: Study, first: Array) -> Readings:
+    """What cannot change is often recorded at the first visit alone, whose rows are `first`."""
+    covariates, age = dict(readings.covariates), study.numeric_age
+    for name, values in covariates.items():
+        constant: Array | bool = name in (SEX, EDUCATION, *study.constant)
+        if name == EDUCATION and age:
+            constant = covariates[AGE][first] >= age.adulthood
+        covariates[name] = np.where(np.isnan(values) & constant, values[first], values)
+    return replace(readings, covariates=covariates)
 
 
 def _with_later_visits(

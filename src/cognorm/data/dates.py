@@ -31,15 +31,8 @@ def read_years(
     if cells.dtype in (pl.Date, pl.Datetime):
         return _in_years(cells)
 
-    text, written = as_text(cells).str.strip_chars(), date_format or _ISO
-    years = np.full(len(text), np.nan)
-    # Four-digit years are always accepted. So is ISO, in which a workbook's dates arrive as text.
-    for attempt in dict.fromkeys([written, written.replace("%y", "%Y"), _ISO]):
-        found = _parse(text, attempt)
-        if "%y" in attempt and not_after is not None:
-            found = np.where(found > not_after, found - 100, found)
-        years = np.where(np.isnan(years), found, years)
-
+    text = as_text(cells).str.strip_chars()
+    years = parse_years(text, date_format, not_after)
     unread = np.isnan(years) & ~is_blank(text).to_numpy()
     if unread.any() and np.isnan(years).all():
         cells_at_fault = table.cells(column, np.flatnonzero(unread))
@@ -47,6 +40,18 @@ def read_years(
             "no_readable_dates", cells=cells_at_fault, expectation=date_expectation(date_format)
         )
     return np.where(unread, UNREADABLE, years)
+
+
+def parse_years(text: pl.Series, date_format: str | None, not_after: Array | None = None) -> Array:
+    """As `read_years`, with NaN for any text that is no date."""
+    written, years = date_format or _ISO, np.full(len(text), np.nan)
+    # Four-digit years are always accepted. So is ISO, in which a workbook's dates arrive as text.
+    for attempt in dict.fromkeys([written, written.replace("%y", "%Y"), _ISO]):
+        found = _parse(text, attempt)
+        if "%y" in attempt and not_after is not None:
+            found = np.where(found > not_after, found - 100, found)
+        years = np.where(np.isnan(years), found, years)
+    return years
 
 
 def _parse(text: pl.Series, date_format: str) -> Array:

@@ -21,11 +21,11 @@ def refuse_hidden_formats(
 
     `fitted`, where there are norms, tells whether healthy people score such fractions.
     """
-    head = values[:_ROWS_GLANCED_AT]  # which settles most columns, however long
-    if test.range[1] <= 1 or np.any((head > 1) & np.isfinite(head)):
+    highest, head = test.range[1], values[:_ROWS_GLANCED_AT]  # which settles most columns
+    if highest <= 1 or np.any((head > 1) & (head <= highest) & np.isfinite(head)):
         return
-    known = values[np.isfinite(values)]
-    if not (known.size and known.min() >= 0 and known.max() <= 1 and np.any(known % 0.5)):
+    known = values[np.isfinite(values) & (values >= 0) & (values <= highest)]  # without stray codes
+    if not (known.size and known.max() <= 1 and np.any(known % 0.5)):
         return
     cells = table.cells(column, np.flatnonzero(np.isfinite(values)))
     if test.better == "lower" and _are_times_of_day(known):

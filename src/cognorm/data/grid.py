@@ -26,6 +26,7 @@ _ROWS_SHORTLY_BEFORE = 4
 _MIN_VALUES_IN_MEAN = 5
 _MEAN_TOLERANCE = 0.0501
 """Allows for a mean that was rounded to one decimal."""
+_MEAN = re.compile(r"(means?|averages?|totals?):?")
 _SUMMARY = re.compile(
     r"(grand |overall )?(means?|averages?|avg|medians?|totals?|sums?|sd|std\.? ?dev\w*|min|max"
     r"|standard deviation|minimum|maximum|count|mittelwert|moyenne|media|gesamt|summe):?"
@@ -108,9 +109,18 @@ def _is_footer(table: DataTable, row: int) -> bool:
         # "Max" and "SD" may be a person's name or initials, as in a row that also has a sex.
         if _holds_numbers(table, name) and not any(_is_word(cell) for _, cell in cells[1:]):
             return True
+    last = cells[-1][1]  # where the ids are the last column, so is the label
+    if isinstance(last, str) and _MEAN.fullmatch(fold(last)) and _holds_ids(table, cells[-1][0]):
+        return True
     if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
         return len(first.split()) > _MAX_WORDS_IN_VALUE or first.startswith("#")
     return _is_unlabelled_means(table, row)
+
+
+def _holds_ids(table: DataTable, column: str) -> bool:
+    """Whether no cell recurs, as a rating such as "average" would."""
+    cells = table.frame[column].drop_nulls()
+    return cells.n_unique() == len(cells) > _MAX_FOOTER_ROWS
 
 
 def _is_word(cell: object) -> bool:

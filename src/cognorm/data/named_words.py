@@ -40,7 +40,8 @@ def named_for_column(
 
 
 def _quoted_words(tokens: Iterable[Token]) -> list[str]:
-    return [token.value for token in tokens if token.kind == "text"]
+    """With the % of a LIKE pattern taken off."""
+    return [token.value.strip("%") for token in tokens if token.kind == "text"]
 
 
 def _level_words(covariate: Covariate) -> list[object]:

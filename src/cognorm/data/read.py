@@ -40,7 +40,7 @@ def read_table(data: Data, study: Study | None = None, ids: bool = True) -> Data
         return DataTable(data)
     if is_pandas(data):
         names = {fold(str(name)) for name in (*data.columns, *data.index.names)}
-        if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT}:
+        if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT, *redcap.LABELS}:
             wanted = _wanted(study.replace(id=None))
         return _from_pandas(data, wanted)
     if isinstance(data, str | PathLike):
@@ -106,7 +106,7 @@ def _with_whole_numbers(table: DataTable) -> DataTable:
 def _from_pandas(frame: Any, wanted: Collection[str]) -> DataTable:
     """Copies only the columns in use, and needs no pyarrow."""
     names = [str(name) for name in frame.columns]
-    needed = {*wanted, redcap.RECORD, redcap.EVENT, redcap.INSTRUMENT, redcap.INSTANCE}
+    needed = {*wanted, *redcap.LABELS, *redcap.LABELS.values()}
     columns = {}
     for position, name in enumerate(names):
         if not wanted or fold(name) in needed:

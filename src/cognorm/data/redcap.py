@@ -9,6 +9,7 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
 from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.dates import read_years
 from cognorm.data.named_words import named_anywhere
 from cognorm.data.people import PERSON, lacks_id, number_people
 from cognorm.data.readings import find_column, read_covariate
@@ -22,12 +23,22 @@ EVENT = "redcap_event_name"
 INSTRUMENT = "redcap_repeat_instrument"
 INSTANCE = "redcap_repeat_instance"
 
+LABELS = {
+    "record id": RECORD,
+    "event name": EVENT,
+    "repeat instrument": INSTRUMENT,
+    "repeat instance": INSTANCE,
+}
+"""The same columns in an export with labels."""
+
+_MAX_YEARS_IN_A_VISIT = 0.5
 _VISIT, _EVENT, _SOURCE = "@visit", "@event", "@source"
 """Working columns."""
 
 
 def is_redcap(table: DataTable) -> bool:
-    return bool(table.find(EVENT, INSTRUMENT))
+    labelled = table.find("record id") and table.find("event name", "repeat instrument")
+    return bool(table.find(EVENT, INSTRUMENT) or labelled)
 
 
 def filled(table: DataTable, study: Study) -> DataTable:
@@ -39,6 +50,7 @@ def filled(table: DataTable, study: Study) -> DataTable:
     2. from the event's non-repeating row, unless it is about the visit's time or health;
     3. from any row of that person, if it cannot change, as sex and an adult's education cannot.
     """
+    table = _with_raw_names(table)
     details = _details(table, study)
     if (person := _person_numbers(table, study)) is None:
         if _lacks_covariates(table, study):
@@ -46,7 +58,7 @@ def filled(table: DataTable, study: Study) -> DataTable:
         return table
 
     table = _without_blank_words(_with_visits(table, person), details, study)
-    table = _fill_within(table, details, [_VISIT])
+    table = _fill_within(_split_by_date(table, study), details, [_VISIT])
     lasting = [column for column in details if column not in _time_varying(table, study)]
     table = _fill_within(table, lasting, [PERSON, _EVENT], ~_repeats(table))
     table = _fill_within(table, _constant(table, study), [PERSON])
@@ -74,6 +86,24 @@ def instances(table: DataTable) -> Array:
         return np.ones(len(table))
     numbers = read_numbers(table, column)
     return np.where(np.isfinite(numbers), numbers, 1)
+
+
+def _with_raw_names(table: DataTable) -> DataTable:
+    labelled = {raw: table.find(label) for label, raw in LABELS.items() if not table.find(raw)}
+    copies = [table.frame[column].alias(raw) for raw, column in labelled.items() if column]
+    return replace(table, frame=table.frame.with_columns(copies))
+
+
+def _split_by_date(table: DataTable, study: Study) -> DataTable:
+    """Rows whose own dates lie far apart are not one visit, and must not share an age."""
+    if not (column := table.find(study.date or "")):
+        return table
+    years = read_years(table, column, study.date_format)
+    dated = table.frame.select(_VISIT, years=pl.Series(np.where(np.isfinite(years), years, np.nan)))
+    spread = (pl.col("years").max() - pl.col("years").min()).over(_VISIT).fill_nan(0)
+    apart = dated.select(spread > _MAX_YEARS_IN_A_VISIT).to_series().to_numpy()
+    visit = np.where(apart, -1 - np.arange(len(table)), table.frame[_VISIT].to_numpy().astype(int))
+    return replace(table, frame=table.frame.with_columns(pl.Series(_VISIT, visit)))
 
 
 def _person_numbers(table: DataTable, study: Study) -> Array | None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import notify
@@ -22,7 +23,9 @@ from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
 _FIRST_VISIT = r"baseline|bl|screening|sc|initial|intake|enroll?ment|first|pre(test)?"
-_LAST_VISIT = r"final|last|end|exit|follow(up)?|post(test)?|retest"
+_LAST_VISIT = r"final|last|end|exit|follow(up)?|fu|post(test)?|retest"
+_MAX_DISAGREEMENT = 2
+"""Years. Whole ages time an interval to within one."""
 _DAYS = {"w|wks?|weeks?": 7, "m|mos?|months?": 365 / 12, "y|yrs?|years?": 365}
 
 
@@ -62,9 +65,14 @@ class Timeline:
         return cls(person, place, undated & _tied(order, [person, *clues]), dates, exact_ages)
 
     def years_since(self, earlier: Array) -> Array:
-        """For each row, the time since the row `earlier`: by date, or else by age."""
-        by_date = self.dates - self.dates[earlier]
-        return np.where(np.isnan(by_date), self.ages - self.ages[earlier], by_date)
+        """For each row, the time since the row `earlier`: by date, or else by age.
+
+        It is -1, which no later visit can have, where the ages contradict the dates. An age that
+        never changes does not: many tables repeat the age at baseline.
+        """
+        by_date, by_age = self.dates - self.dates[earlier], self.ages - self.ages[earlier]
+        contradicted = (by_age != 0) & (np.abs(by_date - by_age) > _MAX_DISAGREEMENT)
+        return np.select([contradicted, np.isnan(by_date)], [-1.0, by_age], by_date)
 
     def in_doubt(self, eligible: Array) -> Array:
         """For each row, whether the order of that person's eligible visits is unknown."""
@@ -147,12 +155,18 @@ def _visit_clues(table: DataTable, study: Study) -> tuple[list[Array], list[Arra
         elif text.str.contains(r"\d[-/.]\d+[-/.]\d").any():
             numbers.append(_known(read_years(table, column, study.date_format)))
         else:
-            names.append(translate(text, _place_of_name))
+            names += _name_clues(text)
     if redcap.is_redcap(table):
         if event := table.find(redcap.EVENT):
-            names.append(translate(as_text(table.frame[event]), _place_of_name))
+            names += _name_clues(as_text(table.frame[event]))
         names.append(redcap.instances(table))
     return numbers, names
+
+
+def _name_clues(names: pl.Series) -> list[Array]:
+    """A baseline comes first and a follow-up last, even where the other names say nothing."""
+    places = translate(names, _place_of_name)
+    return [np.where(np.isinf(places), places, 0), places]
 
 
 def _known(values: Array) -> Array:

@@ -26,7 +26,7 @@ _MAX_CHARACTERS_TO_BRACKET = 80
 
 class Token(NamedTuple):
     kind: str
-    """One of "column", "text", "number", "keyword" and "sign"."""
+    """One of "column", "text", "number", "keyword" and "sign"; later also "date"."""
     text: str
     source: str
     """As it was written, with the space before it."""

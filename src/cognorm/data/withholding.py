@@ -20,6 +20,8 @@ _PERSONAL = re.compile(
     r"name|\bnom\b|nome|nombre|naam|initials|mrn|record|(\b|_)(id|no|nr|code)(\b|_)|number|birth"
     r"|dob|mail|phone|address|zip|post|examiner|rater|tester|clinician|doctor|family|household"
 )
+_MAX_CATEGORIES = 12
+"""A column with more different words may hold names, however often each recurs."""
 _MAX_PLAIN_NUMBER = 1000
 """A number from here up may be a year of birth, a postcode or a record number."""
 
@@ -60,6 +62,8 @@ def _is_harmless(
             table, column, person
         )
     cells = as_text(table.frame[column])
+    if cells.n_unique() > _MAX_CATEGORIES:
+        return False
     labels = {key_of(code): label for code, label in table.notes_on(column).value_labels.items()}
     wanted = fold(token.value)
     matching = [
