@@ -43,6 +43,8 @@ def people():
         ("log10(education) - 1.05", lambda age, years, female: np.log10(years) - 1.05),
         ("1/education * (age - 50)", lambda age, years, female: (age - 50) / years),
         ("sqrt(education) × sex = female", lambda age, years, female: np.sqrt(years) * female),
+        ("education <= 12", lambda age, years, female: years <= 12),
+        ("age / education", lambda age, years, female: age / years),
         ("(sex = male)", lambda age, years, female: 1 - female),
     ],
 )
@@ -159,11 +161,10 @@ def term(text):
         (term("sex = woman"), "no level"),
         (term("age = 3"), "has no levels"),
         (term("log(age)"), "ln, log10, sqrt"),
-        (term("age.real"), "ln, log10, sqrt"),
+        (term("age.real"), "not a covariate"),
         (term("ln(education - 3)"), "no value at education 3"),
         (term("age^9^9^9"), "no value"),
         (term("age - 65 * education"), "in brackets"),
-        (term("age / education"), "exactly one covariate"),
         (term("(age"), "unreadable"),
         (
             TABLE + 'rows = [["50-60", "all", 20, 5, 1], ["60-70", "male", 20, 5, 1]]',

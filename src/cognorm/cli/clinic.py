@@ -103,14 +103,6 @@ def calculator(
     options.wrote(output)
 
 
-@commands.command("list")
-def list_built_in() -> None:
-    """Describe the built-in norms and the ready study files."""
-    from cognorm.publish.listing import describe_built_in
-
-    print(describe_built_in())
-
-
 @commands.command()
 def copy(
     kind: Annotated[str, typer.Argument(metavar="norms|study")],
@@ -123,7 +115,9 @@ def copy(
     """Copy out a ready study file or built-in norms, to edit."""
     from cognorm.library.catalogue import find
 
-    text = find(kind, name).read_text(encoding="utf-8")
+    if (file := find(kind, name)).suffix != ".toml":
+        raise OutputError("copy_of_fitted_norms", name=name)
+    text = file.read_text(encoding="utf-8")
     if output is None:
         print(text, end="")
         return

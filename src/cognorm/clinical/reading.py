@@ -18,7 +18,7 @@ from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.distribution import Standing
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Visit
-from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible
+from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible, place
 from cognorm.model.status import Flags, apply_precedence
 from cognorm.study.measures import Covariate
 from cognorm.study.roles import AGE
@@ -85,7 +85,10 @@ def read_second_visit(
         # Where the interval matters, a blank or impossible one counts as a covariate would.
         timed = {"": interval_cell} if age or retest.needs_interval() else {}
         after = _read_test(norms, name, later[name], details | timed, cut)
-        visits = Visit(entries[name].value, before["z"]), Visit(later[name].value, after["z"])
+        given = {key: entries[key].value for key in norms.study.covariates}
+        placed = place(norms.study, norms.tests[name], given).covariates
+        baseline = Visit(entries[name].value, before["z"], placed)
+        visits = baseline, Visit(later[name].value, after["z"])
         change = retest.change(*visits, years.value, 1.0, norms.study.tests[name].sign)
         flags = {word: applies & after["scored"] for word, applies in change.flags.items()}
         flags["first_visit"] = after["scored"] & np.logical_not(before["scored"])
@@ -119,7 +122,7 @@ def _coverage(norms: NormRecord, entries: Entries) -> list[Any]:
 
 def _read_test(norms: NormRecord, name: str, score: Cell, details: Entries, cut: Any) -> Figures:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
-    standing, flags = assess_cells(study, name, fitted, score, details)
+    standing, flags, _ = assess_cells(study, name, fitted, score, details)
     covariates = {key: details[key].value for key in study.covariates}
     ceiling = False
     if np.isfinite(best := test.oriented_range[1] * test.sign):

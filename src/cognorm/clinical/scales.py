@@ -4,9 +4,7 @@ from typing import Any
 
 import numpy as np
 
-SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
-"""Mean and SD of each."""
-
+from cognorm.model.conversion import SCALES
 
 AACN_LABELS = (
     "exceptionally low",

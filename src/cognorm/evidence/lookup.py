@@ -15,6 +15,7 @@ from cognorm.data.levels import read_levels
 from cognorm.data.readings import expectation
 from cognorm.data.table import DataTable
 from cognorm.model.cuts import PRINTED_CUTS
+from cognorm.model.needs import with_distribution
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
@@ -30,6 +31,7 @@ At = Mapping[str, Collection[Any]]
 
 
 def long_table(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
+    norms = with_distribution(norms)
     covariates = covariate_grid(norms, at, by_band=known_kind(kind) == "scores")
     build = lookup_table if kind == "lookup" else score_table
     return pl.concat(

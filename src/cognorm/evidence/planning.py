@@ -14,6 +14,7 @@ from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
 from cognorm.methods import method_for
 from cognorm.model.cuts import Cut
+from cognorm.model.needs import with_distribution
 from cognorm.model.provenance import CovariateSummary
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
@@ -50,6 +51,7 @@ class SamplePlan:
 def plan_sample(
     norms: NormRecord, test: str | None, precision: float, cut: Cut, method: str
 ) -> SamplePlan:
+    norms = with_distribution(norms, [test] if test else None)
     if test is None and len(norms.tests) == 1:
         test = next(iter(norms.tests))
     if test not in norms.tests:

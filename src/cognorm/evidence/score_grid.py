@@ -18,6 +18,7 @@ from cognorm.evidence.findings import known_methods
 from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At, covariate_columns, covariate_grid
 from cognorm.methods import METHODS
+from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.loading import load_record
@@ -127,7 +128,7 @@ def _covariate_rows(sources: list[NormRecord], at: At) -> pl.DataFrame:
 
 
 def _z(norms: NormRecord, name: str, raw: Any, grid: pl.DataFrame) -> pl.Series:
-    study, covariates = norms.study, {}
+    study, covariates = with_z(norms, [name]).study, {}
     for key in study.covariates:
         covariates[key], _ = read_covariate(DataTable(grid), study, key)
         if not np.isfinite(covariates[key]).all():

@@ -1,11 +1,49 @@
 """The norms and study files that come with cognorm."""
 
+import json
+import tomllib
 from pathlib import Path
+from typing import NamedTuple
 
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.study.settings import READY_STUDIES
 
 FOLDERS = {"norms": Path(__file__).parent / "norms", "study": READY_STUDIES}
+
+_SHARED_NAMES = {
+    "mocatots": "moca",
+    "craftvrs": "craft_immediate_verbatim",
+    "craftdvr": "craft_delayed_verbatim",
+    "udsbentc": "benson_copy",
+    "udsbentd": "benson_delayed",
+    "digforct": "number_span_forward_trials",
+    "digforsl": "number_span_forward_longest",
+    "digbacct": "number_span_backward_trials",
+    "digbacls": "number_span_backward_longest",
+    "minttots": "mint",
+    "udsverfc": "letter_f",
+    "udsverlc": "letter_l",
+    "veg": "vegetables",
+    "traila": "trails_a",
+    "trailb": "trails_b",
+}
+"""What the other norms call the tests that `uds3` and `uds3-stratified` name as NACC does."""
+
+
+class Contents(NamedTuple):
+    title: str
+    tests: list[str]
+
+
+def shared_name(test: str) -> str:
+    return _SHARED_NAMES.get(test.casefold(), test.casefold())
+
+
+def contents(file: Path) -> Contents:
+    """What built-in norms hold, without the work of loading them."""
+    text = file.read_text(encoding="utf-8")
+    study = json.loads(text)["study"] if file.suffix == ".json" else tomllib.loads(text)
+    return Contents(study["title"], list(study["tests"]))
 
 
 def built_in(kind: str) -> dict[str, Path]:
@@ -14,7 +52,8 @@ def built_in(kind: str) -> dict[str, Path]:
         raise CognormError(
             "unknown_built_in_kind", value=kind, suggestion=suggestion(kind, FOLDERS)
         )
-    return {file.stem: file for file in sorted(FOLDERS[kind].glob("*.toml"), key=lambda f: f.stem)}
+    files = [*FOLDERS[kind].glob("*.toml"), *FOLDERS[kind].glob("*.json")]
+    return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}
 
 
 def find(kind: str, name: str, refusal: type[CognormError] = CognormError) -> Path:

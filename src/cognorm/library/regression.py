@@ -5,10 +5,10 @@ from itertools import product
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Discriminator, Field, FiniteFloat, Tag, model_validator
 
-from cognorm.base.schema import Positive, Record
-from cognorm.library.terms import FUNCTIONS, read_term
+from cognorm.base.schema import Positive
+from cognorm.library.terms import Equation
 from cognorm.model.battery import Matrix, check_correlations
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Span
@@ -18,11 +18,12 @@ from cognorm.model.uncertainty import Uncertainty
 from cognorm.study.measures import Test
 from cognorm.study.settings import Study
 
+_TRANSFORMS = {"ln": np.log, "log10": np.log10, "sqrt": np.sqrt, "ln(x+1)": np.log1p}
 _KNOT_RATIO = 1.02
 _KNOT_SPAN = (0.01, 1e6)
 
 
-class Regression(Record):
+class Regression(Equation):
     """Expected score = intercept + Σ coefficient × term, with a residual SD of `sd`.
 
     `means`, `sds` and `correlations` describe the terms in the paper's sample, in their order.
@@ -30,8 +31,12 @@ class Regression(Record):
     """
 
     intercept: FiniteFloat
-    coefficients: Annotated[dict[str, FiniteFloat], Field(max_length=40)] = {}
-    sd: Positive
+    sd: Annotated[
+        Annotated[Positive, Tag("number")] | Annotated[Equation, Tag("equation")],
+        Discriminator(lambda given: "equation" if isinstance(given, Mapping) else "number"),
+    ]
+    predicts: Literal["raw"] | None = None
+    """Confirms an equation that looks like one for scaled scores."""
     transform: Literal["ln", "log10", "sqrt", "ln(x+1)"] | None = None
     n: Annotated[int, Field(ge=2)] | None = None
     means: tuple[FiniteFloat, ...] = ()
@@ -54,14 +59,12 @@ class Regression(Record):
         return self
 
     def distribution(self, test: Test, study: Study, covers: Mapping[str, Span]) -> Distribution:
-        terms = [read_term(text, study, covers) for text in self.coefficients]
-        slopes = zip(terms, self.coefficients.values(), strict=True)
-        expected = sum((term * slope for term, slope in slopes), Surface(constant=self.intercept))
+        sd = self.sd if isinstance(self.sd, Equation) else Equation(intercept=self.sd)
         return Distribution(
-            centre=expected * test.sign,
-            spread=Surface(constant=self.sd),
+            centre=self.surface(study, covers) * test.sign,
+            spread=sd.surface(study, covers),
             warp=_warp(self.transform, test) if self.transform else None,
-            uncertainty=self._uncertainty(terms),
+            uncertainty=self._uncertainty(self.terms(study, covers)),
         )
 
     def _uncertainty(self, terms: list[Surface]) -> Uncertainty | None:
@@ -95,6 +98,6 @@ def _warp(transform: str, test: Test) -> Warp:
                 'or check whether the paper used transform = "ln(x+1)".'
             )
         scores = np.append(0, scores)
-    function = np.log1p if transform == "ln(x+1)" else FUNCTIONS[transform]
+    function = _TRANSFORMS[transform]
     oriented, values = (test.sign * a[:: test.sign] for a in (scores, function(scores)))
     return Warp(scores=oriented.tolist(), values=values.tolist())

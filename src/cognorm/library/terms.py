@@ -1,44 +1,49 @@
-"""A regression's terms as a paper writes them: "age", "(age - 65)^2", "age * sex = female"."""
+"""An equation's terms as a paper writes them: "(age - 65)^2", "education <= 12", "sex = female"."""
 
-import ast
-import operator
 import re
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, FiniteFloat
 
 from cognorm.base.errors import suggestion
-from cognorm.base.message import listing
+from cognorm.base.schema import Record
 from cognorm.model.fitted import Span
-from cognorm.model.surface import Curve, Levels, Line, Surface
+from cognorm.model.surface import Formula, Levels, Line, Surface
+from cognorm.study.expressions import parse
 from cognorm.study.settings import Study
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"ln": np.log, "log10": np.log10, "sqrt": np.sqrt}
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
-    ast.USub: operator.neg,
-}
-_MIN_PIECES = 400
-_LONGEST = 200
+_MAX_LENGTH = 200
+_GRID_POINTS = 40_000
+
+
+class Equation(Record):
+    """intercept + Σ coefficient × term."""
+
+    intercept: FiniteFloat = 0.0
+    coefficients: Annotated[dict[str, FiniteFloat], Field(max_length=40)] = {}
+
+    def terms(self, study: Study, covers: Mapping[str, Span]) -> list[Surface]:
+        return [read_term(text, study, covers) for text in self.coefficients]
+
+    def surface(self, study: Study, covers: Mapping[str, Span]) -> Surface:
+        slopes = zip(self.terms(study, covers), self.coefficients.values(), strict=True)
+        return sum((term * slope for term, slope in slopes), Surface(constant=self.intercept))
 
 
 def read_term(text: str, study: Study, covers: Mapping[str, Span]) -> Surface:
-    """A product of factors, each a level or a formula in one numeric covariate."""
+    """A product of factors, each a level or a formula in numeric covariates."""
     try:
-        if len(text) > _LONGEST:
-            raise ValueError(f"it has over {_LONGEST} characters. Give each term its own line.")
-        plain = text.replace("**", "^").replace("−", "-").replace("²", "^2").replace("×", "*")
+        if len(text) > _MAX_LENGTH:
+            raise ValueError(f"it has over {_MAX_LENGTH} characters. Give each term its own line.")
+        plain = text.replace("**", "^").replace("−", "-").replace("×", "*")
         parts = [text] if text in study.covariates else _split(plain, "*")
         if len(parts) > 1 and any("=" not in p and len(_split(p, "+-")) > 1 for p in parts):
             raise ValueError('put each difference in brackets, as in "(age - 65) * education".')
         return Surface.product(*(_factor(part.strip(), study, covers) for part in parts))
     except ValueError as error:
-        raise ValueError(f'in the term "{text[:_LONGEST]}", {error}') from None
+        raise ValueError(f'in the term "{text[:_MAX_LENGTH]}", {error}') from None
 
 
 def _split(text: str, signs: str) -> list[str]:
@@ -53,67 +58,39 @@ def _split(text: str, signs: str) -> list[str]:
     return parts
 
 
-def _factor(text: str, study: Study, covers: Mapping[str, Span]) -> Line | Curve | Levels:
-    if match := re.fullmatch(r"\(?\s*(.+?)\s*=+\s*(.+?)\s*\)?", text):
-        name, level = _known(match[1], study), match[2]
-        levels = study.covariates[name].levels
-        if not levels:
-            raise ValueError(f"{name} has no levels. Declare them in [covariates.{name}].")
-        if level not in levels:
-            raise ValueError(f'{name} has no level "{level}". {suggestion(level, levels)}')
-        return Levels(of=name, values=tuple(float(other == level) for other in levels))
+def _factor(text: str, study: Study, covers: Mapping[str, Span]) -> Line | Formula | Levels:
     if text in covers:
         return Line(of=text)
-    tree = ast.Name(text) if text in study.covariates else _parsed(text)
-    called = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    names = {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and n not in called}
-    if len(names) != 1:
-        raise ValueError('each part needs exactly one covariate; join parts with "*".')
-    name = _known(names.pop(), study)
-    if levels := study.covariates[name].levels:
-        raise ValueError(f'say which level the coefficient is for: "{name} = {list(levels)[-1]}".')
-    return _tabulated(tree, name, *covers[name])
+    if match := re.fullmatch(r"\(?\s*([^<>!]+?)\s*=+\s*(.+?)\s*\)?", text):
+        name, level = match[1], match[2]
+        if name in study.covariates and (levels := study.covariates[name].levels):
+            if level not in levels:
+                raise ValueError(f'{name} has no level "{level}". {suggestion(level, levels)}')
+            return Levels(of=name, values=tuple(float(other == level) for other in levels))
+        if name in covers:  # more likely a code for a category than an exact value
+            raise ValueError(f"{name} has no levels. Declare them in [covariates.{name}].")
+    names = [text] if text in study.covariates else parse(text).names
+    for name in names:
+        if name in study.covariates and (levels := study.covariates[name].levels):
+            last = list(levels)[-1]
+            raise ValueError(f'say which level the coefficient is for: "{name} = {last}".')
+        if name not in covers:
+            known = suggestion(name, [*study.covariates, *covers])
+            raise ValueError(f'"{name}" is not a covariate of this test. {known}')
+    if not names:
+        raise ValueError('each part needs a covariate; join parts with "*".')
+    _check_defined(text, {name: covers[name] for name in names})
+    return Formula(text=text)
 
 
-def _known(name: str, study: Study) -> str:
-    if name not in study.covariates:
-        raise ValueError(f'"{name}" is not a covariate. {suggestion(name, study.covariates)}')
-    return name
-
-
-def _parsed(text: str) -> ast.expr:
-    try:
-        return ast.parse(text.replace("^", "**"), mode="eval").body
-    except SyntaxError:
-        raise ValueError('the formula is unreadable. An example: "(age - 65)^2".') from None
-
-
-def _tabulated(tree: ast.expr, name: str, low: float, high: float) -> Line | Curve:
-    """The formula over the covered range; between whole ends, exact at each whole value."""
-    units = int(np.clip(np.ceil(high - low), 1, _MIN_PIECES))
-    grid = np.linspace(low, high, units * -(-_MIN_PIECES // units) + 1)
-    with np.errstate(all="ignore"):
-        values = _value(tree, grid)
-    if not np.isfinite(values).all():
-        bad = grid[~np.isfinite(values)][0]
-        raise ValueError(f"there is no value at {name} {bad:g}. Narrow what {name} covers.")
-    if np.ptp(grid - values) < 1e-9:
-        return Line(of=name, origin=grid[0] - values[0])
-    return Curve(of=name, low=low, high=high, values=tuple(values.tolist()))
-
-
-def _value(node: ast.expr, covariate: Any) -> Any:
-    match node:
-        case ast.Name():
-            return covariate
-        case ast.Constant(value=int(number) | float(number)):
-            return np.float64(number)
-        case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(left, covariate), _value(right, covariate))
-        case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(operand, covariate))
-        case ast.Call(ast.Name(function), [argument], []) if function in FUNCTIONS:
-            return FUNCTIONS[function](_value(argument, covariate))
-    raise ValueError(
-        f"a formula may use numbers with a decimal point, + - * / ^ and {listing(FUNCTIONS)}."
-    )
+def _check_defined(text: str, covers: Mapping[str, Span]) -> None:
+    """On a grid that, between whole ends and for one or two covariates, has each whole value."""
+    most = max(1, int(_GRID_POINTS ** (1 / len(covers))) - 1)
+    axes = [
+        np.linspace(low, high, 1 + int(np.clip(np.ceil(high - low), 1, most)))
+        for low, high in covers.values()
+    ]
+    grid = dict(zip(covers, map(np.ravel, np.meshgrid(*axes)), strict=True))
+    if (bad := np.flatnonzero(~np.isfinite(parse(text)(grid)))).size:
+        place = ", ".join(f"{name} {values[bad[0]]:g}" for name, values in grid.items())
+        raise ValueError(f"there is no value at {place}. Narrow what the norms cover.")

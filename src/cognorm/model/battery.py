@@ -1,6 +1,6 @@
 """What a norm file holds about its tests taken together: summaries of the controls' z-scores."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -55,6 +55,18 @@ class Battery(Record):
         """Two tests' correlation, and the number of controls behind it."""
         row, column = map(list(self.members).index, (one, other))
         return self.correlations[row][column], self.pairs[row][column]
+
+    def of(self, names: Sequence[str]) -> "Battery | None":
+        """Among these tests alone."""
+        rows = [row for row, name in enumerate(self.members) if name in names]
+        if not rows:
+            return None
+        block = np.ix_(rows, rows)
+        return Battery(
+            members={name: member for name, member in self.members.items() if name in names},
+            correlations=np.array(self.correlations)[block].tolist(),
+            pairs=np.array(self.pairs)[block].tolist(),
+        )
 
     def lacks_a_pair(self, taken: Mapping[str, Any]) -> Any:
         """Where two of the tests taken have no known correlation. Element-wise."""

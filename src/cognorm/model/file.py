@@ -79,5 +79,10 @@ def _can_score(norms: NormRecord, name: str) -> bool:
     fitted, test = norms.tests[name], norms.study.tests[name]
     scores = np.array(fitted.support.scores or (0.0, 1.0))
     with np.errstate(all="ignore"):
-        z = assess(norms.study, name, fitted, scores, typical_covariates(fitted, 2)).standing.z
+        standing, flags, _ = assess(
+            norms.study, name, fitted, scores, typical_covariates(fitted, 2)
+        )
+    if fitted.conversion and (not fitted.has_z or np.any(flags["outside_norms"])):
+        return True
+    z = standing.z
     return bool(np.isfinite(z).all() and (z[1] - z[0]) * test.sign >= 0)

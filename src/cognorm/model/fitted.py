@@ -3,6 +3,7 @@
 from pydantic import FiniteFloat, NonNegativeInt
 
 from cognorm.base.schema import EMPTY, Frozen, Note, Record
+from cognorm.model.conversion import Conversion
 from cognorm.model.distribution import Distribution
 from cognorm.model.retest import Retest
 from cognorm.study.measures import Interval
@@ -46,8 +47,26 @@ class FittedTest(Record):
     """What raw scores are rounded to, where the step is one such as 100 / 12."""
     support: Support
     distribution: Distribution
+    conversion: Conversion | None = None
     retest: Retest | None = None
     left_out: tuple[Note, ...] = ()
     """Each reason has a `count` of controls."""
     details: Details = EMPTY
     notes: tuple[Note, ...] = ()
+
+    @property
+    def has_z(self) -> bool:
+        return not self.conversion or self.conversion.has_z
+
+    @property
+    def has_distribution(self) -> bool:
+        """Whether `distribution` is that of the raw score."""
+        return self.has_z and not (self.conversion and self.conversion.scaled)
+
+    @property
+    def gives(self) -> list[str]:
+        """Of "z", "percentile" and `conversion.FIGURES`. A band takes the percentile's place."""
+        further = self.conversion.gives if self.conversion else []
+        if not self.has_z:
+            return further
+        return ["z", *further] if "percentile_min" in further else ["z", "percentile", *further]

@@ -7,9 +7,12 @@ import numpy as np
 from pydantic import Field, FiniteFloat, PositiveInt
 from scipy import special
 
-from cognorm.base.schema import Frozen, Positive, Record
+from cognorm.base.arrays import Covariates
+from cognorm.base.schema import EMPTY, Frozen, Positive, Record
 from cognorm.model.distribution import Distribution
 from cognorm.model.status import Flags
+from cognorm.model.steps import Steps
+from cognorm.model.surface import Surface
 
 Index = Literal["regression", "chelune", "jacobson-truax"]
 INDICES: tuple[Index, ...] = get_args(Index)
@@ -19,15 +22,19 @@ FIRST_Z = "first z"
 YEARS = "years since"
 PRACTICE = "earlier visits"
 
+BASELINE = "baseline"
+"""The first visit's score, in a published equation."""
+
 _INTERVAL_SLACK = 0.25
 """How far an interval may lie outside the controls', as a share of their shortest or longest."""
 
 
 class Visit(NamedTuple):
-    """A raw score, and its z under the norms."""
+    """A raw score, and its z under the norms. A published equation also needs the covariates."""
 
     score: Any
     z: Any
+    covariates: Covariates = EMPTY
 
 
 class Change(NamedTuple):
@@ -81,13 +88,39 @@ class RetestModel(Record):
         return Change(standing.z, standing.percentile, flags)
 
 
+class ChangeEquation(Record):
+    """A paper's prediction of a later score, from the first visit's score and covariates."""
+
+    expected: Surface
+    sd: Positive
+    years: tuple[FiniteFloat, FiniteFloat]
+    """The intervals to which it applies."""
+    first_scaled: Steps | None = None
+    later_scaled: Steps | None = None
+
+    def change(self, first: Visit, later: Visit, years: Any, sign: int) -> Change:
+        before, after, covariates = first.score, later.score, first.covariates
+        outside = (years < self.years[0]) | (years > self.years[1])
+        if self.first_scaled:
+            before, in_gap = self.first_scaled(before, covariates)
+            outside = outside | in_gap
+        if self.later_scaled:
+            after, in_gap = self.later_scaled(after, covariates)
+            outside, sign = outside | in_gap, 1
+        z = sign * (after - self.expected({**covariates, BASELINE: before})) / self.sd
+        return Change(z, 100 * special.ndtr(z), {"outside_norms": outside})
+
+
 class Retest(Record):
-    """Fitted norms have a model and figures; published ones have figures alone."""
+    """Fitted norms have a model and figures; published ones have figures or an equation."""
 
     model: RetestModel | None = None
     figures: RetestFigures | None = None
+    equation: ChangeEquation | None = None
 
     def needs_interval(self, index: Index | None = None) -> bool:
+        if self.equation:
+            return True
         return index is None and self.model is not None and YEARS in self.model.ranges
 
     def change(
@@ -100,6 +133,8 @@ class Retest(Record):
         index: Index | None = None,
     ) -> Change:
         """`practice` counts the visits before the later one; `sign` is the test's."""
+        if self.equation:
+            return self.equation.change(first, later, years, sign)
         if self.model and index is None:
             return self.model.change(first.z, later.z, years, practice)
         assert self.figures

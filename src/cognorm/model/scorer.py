@@ -12,6 +12,7 @@ import numpy as np
 
 from cognorm.base.arrays import Covariates
 from cognorm.base.markers import CODED, UNREADABLE
+from cognorm.base.schema import EMPTY
 from cognorm.model.distribution import Standing
 from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.status import Flags
@@ -58,10 +59,13 @@ class Cell(NamedTuple):
 
 
 class Assessment(NamedTuple):
-    """`standing` means nothing where a flag of `status.WITHOUT_Z` is set."""
+    """`standing` and `figures` mean nothing where a flag of `status.WITHOUT_Z` is set."""
 
     standing: Standing
+    """NaN for norms that give no z."""
     flags: Flags
+    figures: Mapping[str, Any] = EMPTY
+    """Those of `conversion.FIGURES` that the test gives."""
 
 
 def place_covariate(study: Study, support: Support, name: str, value: Any) -> PlacedValue:
@@ -123,7 +127,7 @@ def assess_cells(
 ) -> Assessment:
     """As `assess`, for cells that may hold no number. What a cell lacks outranks its value."""
     values = {key: cell.value for key, cell in covariates.items()}
-    standing, flags = assess(study, name, fitted, score.value, values)
+    standing, flags, figures = assess(study, name, fitted, score.value, values)
     missing = any_of(cell.blank | cell.coded for cell in covariates.values())
     unreadable = any_of(cell.unreadable for cell in covariates.values())
     known = np.logical_not(missing | unreadable)
@@ -136,7 +140,7 @@ def assess_cells(
         "invalid_covariate": unreadable | (flags["invalid_covariate"] & known),
         "outside_norms": flags["outside_norms"] & known,
     }
-    return Assessment(standing, flags)
+    return Assessment(standing, flags, figures)
 
 
 def assess(
@@ -146,7 +150,7 @@ def assess(
     test, support = study.tests[name], fitted.support
     covariates, flags, _ = place(study, fitted, covariates)
     oriented, (worst, best) = score * test.sign, test.oriented_range
-    standing = fitted.distribution.standing(oriented, covariates, (worst, best))
+    standing, figures, in_gap = _standing_and_figures(test, fitted, score, covariates)
     beyond = [_beyond(score, *support.scores)] if support.scores else []
     if standing.unranked is not None:
         beyond.append(standing.unranked)
@@ -160,7 +164,31 @@ def assess(
     }
     if standing.leverage is not None:
         flags["sparse"] = standing.leverage > (1 + 1e-9) / SPARSE_BELOW
-    return Assessment(standing, flags)
+    if fitted.conversion:
+        possible = np.logical_not(flags["invalid_score"] | flags["invalid_covariate"])
+        flags["outside_norms"] = flags["outside_norms"] | (in_gap & possible)
+    return Assessment(standing, flags, figures)
+
+
+def _standing_and_figures(
+    test: Test, fitted: FittedTest, score: Any, covariates: Covariates
+) -> tuple[Standing, dict[str, Any], Any]:
+    """Also where the score falls in a gap of the paper's tables."""
+    oriented, ends = score * test.sign, test.oriented_range
+    if not (conversion := fitted.conversion):
+        return fitted.distribution.standing(oriented, covariates, ends), {}, np.False_
+    converted, figures, in_gap = conversion(score, covariates)
+    if not conversion.has_z:
+        return Standing(np.nan, np.nan), figures, in_gap
+    if conversion.scaled:
+        oriented, ends = converted, (-np.inf, np.inf)
+    standing = fitted.distribution.standing(oriented, covariates, ends)
+    if conversion.scale:
+        figures[conversion.scale.name] = conversion.scale(standing.z)
+    if "percentile_min" in figures:  # so that a label never contradicts the paper's band
+        band = figures["percentile_min"], figures["percentile_max"]
+        standing = standing._replace(percentile=np.clip(standing.percentile, *band))
+    return standing, figures, in_gap
 
 
 def _beyond(value: Any, low: float, high: float) -> Any:

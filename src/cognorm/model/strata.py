@@ -1,7 +1,7 @@
 """Strata: the cells that bands of numeric covariates and levels of categorical ones cut out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise, product
 from typing import Any, Self
 
@@ -35,10 +35,7 @@ class Strata(Record):
         return self
 
     def index(self, covariates: Covariates) -> Any:
-        index: Any = 0
-        for name, edges in self.edges.items():
-            index = index * len(edges) + np.searchsorted(edges[1:], covariates[name], side="right")
-        return index
+        return stratum_index(self.edges, covariates)
 
     def covers(self, covariates: Covariates) -> Any:
         covered = pick(self.index(covariates), self.counts) > 0
@@ -53,6 +50,13 @@ class Strata(Record):
             for name, edges in self.edges.items()
         )
         return [", ".join(cell) or "all" for cell in product(*parts)]
+
+
+def stratum_index(bands: Mapping[str, Sequence[float]], covariates: Covariates) -> Any:
+    index: Any = 0
+    for name, edges in bands.items():
+        index = index * len(edges) + np.searchsorted(edges[1:], covariates[name], side="right")
+    return index
 
 
 def band_names(edges: Sequence[float]) -> list[str]:

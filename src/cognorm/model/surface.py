@@ -1,4 +1,4 @@
-"""Functions of a person's covariates, built from lines, curves and levels.
+"""Functions of a person's covariates, built from lines, curves, levels and formulas.
 
 Everything that scores a person, here and in the modules beside this one, uses element-wise NumPy
 operations and `pick` alone, and never branches on a value. The calculators rely on that: they run
@@ -14,6 +14,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.schema import Record
+from cognorm.study.expressions import parse
 
 # Variables that a surface may use beside the covariates.
 STRATUM = "@stratum"
@@ -74,7 +75,22 @@ class Levels(Record):
         return pick(covariates[self.of], self.values)
 
 
-Factor = Annotated[Line | Curve | Levels, Field(discriminator="kind")]
+class Formula(Record):
+    """A term as a paper prints it. It has a value for everyone whom the norms cover."""
+
+    kind: Literal["formula"] = "formula"
+    text: str
+
+    @model_validator(mode="after")
+    def _readable(self) -> Self:
+        parse(self.text)
+        return self
+
+    def __call__(self, covariates: Covariates) -> Any:
+        return parse(self.text).guarded(covariates)[0]
+
+
+Factor = Annotated[Line | Curve | Levels | Formula, Field(discriminator="kind")]
 
 
 class Term(Record):
@@ -107,7 +123,7 @@ class Surface(Record):
         return Surface(constant=self.constant * scale, terms=tuple(terms))
 
     @classmethod
-    def product(cls, *factors: Line | Curve | Levels, coefficient: float = 1.0) -> "Surface":
+    def product(cls, *factors: Factor, coefficient: float = 1.0) -> "Surface":
         return cls(terms=(Term(coefficient=coefficient, factors=factors),))
 
     @classmethod

@@ -28,6 +28,7 @@ from cognorm.methods.sample import Sample
 from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.file import to_bytes
 from cognorm.model.fitted import FittedTest, Support
+from cognorm.model.needs import with_distribution
 from cognorm.model.provenance import Parent, Provenance, SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Retest
@@ -49,6 +50,7 @@ def adapt(
     weight: str | None,
     columns: Mapping[str, str] | None,
 ) -> NormRecord:
+    norms = with_distribution(norms)
     if norms.study.keep and not keep:
         notify("keep_not_applied", condition=norms.study.keep)
     study = _local_study(
@@ -152,6 +154,7 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
         n=z_before.size,
         distribution=distribution,
         support=_local_support(fitted.support, support),
+        conversion=None,  # a paper's own tables do not hold for other people
         retest=_local_retest(fitted.retest, sample),
         left_out=left_out,
         details={

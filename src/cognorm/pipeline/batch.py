@@ -1,6 +1,6 @@
 """Scoring arrays of any length, with blank, coded and unreadable cells among them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates, runs
 from cognorm.base.parallel import run_all
+from cognorm.base.schema import EMPTY
+from cognorm.model.conversion import FIGURES
 from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import Cell, assess_cells
 from cognorm.model.status import WORDS, Flags, apply_precedence, status_text
@@ -25,6 +27,8 @@ class Scores(NamedTuple):
     z_low: Array
     z_high: Array
     status: Array
+    figures: Mapping[str, Array] = EMPTY
+    """What else the norms give: see `conversion.FIGURES`."""
 
     @classmethod
     def of(cls, numbers: Sequence[Any], status: Array) -> "Scores":
@@ -35,6 +39,11 @@ class Scores(NamedTuple):
             blank + (np.nan if values is None else values) for values in (*numbers, None, None)[:4]
         )
         return cls(z, percentile, low, high, reported[status])
+
+    @property
+    def scored(self) -> Array:
+        """Where there is a result, be it a z or another figure."""
+        return _by_status_code()[0][self.status] == 0
 
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
@@ -51,15 +60,21 @@ def score_test(
     study: Study, name: str, fitted: FittedTest, score: Array, covariates: Covariates
 ) -> Scores:
     z, percentile, low, high = np.empty((4, score.size))
-    result = Scores(z, percentile, low, high, np.empty(score.size, np.uint16))
+    further = {key: np.empty(score.size) for key in fitted.gives if key in FIGURES}
+    result = Scores(z, percentile, low, high, np.empty(score.size, np.uint16), further)
 
     def score_rows(rows: slice) -> None:
         cells = {key: Cell.of(covariates[key][rows]) for key in fitted.support.covariates}
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
-            standing, flags = assess_cells(study, name, fitted, Cell.of(score[rows]), cells)
-        code = status_code(flags, score[rows].size)
-        for target, values in zip(result, Scores.of(standing[:4], code), strict=True):
+            standing, flags, figures = assess_cells(
+                study, name, fitted, Cell.of(score[rows]), cells
+            )
+        code = status_code(assessed.flags, score[rows].size)
+        part = Scores.of(assessed.standing[:4], code)
+        for target, values in zip(result[:5], part[:5], strict=True):
             target[rows] = values
+        for key, values in assessed.figures.items():
+            further[key][rows] = np.where(part.scored, values, np.nan)
 
     run_all(score_rows, runs(score.size, _CHUNK))
     return result

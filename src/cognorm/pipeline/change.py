@@ -5,12 +5,14 @@ from typing import cast
 
 import numpy as np
 
+from cognorm.base.arrays import take
 from cognorm.base.errors import CognormError, DataError, notify, suggestion
 from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.methods.retest import MIN_PEOPLE
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import INDICES, Index, Retest, Visit
+from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, status_code
 from cognorm.pipeline.patients import Patients
 from cognorm.pipeline.scoring import score_all
@@ -28,7 +30,7 @@ def change_columns(norms: NormRecord, visits: Patients, index: str | None = None
 def change_scores(
     norms: NormRecord, visits: Patients, index: str | None = None
 ) -> dict[str, Scores]:
-    """For each test, the baseline is the person's earliest visit that has a z."""
+    """For each test, the baseline is the person's earliest visit that was scored."""
     names = _tests_with_retest(norms, visits, index)
     timeline = timeline_of(visits)
     readings = replace(
@@ -36,13 +38,14 @@ def change_scores(
     )
     changes = {}
     for name, scores in score_all(norms, readings).items():
-        retest, raw, scored = norms.tests[name].retest, readings.scores[name], np.isfinite(scores.z)
+        retest, raw, scored = norms.tests[name].retest, readings.scores[name], scores.scored
         assert retest
         first = timeline.first_among(scored)
         years = timeline.years_since(first)
         with np.errstate(all="ignore"):  # rows without a z flow through, and are blanked below
+            placed = place(norms.study, norms.tests[name], readings.covariates).covariates
             change = retest.change(
-                Visit(raw[first], scores.z[first]),
+                Visit(raw[first], scores.z[first], take(placed, first)),
                 Visit(raw, scores.z),
                 years,
                 timeline.count_before(scored),
@@ -84,5 +87,5 @@ def _tests_with_retest(norms: NormRecord, visits: Patients, index: str | None) -
 
 
 def _can_judge(retest: Retest | None, index: str | None) -> bool:
-    """A classic index needs the raw-score figures. Without an index, the model does too."""
-    return bool(retest and (retest.figures or (retest.model and not index)))
+    """A classic index needs the raw-score figures. Without an index, any kind will do."""
+    return bool(retest and (retest.figures or ((retest.model or retest.equation) and not index)))

@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from cognorm.base.arrays import Array
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import scales
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
+from cognorm.model.fitted import FittedTest
+from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
@@ -31,26 +34,34 @@ def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str]
     columns: Columns = {}
     results = score_all(norms, readings)
     for name, scores in results.items():
-        of_test: Columns = {
-            "z": scores.z,
-            "percentile": scores.percentile,
-            "z_low": scores.z_low,
-            "z_high": scores.z_high,
-            "status": Words(*scores.status_words()),
-        }
-        of_test |= _extra_columns(norms, name, readings, scores, extras)
+        of_test = _own_columns(norms.tests[name], scores)
+        if norms.tests[name].has_z:
+            extra = _extra_columns(norms, name, readings, scores, extras)
+            # The paper's own T or scaled score stands.
+            of_test |= {key: cells for key, cells in extra.items() if key not in of_test}
         columns |= {f"{name}_{suffix}": cells for suffix, cells in of_test.items()}
     if "profile" in extras:
-        columns |= profile_columns(
-            norms, readings, {name: scores.z for name, scores in results.items()}
-        )
+        columns |= profile_columns(norms, readings, _z_columns(norms, readings, columns))
     return columns
 
 
 def scores_and_profile(norms: NormRecord, readings: Readings, cut: float, pairs: Pairs) -> Columns:
     columns = score_columns(norms, readings)
-    z = {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores}
+    z = _z_columns(norms, readings, columns)
     return columns | profile_columns(norms, readings, z, cut, pairs)
+
+
+def _own_columns(fitted: FittedTest, scores: Scores) -> Columns:
+    figures = {"z": scores.z, "percentile": scores.percentile, **scores.figures}
+    columns: Columns = {key: figures[key] for key in fitted.gives}
+    if fitted.has_z:
+        columns |= {"z_low": scores.z_low, "z_high": scores.z_high}
+    return columns | {"status": Words(*scores.status_words())}
+
+
+def _z_columns(norms: NormRecord, readings: Readings, columns: Columns) -> dict[str, Array]:
+    usable = with_z(norms, readings.scores).tests
+    return {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores if name in usable}
 
 
 def _known_extras(extras: Collection[str]) -> list[str]:
@@ -72,7 +83,7 @@ def _extra_columns(
         return columns
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
     no_z = np.isnan(scores.z)
-    if "expected" in extras:
+    if "expected" in extras and fitted.has_distribution:
         with np.errstate(all="ignore"):
             oriented = fitted.distribution.expected(
                 place(study, fitted, readings.covariates).covariates
@@ -81,7 +92,7 @@ def _extra_columns(
     columns |= {
         scale: scales.on_scale(scores.z, scale) for scale in scales.SCALES if scale in extras
     }
-    if "percentile_limits" in extras:
+    if "percentile_limits" in extras and "percentile" in fitted.gives:
         # A rank of exactly 0 or 100 lies just outside limits that come from a finite z.
         columns["percentile_low"] = np.minimum(100 * special.ndtr(scores.z_low), scores.percentile)
         columns["percentile_high"] = np.maximum(

@@ -1,56 +1,147 @@
 """The built-in norms and study files, in words."""
 
 import textwrap
+from collections.abc import Iterable
 
-from cognorm.library.catalogue import built_in
-from cognorm.library.file import load_published
+from cognorm.base.errors import CognormError, suggestion
+from cognorm.library.catalogue import built_in, contents, shared_name
 from cognorm.methods import METHODS
+from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
+from cognorm.pipeline.loading import load_record
 from cognorm.publish.overview import all_notes
 from cognorm.study.settings import Study
 
 _WIDTH = 100
+_FIGURE_WORDS = {
+    "unadjusted_scaled": "unadjusted scaled score",
+    "adjusted": "adjusted score",
+    "t": "T",
+    "scaled": "scaled score",
+    "standard": "standard score",
+    "es": "equivalent score",
+    "percentile_min": "percentile band",
+    "percentile_max": "percentile band",
+    "abnormal": "cut-off",
+    "borderline": "borderline range",
+}
+
+Facts = Iterable[tuple[str, str | None]]
 
 
-def describe_built_in() -> str:
-    parts = ["Built-in norms. Give a name wherever a command asks for NORMS."]
-    for name, file in built_in("norms").items():
-        norms = load_published(file)
-        parts.append(_entry(name, norms.study, _facts(norms)))
-    parts.append("Ready study files. Fit your own controls with: cognorm fit DATA --study NAME")
-    for name, file in built_in("study").items():
-        study = Study.load(file)
-        parts.append(_entry(name, study, [("Controls", study.keep)]))
-    methods = (f"  {name:<17}{method.description}" for name, method in METHODS.items())
-    parts.append("\n".join(["Methods for your own controls. Each sets a score against:", *methods]))
-    parts.append("To edit norms or a study: cognorm copy norms NAME, or cognorm copy study NAME")
+def overview() -> str:
+    """A line for each."""
+    norms = {name: contents(file).title for name, file in built_in("norms").items()}
+    studies = {name: Study.load(file).title for name, file in built_in("study").items()}
+    methods = {name: method.description for name, method in METHODS.items()}
+    parts = [
+        _lines("Built-in norms. Give a name wherever a command asks for NORMS.", norms.items()),
+        "For the source, population and tests: cognorm list NAME\n"
+        "To find norms for a test: cognorm list --test trails_b",
+        _lines(
+            "Ready study files. Fit your own controls with: cognorm fit DATA --study NAME",
+            studies.items(),
+        ),
+        _lines("Methods for your own controls. Each sets a score against:", methods.items(), 17),
+        "To edit norms or a study: cognorm copy norms NAME, or cognorm copy study NAME",
+    ]
     return "\n\n".join(parts)
 
 
-def _facts(norms: NormRecord) -> list[tuple[str, str | None]]:
-    assert norms.citation
-    ranges = next(iter(norms.tests.values())).support.ranges
-    return [
-        (
-            "Covers",
-            ", ".join(f"{name} {low:g} to {high:g}" for name, (low, high) in ranges.items()),
-        ),
-        ("Population", norms.citation.population),
-        ("Source", norms.citation.reference),
-        ("Verified", norms.citation.verified),
-        *(("Assumed", text) for text in norms.citation.assumptions),
-        *(("Caution", text) for text in all_notes(norms)),
-    ]
+def describe(name: str, test: str | None = None) -> str:
+    """The norms and the ready study of that name in full, or one of the norms' tests."""
+    parts, studies = [], built_in("study")
+    if name not in studies or name in built_in("norms"):
+        norms = load_record(name)
+        if test:
+            norms = norms.of_test(_named(test, norms.tests))
+        parts.append(_entry(f"{name}: {norms.title}", _facts(norms)))
+    if name in studies and not (test and parts):
+        study = Study.load(studies[name])
+        facts = [("Tests", ", ".join(study.tests)), _covariates(study), ("Controls", study.keep)]
+        parts.append(_entry(f"{name}, a ready study file: {study.title}", facts))
+    return "\n\n".join(parts)
 
 
-def _entry(name: str, study: Study, facts: list[tuple[str, str | None]]) -> str:
-    columns = ", ".join(
-        key if key == covariate.column else f"{key} ({covariate.column})"
-        for key, covariate in study.covariates.items()
+def norms_for(test: str) -> str:
+    """Each built-in set that has the test: which version, for whom, and what it gives."""
+    tests = {name: contents(file).tests for name, file in built_in("norms").items()}
+    wanted = shared_name(_named(test, [key for keys in tests.values() for key in keys]))
+    entries = []
+    for name, keys in tests.items():
+        for key in (key for key in keys if shared_name(key) == wanted):
+            norms = load_record(name)
+            fitted, citation = norms.tests[key], norms.source_of(key).citation
+            facts = [
+                ("Test", _version(norms.study, key)),
+                ("Population", citation and citation.population),
+                ("Covers", _covers(fitted)),
+                ("Gives", _gives(fitted)),
+            ]
+            entries.append(_entry(f"{name}: {norms.title}", facts))
+    return "\n\n".join([*entries, "For the source, and how far it was verified: cognorm list NAME"])
+
+
+def _named(test: str, names: Iterable[str]) -> str:
+    by_shared_name = {shared_name(name): name for name in names}
+    if shared_name(test) not in by_shared_name:
+        hint = suggestion(test, by_shared_name)
+        raise CognormError("no_norms_for_test", value=test, suggestion=hint)
+    return by_shared_name[shared_name(test)]
+
+
+def _facts(norms: NormRecord) -> Facts:
+    if citation := norms.citation:
+        yield from [("Population", citation.population), ("Source", citation.reference)]
+        yield "Verified", citation.verified
+        yield from (("Assumed", text) for text in citation.assumptions)
+    yield _covariates(norms.study)
+    for heading, words in {"Covers": _covers, "Gives": _gives}.items():
+        tests: dict[str, list[str]] = {}
+        for name, fitted in norms.tests.items():
+            tests.setdefault(words(fitted), []).append(name)
+        for text, names in tests.items():
+            yield heading, text if len(tests) == 1 else f"{text} ({', '.join(names)})"
+    for number, name in enumerate(norms.tests):
+        yield "" if number else "Tests", _version(norms.study, name)
+    yield from (("Caution", text) for text in all_notes(norms))
+
+
+def _version(study: Study, name: str) -> str:
+    test = study.tests[name]
+    return f"{_with_column(name, test.column)}: {study.label(name)}. {test.version or ''}".strip()
+
+
+def _covariates(study: Study) -> tuple[str, str]:
+    return "Covariates", "; ".join(
+        _with_column(name, covariate.column)
+        + (f": {', '.join(covariate.levels)}" if covariate.levels else "")
+        for name, covariate in study.covariates.items()
     )
+
+
+def _with_column(name: str, column: str) -> str:
+    return name if name == column else f"{name} ({column})"
+
+
+def _covers(fitted: FittedTest) -> str:
+    spans = [f"{name} {low:g} to {high:g}" for name, (low, high) in fitted.support.ranges.items()]
+    return ", ".join([*spans, *(f"by {name}" for name in fitted.support.levels)])
+
+
+def _gives(fitted: FittedTest) -> str:
+    words = [_FIGURE_WORDS.get(name, name) for name in fitted.gives]
+    return ", ".join(dict.fromkeys([*words, *(["change"] if fitted.retest else [])]))
+
+
+def _lines(heading: str, facts: Facts, width: int = 23) -> str:
+    return "\n".join([heading, *(f"  {name:<{width}}{text}" for name, text in facts)])
+
+
+def _entry(title: str, facts: Facts) -> str:
     lines = [
-        textwrap.fill(text, _WIDTH, initial_indent=f"  {heading:<12}", subsequent_indent=" " * 14)
-        for heading, text in [("Tests", ", ".join(study.tests)), ("Covariates", columns), *facts]
+        textwrap.fill(text, _WIDTH, initial_indent=f"  {heading:<12}", subsequent_indent=" " * 16)
+        for heading, text in facts
         if text
     ]
-    return "\n".join([f"{name}: {study.title}", *lines])
+    return "\n".join([title, *lines])

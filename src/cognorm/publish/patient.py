@@ -14,6 +14,7 @@ from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible
 from cognorm.clinical.whole import compare_pair, read_as_whole
 from cognorm.model.cuts import LOW_SCORE
+from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
 from cognorm.publish import results, wording
@@ -66,7 +67,9 @@ class Patient:
         cut: float = LOW_SCORE.z,
         pairs: Collection[Sequence[str]] = (),
     ) -> "Patient":
-        study = norms.study
+        usable = with_z(norms, typed)
+        typed = {k: v for k, v in typed.items() if k in usable.tests or k not in norms.tests}
+        norms, study = usable, usable.study
         entries, shown = read_entries(study, typed)
         with np.errstate(all="ignore"):  # blank fields flow through, and are not shown
             reading = read_person(norms, entries, cut)

@@ -179,6 +179,8 @@ class Test(Measure):
         The gap between neighbouring scores. By default it is read from the controls.
     domain : str or None
         Tests of one domain make a composite.
+    version : str or None
+        Which form of the test the norms are for, its language, and how it is scored.
     caution : str or None
         A sentence shown wherever the test is scored.
     age_effect : {"worsens", "improves", "free"} or None
@@ -196,6 +198,7 @@ class Test(Measure):
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None
+    version: str | None = None
     caution: str | None = None
     age_effect: Annotated[AgeEffect, ANY_CASE] | None = None
     method: Annotated[str, ANY_CASE] | None = None

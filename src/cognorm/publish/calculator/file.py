@@ -1,6 +1,7 @@
 """Writing a calculator in the format of its extension."""
 
 from cognorm.base.output import PathArg, check_output, replacing
+from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 
 EXTENSIONS = (".html", ".xlsx")
@@ -34,6 +35,7 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     True
     """
     path = check_output(path, EXTENSIONS)
+    norms = with_z(norms)
     with replacing(path) as draft:
         if path.suffix.lower() == ".html":
             from cognorm.publish.calculator.page import calculator_page

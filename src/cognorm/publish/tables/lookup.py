@@ -6,6 +6,7 @@ from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence import lookup
 from cognorm.model.cuts import PRINTED_CUTS
+from cognorm.model.needs import with_distribution
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import Table, columns_of
@@ -14,6 +15,7 @@ from cognorm.publish.overview import all_notes, sample_line
 
 def write_tables(norms: NormRecord, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
     """A workbook gets both kinds unless one is named; other formats hold one, in long form."""
+    norms = with_distribution(norms)
     if path is None or check_output(path, TABLE_EXTENSIONS).suffix.lower() != ".xlsx":
         frame = lookup.long_table(norms, kind or "lookup", at)
         write_frames([frame.with_columns(pl.col(pl.Float64).round(6))], path)

@@ -1,0 +1,150 @@
+"""A paper's tables of scaled scores, percentiles, equivalent scores, cut-offs and corrections."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.library.groups import GroupTable, Heading
+from cognorm.library.score_bands import ScoreBand, printed_step, staircase
+from cognorm.model.fitted import Span
+from cognorm.model.steps import MARGIN, Staircase, Steps
+from cognorm.study.measures import Test
+from cognorm.study.settings import Study
+
+
+class Setting(NamedTuple):
+    """What a table is read against. `test` describes the score that is looked up in it."""
+
+    test: Test
+    study: Study
+    covers: Mapping[str, Span]
+
+
+class Lookup(GroupTable):
+    allow_gaps: bool = False
+    """Whether the paper leaves some scores or groups without a figure."""
+
+    def _steps(
+        self, figures: Collection[Heading], setting: Setting, of_row: Callable[[int], Staircase]
+    ) -> Steps:
+        groups, rows = self.cells(figures, setting.study, setting.covers)
+        if (rows < 0).any() and not self.allow_gaps:
+            raise ValueError(
+                "some people within covers have no row. Check the bands. If the paper has this "
+                "gap, set allow_gaps = true."
+            )
+        staircases = []
+        for index in range(len(self.rows)):
+            try:
+                staircases.append(of_row(index))
+            except ValueError as error:
+                raise ValueError(f"in row {index + 1}, {error}") from None
+        chosen = [staircases[row] if row >= 0 else Staircase() for row in rows]
+        return Steps(groups=groups, staircases=chosen)
+
+
+class BandTable(Lookup):
+    """Each heading is a figure, and each cell holds the band of scores that get it."""
+
+    def steps(self, setting: Setting, values: Mapping[Heading, float] | None = None) -> Steps:
+        """`values` are what the headings stand for; by default, the numbers that they are."""
+        values = values or {h: h for h in self.columns if not isinstance(h, str)}
+        if len(values) < 2:
+            raise ValueError("columns must list the table's figures, as numbers without quotes")
+        test, columns = setting.test, {heading: self.column(heading) for heading in values}
+
+        def of_row(index: int) -> Staircase:
+            cells = [(columns[heading][index], value) for heading, value in values.items()]
+            bands = sorted((ScoreBand.of(cell), value) for cell, value in cells if cell != "")
+            for (lower, first), (higher, second) in pairwise(bands):
+                if (second - first) * test.sign < 0:
+                    raise ValueError(
+                        f'"{lower.text}" and "{higher.text}" are out of order, as '
+                        f"{test.better} scores are better. Check the columns."
+                    )
+            step = test.step or printed_step(band for band, _ in bands)
+            return staircase(bands, step, test.range, self.allow_gaps)
+
+        return self._steps(values, setting, of_row)
+
+
+class Percentiles(BandTable):
+    """Headings are bands of percentiles over bands of scores, or percentiles over scores."""
+
+    def tables(self, setting: Setting) -> dict[str, Steps]:
+        if points := sorted(h for h in self.columns if not isinstance(h, str)):
+            if not 0 <= points[0] <= points[-1] <= 100:
+                raise ValueError("percentiles lie from 0 to 100; check the columns")
+            lowest, highest = (self._between(points, setting, end) for end in (0, 1))
+        else:
+            bands = {h: ScoreBand.of(h) for h in self.columns if h not in setting.study.covariates}
+            lowest = self.steps(setting, {h: round(max(b.start, 0), 6) for h, b in bands.items()})
+            highest = self.steps(setting, {h: round(min(b.end, 100), 6) for h, b in bands.items()})
+        return {"percentile_min": lowest, "percentile_max": highest}
+
+    def _between(self, points: list[float], setting: Setting, end: int) -> Steps:
+        """A printed score spans the percentiles that show it, and any other its neighbours'."""
+        test = setting.test
+        oriented = test.sign * np.column_stack([self.numbers(p, *test.range) for p in points])
+        padded, (worst, best) = [0, *points, 100], test.oriented_range
+
+        def band(score: float, printed: np.ndarray) -> tuple[float, float]:
+            worse, no_better = int((printed < score).sum()), int((printed <= score).sum())
+            if worse == no_better:
+                return padded[worse], padded[worse + 1]
+            return 0 if score == worst else padded[worse + 1], (
+                100 if score == best else padded[no_better]
+            )
+
+        def of_row(index: int) -> Staircase:
+            printed = oriented[index]
+            if (np.diff(printed) < 0).any():
+                raise ValueError(
+                    f"the scores are out of order. {test.better.capitalize()} scores are better, "
+                    "so they belong to the higher percentiles."
+                )
+            scores = np.unique(test.sign * printed)
+            edges = np.add.outer(scores, [-MARGIN, MARGIN]).ravel()
+            probes = [-math.inf, *np.add.outer(scores, [0, 2 * MARGIN]).ravel()]
+            values = [band(test.sign * probe, printed)[end] for probe in probes]
+            return Staircase(edges=edges.tolist(), values=values)
+
+        return self._steps(points, setting, of_row)
+
+
+class Cutoffs(Lookup):
+    """The scores that are `abnormal`, and maybe those that are `borderline`."""
+
+    def tables(self, setting: Setting) -> dict[str, Steps]:
+        names = ["abnormal", *(["borderline"] if "borderline" in self.columns else [])]
+        return {name: self._flag(name, names, setting) for name in names}
+
+    def _flag(self, name: str, names: list[str], setting: Setting) -> Steps:
+        test, cells, abnormal = setting.test, self.column(name), self.column("abnormal")
+
+        def of_row(index: int) -> Staircase:
+            band, worst = ScoreBand.of(cells[index]), ScoreBand.of(abnormal[index])
+            if not worst.start <= test.oriented_range[0] * test.sign <= worst.end:
+                sign = "<" if test.sign > 0 else ">"
+                raise ValueError(
+                    f'say which scores are abnormal, as in "{sign}24" or "{sign}=24". '
+                    f"{test.better.capitalize()} scores are better."
+                )
+            if name != "abnormal" and band.start < worst.end and worst.start < band.end:
+                raise ValueError(f'the bands "{worst.text}" and "{band.text}" overlap')
+            below, above = ([0.0] if math.isfinite(end) else [] for end in band[:2])
+            edges = [end for end in (band.start, band.end) if math.isfinite(end)]
+            return Staircase(edges=edges, values=[*below, 1.0, *above])
+
+        return self._steps(names, setting, of_row)
+
+
+class CorrectionTable(Lookup):
+    """What to `add` to a score, for each group."""
+
+    def steps(self, setting: Setting) -> Steps:
+        added = self.numbers("add")
+        return self._steps(["add"], setting, lambda index: Staircase(values=[added[index]]))

@@ -1,0 +1,226 @@
+"""One test of a published-norms file, and its way into the one fitted form."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, Self
+
+from pydantic import FiniteFloat, PositiveInt, ValidationError, model_validator
+
+from cognorm.base.errors import StudyError
+from cognorm.base.message import Message
+from cognorm.base.schema import Positive, explain
+from cognorm.library.lookups import BandTable, CorrectionTable, Cutoffs, Percentiles, Setting
+from cognorm.library.plausible import check_plausible, probes, suspected_codes, usual_step
+from cognorm.library.regression import Regression
+from cognorm.library.table import MeansTable
+from cognorm.library.terms import Equation
+from cognorm.model.conversion import SCALES, Conversion, Rounding, Scale
+from cognorm.model.coverage import with_coverage
+from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import FittedTest, Span, Support
+from cognorm.model.retest import BASELINE, ChangeEquation, Retest, RetestFigures
+from cognorm.model.steps import MARGIN, Steps
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.model.surface import Surface
+from cognorm.study.measures import Interval, Test
+from cognorm.study.settings import Study
+
+_ANY_SCORE = (-math.inf, math.inf)
+_STANDARD_SCALES = SCALES | {"index": SCALES["standard"], "z": (0, 1)}
+
+
+class Correction(Equation):
+    """What is added to a score. `within_range` is Capitani's rule for the ends of the scale."""
+
+    within_range: bool = False
+
+
+class PublishedChange(Equation):
+    """The later score that is expected from the `baseline` one, `years` apart."""
+
+    intercept: FiniteFloat
+    sd: Positive
+    years: Interval
+    scaled: BandTable | None = None
+    """The later visit's scaled scores, where they are not the test's."""
+
+
+class PublishedTest(Test):
+    """docs/typing-norms.md defines each key."""
+
+    covers: dict[str, Interval] = {}
+    n: PositiveInt | None = None
+    scaled: BandTable | None = None
+    correction: Correction | None = None
+    correction_table: CorrectionTable | None = None
+    rounding: Rounding | None = None
+    regression: Regression | None = None
+    table: MeansTable | None = None
+    standardised: Literal["t", "scaled", "standard", "index", "z"] | None = None
+    scale: Scale | None = None
+    percentiles: Percentiles | None = None
+    equivalent_scores: BandTable | None = None
+    cutoffs: Cutoffs | None = None
+    retest: RetestFigures | None = None
+    change: PublishedChange | None = None
+    cases: tuple[dict[str, int | FiniteFloat | str], ...] = ()
+
+    @model_validator(mode="after")
+    def _one_way_to_each_figure(self) -> Self:
+        if sum(map(bool, (self.regression, self.table, self.standardised))) > 1:
+            raise ValueError("z comes from either a regression or a table, or is standardised")
+        if not (self.has_z or self._has_tables or self.change):
+            raise ValueError(
+                "give the paper's figures: a regression, a table, percentiles, equivalent_scores, "
+                'cutoffs or change. If the scores need no more adjusting, add standardised = "t" '
+                'or "scaled". (A study file has none of these, and needs fitting to controls.)'
+            )
+        if self.scale and not self.has_z:
+            raise ValueError("a scale restates z, and these figures give none: remove scale")
+        if self.retest and self.change:
+            raise ValueError("give either retest figures or a change equation")
+        if self._is_corrected and not self.scaled and (self.has_z or not self._has_tables):
+            raise ValueError(
+                "a corrected raw score gives no z. Add equivalent_scores, percentiles or cutoffs"
+            )
+        if self._is_corrected and self.change:
+            raise ValueError("a change equation takes raw or scaled scores, without a correction")
+        return self
+
+    @property
+    def has_z(self) -> bool:
+        return bool(self.regression or self.table or self.standardised)
+
+    @property
+    def _has_tables(self) -> bool:
+        return bool(self.percentiles or self.equivalent_scores or self.cutoffs)
+
+    @property
+    def _is_corrected(self) -> bool:
+        return bool(self.correction or self.correction_table)
+
+    def fitted(self, place: str, study: Study, support: Support) -> FittedTest:
+        """`study` has this test's covariates alone. `place` is the test's in the file."""
+        raw = Setting(self, study, support.ranges)
+        with problems_at(f"{place}.scaled"):
+            scaled = self.scaled.steps(raw) if self.scaled else None
+        modelled = _on_scale(self, scaled)
+        conversion = self._conversion(place, raw._replace(test=modelled), scaled)
+        distribution = self._distribution(modelled, study, support.ranges)
+        people = probes(support)
+        if self.regression:
+            may_be_scaled = not (scaled or self.regression.predicts or self.regression.transform)
+            check_plausible(distribution, modelled, people, may_be_scaled)
+        with problems_at(f"{place}.change"):
+            retest = self._retest(raw, scaled)
+        figures = self.regression or self.table
+        fitted = FittedTest(
+            method="linear" if self.regression else "stratified" if self.table else "lookup",
+            n=self.n or (figures.n if figures else None),
+            step=self.step or 1.0,
+            support=support,
+            distribution=distribution,
+            conversion=conversion if conversion != Conversion() else None,
+            retest=retest,
+            notes=_gap_notes(distribution, study),
+        )
+        codes = suspected_codes(fitted, self, people)
+        fitted = with_coverage(study, fitted.replace(support=support.replace(suspect_codes=codes)))
+        if fitted.has_distribution and not (self.step or self.whole):
+            fitted = fitted.replace(step=usual_step(distribution, self, people))
+        if not figures:
+            # With no trend to judge a drift by, only the rest of the last whole year is allowed.
+            allowed = {k: (low, high + 1 - MARGIN) for k, (low, high) in support.ranges.items()}
+            fitted = fitted.replace(support=fitted.support.replace(allowed=allowed))
+        return fitted
+
+    def _distribution(self, test: Test, study: Study, covers: Mapping[str, Span]) -> Distribution:
+        if figures := self.regression or self.table:
+            return figures.distribution(test, study, covers)
+        mean, sd = _STANDARD_SCALES[self.standardised or "z"]
+        if self.standardised and not test.range[0] < mean < test.range[1]:
+            raise ValueError(f"that scale has a mean of {mean}, which is outside the test's range")
+        return Distribution(centre=Surface(constant=mean * test.sign), spread=Surface(constant=sd))
+
+    def _conversion(self, place: str, setting: Setting, scaled: Steps | None) -> Conversion:
+        correction, correction_table, tables = None, None, {}
+        within = setting.test.range if self.correction and self.correction.within_range else None
+        with problems_at(f"{place}.correction"):
+            if self.correction:
+                correction = self.correction.surface(setting.study, setting.covers)
+        with problems_at(f"{place}.correction_table"):
+            if self.correction_table:
+                correction_table = self.correction_table.steps(setting)
+        if self._is_corrected:
+            converted = setting.test.replace(range=within or _ANY_SCORE, step=None)
+            setting = setting._replace(test=converted)
+        with problems_at(f"{place}.equivalent_scores"):
+            if self.equivalent_scores:
+                tables["es"] = self.equivalent_scores.steps(setting)
+        for key, table in {"percentiles": self.percentiles, "cutoffs": self.cutoffs}.items():
+            with problems_at(f"{place}.{key}"):
+                tables |= table.tables(setting) if table else {}
+        return Conversion(
+            has_z=self.has_z,
+            scaled=scaled,
+            correction=correction,
+            correction_table=correction_table,
+            within=within,
+            rounding=self.rounding,
+            tables=tables,
+            scale=self.scale or self._own_scale(),
+        )
+
+    def _own_scale(self) -> Scale | None:
+        """A standardised score is reported as it is, unless its high scores are the bad ones."""
+        name = "standard" if self.standardised == "index" else self.standardised
+        if name not in SCALES or (self.sign < 0 and not self.scaled):
+            return None
+        return Scale(name=name, rounding=Rounding(decimals=6))
+
+    def _retest(self, raw: Setting, scaled: Steps | None) -> Retest | None:
+        if not (change := self.change):
+            return Retest(figures=self.retest) if self.retest else None
+        covers: dict[str, Any] = {**raw.covers, BASELINE: _finite(_on_scale(self, scaled).range)}
+        equation = ChangeEquation(
+            expected=change.surface(raw.study, covers),
+            sd=change.sd,
+            years=change.years,
+            first_scaled=scaled,
+            later_scaled=change.scaled.steps(raw) if change.scaled else scaled,
+        )
+        return Retest(equation=equation)
+
+
+@contextmanager
+def problems_at(place: str) -> Iterator[None]:
+    """Figures that make no sense together are a problem at that place in the file."""
+    try:
+        yield
+    except ValidationError as error:
+        causes = (message.facts["cause"] for message in explain(error))
+        raise StudyError(*(Message("bad_setting", place=place, cause=c) for c in causes)) from None
+    except StudyError:
+        raise
+    except ValueError as error:
+        raise StudyError("bad_setting", place=place, cause=error) from None
+
+
+def _on_scale(test: Test, scaled: Steps | None) -> Test:
+    """The test as its equation sees it: on the scaled scores, if it has them."""
+    if not scaled:
+        return test
+    return test.replace(better="higher", range=(min(scaled.values), max(scaled.values)), step=None)
+
+
+def _finite(ends: tuple[float, float]) -> Span:
+    return max(ends[0], -1e6), min(ends[1], 1e6)
+
+
+def _gap_notes(distribution: Distribution, study: Study) -> tuple[Message, ...]:
+    if not (strata := distribution.strata) or all(strata.counts):
+        return ()
+    named = zip(strata.names(study), strata.counts, strict=True)
+    gaps = [f"[{name}]" for name, count in named if not count]
+    return (Message("groups_without_norms", groups=gaps, needed=MIN_CONTROLS),)

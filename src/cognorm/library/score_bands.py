@@ -1,0 +1,84 @@
+"""Bands of scores as papers print them: "25-42", "<=3.43", ">3.43 to <4.22", "75+"."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from cognorm.model.steps import MARGIN, Staircase
+
+_NUMBER = r"(-?\d+(?:\.\d+)?)"
+_SIGNS = str.maketrans({"–": "-", "−": "-", "≥": ">=", "≤": "<=", " ": None})
+
+
+class ScoreBand(NamedTuple):
+    """The ends lie a margin outside a limit that is included, and inside one that is not."""
+
+    start: float
+    end: float
+    text: str
+
+    @classmethod
+    def of(cls, cell: Any) -> "ScoreBand":
+        text = re.sub(rf"^{_NUMBER}\+$", r">=\1", str(cell).translate(_SIGNS))
+        band = None
+        if match := re.fullmatch(rf"(>?){_NUMBER}(?:-|to)(<?){_NUMBER}", text):
+            band = cls(_start(match[1], match[2]), _end(match[3], match[4]), str(cell))
+        elif match := re.fullmatch(rf"([<>]=?)?{_NUMBER}", text):
+            sign = match[1] or ""
+            start = -math.inf if "<" in sign else _start(sign, match[2])
+            band = cls(start, math.inf if ">" in sign else _end(sign, match[2]), str(cell))
+        if not band or band.start >= band.end:
+            raise ValueError(
+                f'"{cell}" is not a band of scores. Write it like "25-42", "7", "<=3.43", "75+" '
+                'or ">3.43 to <4.22", with the lower number first.'
+            )
+        return band
+
+
+def _start(sign: str, number: str) -> float:
+    return float(number) + (MARGIN if sign == ">" else -MARGIN)
+
+
+def _end(sign: str, number: str) -> float:
+    return float(number) + (-MARGIN if sign == "<" else MARGIN)
+
+
+def printed_step(bands: Iterable[ScoreBand]) -> float:
+    """One unit of the last decimal that the bands show."""
+    decimals = [len(digits) for band in bands for digits in re.findall(r"\.(\d+)", band.text)]
+    return 10.0 ** -max(decimals, default=0)
+
+
+def staircase(
+    bands: list[tuple[ScoreBand, float]], step: float, ends: tuple[float, float], allow_gaps: bool
+) -> Staircase:
+    """Each band's value. A band runs on to the next, if that starts within one `step`."""
+    edges: list[float] = []
+    values: list[float | None] = []
+
+    def leave_gap(start: float, place: str) -> None:
+        if not allow_gaps:
+            raise ValueError(
+                f"no band holds the scores {place}. Check the bands and the test's range. If the "
+                "paper has this gap, set allow_gaps = true."
+            )
+        edges.append(start)
+        values.append(None)
+
+    previous = None
+    for band, value in sorted(bands):
+        if previous is None and band.start > ends[0]:
+            leave_gap(-math.inf, f'below "{band.text}"')
+        elif previous and band.start < previous.end:
+            raise ValueError(f'the bands "{previous.text}" and "{band.text}" overlap')
+        elif previous and band.start - previous.end > step:
+            leave_gap(previous.end + step - 2 * MARGIN, f'after "{previous.text}"')
+        edges.append(band.start)
+        values.append(value)
+        previous = band
+    if previous is None:
+        return Staircase()
+    if previous.end + step - 2 * MARGIN <= ends[1] and math.isfinite(previous.end):
+        leave_gap(previous.end + step - 2 * MARGIN, f'above "{previous.text}"')
+    return Staircase(edges=edges[1:], values=values)
