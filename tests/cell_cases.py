@@ -10,6 +10,7 @@ better = "lower"
 unit = "seconds"
 range = [10, 300]
 missing = [996, "ND", "refused"]
+unable = [995, "DNF"]
 regression = { intercept = 20, coefficients = { age = 1 }, sd = 40 }
 
 [tests.percent]
@@ -68,6 +69,10 @@ SCORES = [
     ("time", "996,0", CODE),
     ("time", "nd", CODE),
     ("time", "Refused", CODE),
+    ("time", "995", "unable"),
+    ("time", "995,0", "unable"),
+    ("time", "dnf", "unable"),
+    ("time", "70;6", BAD),
     ("time", "N/A", BLANK),
     ("time", "-", BLANK),
     ("percent", "85%", 85),
@@ -95,6 +100,12 @@ AGES = [
     ("72", 72),
     ("72,5", 72.5),
     ("72 years", 72),
+    ("72;6", 72.5),
+    ("72 ; 03", 72.25),
+    ("72;10", 72 + 10 / 12),
+    ("72;12", "invalid_covariate"),
+    ("72;", "invalid_covariate"),
+    ("7;6", "outside_norms"),
     ("89+", 89),
     (">89", 89),
     ("≥90", 89),

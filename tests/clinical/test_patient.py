@@ -25,7 +25,7 @@ def test_a_patient_gets_the_numbers_of_the_batch(example_norms, example_patients
             cells, z = rows_of(patient)[study.label(name)].cells, row[f"{name}_z"]
             assert cells.get("z") == (None if z is None else f"{z:z.2f}")
             assert z is None or cells["label"] == row[f"{name}_label"]
-        if row["low_scores"] and row["low_scores_base_rate"] > 0.1:
+        if row["low_scores"] and not row["tests_unable"] and row["low_scores_base_rate"] > 0.1:
             assert f"{row['low_scores_base_rate']:.1f}% of healthy people" in str(patient)
         if row["multivariate_p"] is not None:
             assert f"{row['multivariate_direction']} than expected" in str(patient)
@@ -83,7 +83,7 @@ def test_slips_are_refused(typed, message):
     ("rate", "printed"), [(0.06, "<0.1"), (0.1, "0.1"), (6.25, "6.3"), (99.94, ">99.9")]
 )
 def test_a_base_rate_is_not_rounded_into_its_printed_range(rate, printed):
-    reading = {"lows": 1, "taken": 2, "highs": 0, "has_base_rate": True}
+    reading = {"lows": 1, "taken": 2, "unable": 0, "highs": 0, "has_base_rate": True}
     _, how_common = results.low_score_findings(reading, -1.5, rate)
     assert written(how_common).startswith(f"{printed}% of healthy people")
 

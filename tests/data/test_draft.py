@@ -177,3 +177,31 @@ def test_drafts_of_real_files_fit(shared, file):
     path = shared / "data" / file
     norms = cognorm.fit(path, filled(draft_study(read_table(path))))
     assert norms.study.id and "age" in norms.study.covariates and "sex" in norms.study.covariates
+
+
+def test_a_redcap_id_is_never_guessed_from_its_place():
+    data = cohort(40).drop(columns="id", errors="ignore")
+    text = draft_study(read_table(data.assign(site=[1, 2] * 20, redcap_event_name="baseline")))
+    assert tomllib.loads(text)["id"] == "?"
+    with pytest.raises(cognorm.StudyError, match='"\\?" of id'):
+        cognorm.Study(id="?", tests={"t": {"better": "higher", "range": [0, 1]}})
+
+
+@pytest.mark.parametrize("cell", [">300", "<7", "90 or older", "over 300", "≤ 5", "unable"])
+def test_the_extremes_are_not_offered_as_missing_codes(cell):
+    cells = [cell, *map(str, range(280, 319))]
+    lines = draft_study(read_table(cohort(40).assign(score=cells))).splitlines()
+    assert any(cell in line for line in lines)
+    assert not [line for line in lines if cell in line and "missing =" in line]
+
+
+def test_items_and_totals_are_noticed():
+    values = np.random.default_rng(0).integers(0, 4, (60, 8))
+    data = cohort(60).assign(**{f"q{i}": values[:, i] for i in range(4)}, sum=values[:, :4].sum(1))
+    data = data.assign(**{f"r{i}": values[:, i] for i in range(4, 8)})
+    text = draft_study(read_table(data))
+    tests = tomllib.loads(text)["tests"]
+    assert tests["sum"]["items"] == ["q0", "q1", "q2", "q3"] and "q0" not in tests
+    assert '# items = ["r4", "r5", "r6", "r7"]' in text
+    data.loc[3, "sum"] += 1
+    assert "but not in 1 of the rows" in draft_study(read_table(data))

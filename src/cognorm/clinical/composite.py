@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cognorm.model.battery import Battery
+from cognorm.model.scorer import any_of
 from cognorm.study.settings import Study
 
 
@@ -34,8 +35,16 @@ def without_totals(battery: Battery, taken: Mapping[str, Any]) -> dict[str, Any]
     return used
 
 
-def composite(battery: Battery, z: Mapping[str, Any], taken: Mapping[str, Any]) -> tuple[Any, Any]:
-    """The composite z of the tests taken, and where there is one. One test is its own composite."""
+def composite(
+    battery: Battery,
+    z: Mapping[str, Any],
+    taken: Mapping[str, Any],
+    unable: Mapping[str, Any] | None = None,
+) -> tuple[Any, Any]:
+    """The composite z of the tests taken, and where there is one. One test is its own composite.
+
+    A person who was unable to do one of them has none, as the rest would flatter them.
+    """
     used = without_totals(battery, taken)
     total: Any = 0.0
     size = offset = variance = 0.0
@@ -47,5 +56,6 @@ def composite(battery: Battery, z: Mapping[str, Any], taken: Mapping[str, Any]) 
         scale = battery.members[one].sd * battery.members[other].sd * (1 if one == other else 2)
         variance = variance + (used[one] & used[other]) * (scale * battery.between(one, other)[0])
     several = (total - offset) / np.sqrt(np.maximum(variance, 1e-12))
-    exists = (size > 0) & np.logical_not(battery.lacks_a_pair(used))
+    gave_up = any_of(unable[name] for name in taken) if unable else np.False_
+    exists = (size > 0) & np.logical_not(battery.lacks_a_pair(used) | gave_up)
     return np.where(size > 1, several, total), exists

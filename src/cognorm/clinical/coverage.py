@@ -10,6 +10,8 @@ from cognorm.base.arrays import Covariates
 from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import any_of, place, place_covariate
+from cognorm.study.ages import format_age
+from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
 
@@ -77,9 +79,13 @@ def _of_covariate(
         return
     low, high = support.ranges[name]
     kind = "uncovered_value" if low < high else "uncovered_but_one_value"
-    yield note(kind, refused, low=low, high=high)
-    yield note("counted_as_lowest", scored & (value < low), edge=low)
-    yield note("counted_as_highest", scored & (value > high), edge=high)
+    lowest, highest = (
+        format_age(end, study.covariates[name]) if name == AGE else f"{end:.4g}"
+        for end in (low, high)
+    )
+    yield note(kind, refused, low=lowest, high=highest)
+    yield note("counted_as_lowest", scored & (value < low), edge=lowest)
+    yield note("counted_as_highest", scored & (value > high), edge=highest)
 
 
 def _of_strata(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:

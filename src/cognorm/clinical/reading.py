@@ -13,18 +13,20 @@ from cognorm.clinical import scales
 from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.coverage import coverage_notes
+from cognorm.clinical.dated import BORN, TESTED, age_from_dates
 from cognorm.clinical.whole import battery_of
 from cognorm.model.cuts import FIFTH_PERCENTILE
+from cognorm.model.derived import derive
 from cognorm.model.distribution import Standing
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Visit
 from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible
 from cognorm.model.status import Flags, apply_precedence
-from cognorm.study.measures import Covariate
+from cognorm.study.measures import Covariate, Score
 from cognorm.study.roles import AGE
 
 Entries = Mapping[str, Cell]
-"""What was typed for each covariate and test."""
+"""What was typed for each covariate, test and part, and for the dates."""
 Figures = dict[str, Any]
 """One result's z, percentile, scales and flags. Its numbers mean nothing unless it is `scored`."""
 Reading = dict[str, Any]
@@ -34,28 +36,52 @@ INTERVAL = Covariate(range=(0, 100))
 """The years between two visits."""
 
 
-def read_person(norms: NormRecord, entries: Entries, cut: Any) -> Reading:
+def completed(norms: NormRecord, typed: Entries) -> Entries:
+    """The entries, with age from the dates and derived scores from their parts."""
+    entries = dict(typed)
+    if age := norms.study.numeric_age:
+        entries[AGE], _, _ = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
+    return derive(norms.study, entries, norms.suspect_codes)
+
+
+def read_person(norms: NormRecord, typed: Entries, cut: Any) -> Reading:
     """A score is low at or below z = `cut`, and high at or above -`cut`."""
-    covariates = {
-        name: _field_state(c, entries[name]) for name, c in norms.study.covariates.items()
-    }
+    study, entries = norms.study, completed(norms, typed)
+    covariates = {name: _field_state(c, entries[name]) for name, c in study.covariates.items()}
+    for name, state in covariates.items():
+        users = (test for test in norms.tests if name in study.covariates_to_score(test))
+        state["needed"] = any_of(np.logical_not(entries[test].blank) for test in users)
     details = {name: entries[name] for name in covariates}
     tests = {name: _read_test(norms, name, entries[name], details, cut) for name in norms.tests}
+    parts: dict[str, Figures] = {
+        name: _field_state(part, typed[name]) | {"inconsistent": entries[name].inconsistent}
+        for name, part in study.parts.items()
+    }
+    for name, figures in (tests | parts).items():
+        figures["raw"] = entries[name].value
+        figures["computed"] = typed[name].blank & entries[name].has_number
+        figures["unable"] = entries[name].unable
+    unable = {name: entries[name].unable for name in tests}
     taken = {name: test["scored"] for name, test in tests.items()}
     reading: Reading = {
         "covariates": covariates,
         "tests": tests,
+        "parts": parts,
         "domains": {},
+        "unable": sum(unable.values()),
         "taken": sum(taken.values()),
         "lows": sum(test["low"] for test in tests.values()),
         "highs": sum(test["high"] for test in tests.values()),
         "coverage": _coverage(norms, entries),
     }
+    if age := study.numeric_age:
+        _, dated, wrong = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
+        reading["dates"] = {"used": dated, "wrong": wrong, "age": entries[AGE].value}
     if battery := battery_of(norms):
         z = {name: test["z"] for name, test in tests.items()}
         for domain, names in domains(norms.study, tests).items():
             if domain and len(names) > 1:
-                value, exists = composite(battery, z, {name: taken[name] for name in names})
+                value, exists = composite(battery, z, {name: taken[name] for name in names}, unable)
                 scored = exists & (sum(taken[name] for name in names) > 1)
                 standing = Standing(value, 100 * special.ndtr(value))
                 reading["domains"][domain] = _figures(standing, scored, cut)
@@ -66,12 +92,13 @@ def read_person(norms: NormRecord, entries: Entries, cut: Any) -> Reading:
 
 
 def read_second_visit(
-    norms: NormRecord, first: Reading, entries: Entries, later: Entries, years: Cell, cut: Any
+    norms: NormRecord, first: Reading, typed: Entries, later: Entries, years: Cell, cut: Any
 ) -> Reading:
     """The change in each test of `later`, for the same person when older by `years`.
 
     A change is flagged where under 5% of stable people change as much in that direction.
     """
+    entries = completed(norms, typed)
     details = {name: entries[name] for name in norms.study.covariates}
     if age := norms.study.numeric_age:
         older = entries[AGE].value + years.value * age.units_a_year
@@ -83,8 +110,9 @@ def read_second_visit(
         retest, before = norms.tests[name].retest, first["tests"][name]
         assert retest
         # Where the interval matters, a blank or impossible one counts as a covariate would.
-        timed = {"": interval_cell} if age or retest.needs_interval() else {}
-        after = _read_test(norms, name, later[name], details | timed, cut)
+        ages = age and AGE in norms.tests[name].support.covariates
+        timed = {"": interval_cell} if ages or retest.needs_interval() else {}
+        after = _read_test(norms, name, later[name], details, cut, timed)
         visits = Visit(entries[name].value, before["z"]), Visit(later[name].value, after["z"])
         change = retest.change(*visits, years.value, 1.0, norms.study.tests[name].sign)
         flags = {word: applies & after["scored"] for word, applies in change.flags.items()}
@@ -96,11 +124,11 @@ def read_second_visit(
     return {"interval": interval, "tests": tests}
 
 
-def _field_state(covariate: Covariate, cell: Cell) -> Flags:
+def _field_state(measure: Covariate | Score, cell: Cell) -> Flags:
     """Whether a field is `blank`, holds a missing `code`, or is `impossible`."""
-    has_number = np.logical_not(cell.blank | cell.coded)
-    out_of_range = np.False_ if covariate.levels else is_impossible(covariate, cell.value)
-    impossible = cell.unreadable | (out_of_range & has_number)
+    has_levels = isinstance(measure, Covariate) and measure.levels
+    out_of_range = np.False_ if has_levels else is_impossible(measure, cell.value)
+    impossible = cell.unreadable | (out_of_range & cell.has_number)
     return {"blank": cell.blank, "code": cell.coded, "impossible": impossible}
 
 
@@ -117,10 +145,18 @@ def _coverage(norms: NormRecord, entries: Entries) -> list[Any]:
     return shown
 
 
-def _read_test(norms: NormRecord, name: str, score: Cell, details: Entries, cut: Any) -> Figures:
+def _read_test(
+    norms: NormRecord,
+    name: str,
+    score: Cell,
+    details: Entries,
+    cut: Any,
+    also_needed: Entries | None = None,
+) -> Figures:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
-    standing, flags = assess_cells(study, name, fitted, score, details)
-    covariates = {key: details[key].value for key in study.covariates}
+    needed = {key: details[key] for key in fitted.support.covariates}
+    standing, flags = assess_cells(study, name, fitted, score, {**needed, **(also_needed or {})})
+    covariates = {key: cell.value for key, cell in needed.items()}
     ceiling = False
     if np.isfinite(best := test.oriented_range[1] * test.sign):
         ceiling = scales.has_marked_ceiling(

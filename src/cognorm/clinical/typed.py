@@ -1,31 +1,37 @@
 """NAME=VALUE words as the fields of one patient. A mistyped value is refused."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
 
 import numpy as np
 
 from cognorm.base.errors import DataError, suggestion
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
-from cognorm.clinical.reading import Reading
+from cognorm.clinical.dated import BORN, TESTED
+from cognorm.clinical.reading import Entries, Reading
 from cognorm.model.scorer import Cell
 from cognorm.study.measures import Covariate
 from cognorm.study.parsing import LevelParser, Notation, parse_number
 from cognorm.study.possible import possible
-from cognorm.study.roles import SEX
+from cognorm.study.roles import AGE, SEX
 from cognorm.study.settings import Study
+
+_ISO = "%Y-%m-%d"
 
 
 def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell], dict[str, str]]:
-    """An entry for every covariate and test, and how to print those that were given."""
-    entries = dict.fromkeys([*study.covariates, *study.tests], _cell(BLANK))
+    """An entry for every measure and date, and how to print those that were given."""
+    entries = dict.fromkeys([*study.measures, BORN, TESTED], _cell(BLANK))
     shown: dict[str, str] = {}
     for word, text in typed.items():
-        name = name_for(study, word)
+        name = _date_for(study, word) or name_for(study, word)
         if name in shown:
-            raise DataError("typed_twice", name=name)
-        measure = study.measure(name)
-        if isinstance(measure, Covariate) and measure.levels:
+            raise DataError("typed_twice", name=name.removeprefix("@"))
+        if name in (BORN, TESTED):
+            value = _date(study, word, text)
+        elif isinstance(measure := study.measure(name), Covariate) and measure.levels:
             value = LevelParser(measure.levels, measure.missing, name == SEX)(text)
             if value == UNREADABLE:
                 raise DataError(
@@ -33,19 +39,53 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
                 )
             text = list(measure.levels)[int(value)] if np.isfinite(value) else text
         else:
-            value = parse_number(text, Notation.of(measure))
-        if not np.isnan(value):
-            entries[name], shown[name] = _cell(value), text
-    if absent := [f"{name}=..." for name in study.covariates if name not in shown]:
-        raise DataError("typed_without_covariates", entries=absent)
-    if not shown.keys() & study.tests.keys():
-        raise DataError("typed_without_scores", tests=study.tests)
+            value = parse_number(text, Notation.of(measure, name == AGE))
+        if not (cell := _cell(value)).blank:
+            entries[name], shown[name] = cell, text
+    if (BORN in shown) != (TESTED in shown):
+        raise DataError("typed_one_date")
     return entries, shown
 
 
+def _date_for(study: Study, word: str) -> str | None:
+    """The date that a word names: "born", "tested", or the study's column for either."""
+    if not (age := study.numeric_age) or word in study.measures:
+        return None
+    words = {age.born: BORN, study.date: TESTED, "born": BORN, "tested": TESTED}
+    return {key.casefold(): date for key, date in words.items() if key}.get(word.casefold())
+
+
+def _date(study: Study, word: str, text: str) -> float:
+    """Years take four digits, as two leave the century to a guess."""
+    written = (study.date_format or _ISO).replace("%y", "%Y")
+    for attempt in (written, _ISO):
+        with suppress(ValueError):
+            return float(datetime.strptime(text.strip(), attempt).strftime("%Y%m%d"))
+    example = datetime(2024, 3, 31).strftime(written)
+    raise DataError("typed_bad_date", column=word, value=text, example=example)
+
+
+def tests_given(study: Study, entries: Entries, shown: Mapping[str, str]) -> list[str]:
+    """The tests that were typed or computed. Nothing may be lacking for them, or left unused."""
+    names = [name for name in study.tests if not entries[name].blank]
+    used = study.with_sources(*names)
+    if unused := [name for name in study.parts if name in shown and name not in used]:
+        waiting = [study.with_sources(t) for t in study.tests if unused[0] in study.with_sources(t)]
+        if waiting:
+            *sources, test = min(waiting, key=len)
+            lacking = [f"{name}=..." for name in sources if entries[name].blank]
+            raise DataError("typed_too_few_parts", name=test, entries=lacking)
+    needed = study.covariates_to_score(*names or study.tests)
+    if absent := [f"{name}=..." for name in needed if entries[name].blank]:
+        raise DataError("typed_without_covariates", entries=absent)
+    if not names:
+        raise DataError("typed_without_scores", tests=study.tests)
+    return names
+
+
 def name_for(study: Study, word: str) -> str:
-    """The covariate or test with this name, or else this column or label, in any case."""
-    measures = {**study.covariates, **study.tests}
+    """The measure with this name, or else this column or label, in any case."""
+    measures = study.measures
     if word in measures:
         return word
     # Later entries win: a name outranks a column, and a column a label.
@@ -59,8 +99,15 @@ def name_for(study: Study, word: str) -> str:
 
 
 def refuse_impossible(study: Study, reading: Reading, shown: Mapping[str, str]) -> None:
-    names = [name for name, field in reading["covariates"].items() if field["impossible"]]
+    """What was typed, that is. A score that was only computed is shown without a z."""
+    if reading.get("dates", {}).get("wrong"):
+        raise DataError("typed_wrong_dates")
+    fields = reading["covariates"] | reading["parts"]
+    names = [name for name, field in fields.items() if field["impossible"]]
     names += [name for name, test in reading["tests"].items() if test["flags"]["invalid_score"]]
+    names = [name for name in names if name in shown]
+    # A total is not to blame for an impossible part.
+    names = [name for name in names if set(study.with_sources(name)[:-1]).isdisjoint(names)]
     problems = [
         Message(
             "typed_impossible",

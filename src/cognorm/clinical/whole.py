@@ -13,6 +13,8 @@ from cognorm.clinical.composite import without_totals
 from cognorm.model.battery import Battery
 from cognorm.model.record import NormRecord
 
+SIGNIFICANCE_LEVEL = 0.05
+
 
 class Whole(NamedTuple):
     """NaN where the norms cannot tell. `lean` is negative for a profile that is worse overall."""
@@ -24,7 +26,10 @@ class Whole(NamedTuple):
     lean: Array
 
 
-def read_as_whole(norms: NormRecord, z: Mapping[str, Array], cut: float) -> Whole:
+def read_as_whole(
+    norms: NormRecord, z: Mapping[str, Array], cut: float, unable: Array | bool = False
+) -> Whole:
+    """For a person who was `unable` to do a test, no figure says that the profile is usual."""
     if not -np.inf < cut < 0:
         raise CognormError("bad_cut", value=cut)
     blank = np.full(len(next(iter(z.values()))), np.nan)
@@ -39,7 +44,8 @@ def read_as_whole(norms: NormRecord, z: Mapping[str, Array], cut: float) -> Whol
         by_test = dict(zip(names, taken.T, strict=True))
         used = np.column_stack(list(without_totals(battery, by_test).values()))
         p, lean = single_case.multivariate(battery, matrix, used)
-        unknown = nothing | battery.lacks_a_pair(by_test)
+        p = np.where(unable & ~((p < SIGNIFICANCE_LEVEL) & (lean < 0)), np.nan, p)
+        unknown = nothing | unable | battery.lacks_a_pair(by_test)
         rates = np.where(unknown, np.nan, base_rates(battery, cut, taken, lows))
     return Whole(taken.sum(axis=1), np.where(nothing, np.nan, lows), rates, p, lean)
 
@@ -60,6 +66,16 @@ def compare_pair(
 
 
 def battery_of(norms: NormRecord) -> Battery | None:
-    """The norms' battery, if it covers their tests."""
-    covered = norms.battery and norms.tests.keys() <= norms.battery.members.keys()
-    return norms.battery if covered else None
+    """The norms' battery, if it covers their tests. Its `parts` include the declared ones."""
+    battery, study = norms.battery, norms.study
+    if not (battery and norms.tests.keys() <= battery.members.keys()):
+        return None
+    if not any(test.sources for test in study.tests.values()):
+        return battery
+    members = {}
+    for name, member in battery.members.items():
+        parts = set(study.with_sources(name, *member.parts)) - {name, *study.covariates}
+        for part in parts & battery.members.keys():
+            parts.update(battery.members[part].parts)
+        members[name] = member.replace(parts=tuple(sorted(parts - {name})))
+    return battery.replace(members=members)

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from cognorm.base.arrays import Array
-from cognorm.base.markers import BLANK, CODED, UNREADABLE
+from cognorm.base.markers import BLANK, CODED, UNABLE, UNREADABLE
 from cognorm.data.table import DataTable
-from cognorm.study.measures import Codes, Covariate, Test
+from cognorm.study.measures import Codes, Covariate, Score
 from cognorm.study.parsing import (
     BLANK_WORDS,
     Notation,
@@ -28,9 +28,11 @@ def read_numbers(table: DataTable, column: str, missing: Codes = ()) -> Array:
     return _read(table, column, Notation(tuple(map(key_of, missing))))
 
 
-def read_measure(table: DataTable, column: str, measure: Covariate | Test) -> Array:
+def read_measure(
+    table: DataTable, column: str, measure: Covariate | Score, is_age: bool = False
+) -> Array:
     """As `read_numbers`, with the forms that the measure allows, such as 85% or >300."""
-    return _read(table, column, Notation.of(measure))
+    return _read(table, column, Notation.of(measure, is_age))
 
 
 def _read(table: DataTable, column: str, notation: Notation) -> Array:
@@ -43,6 +45,8 @@ def _read(table: DataTable, column: str, notation: Notation) -> Array:
         values[np.isinf(values)] = UNREADABLE
     else:
         values = _parse(as_text(series), notation, table.decimal_comma)
+    for code in filter(is_number, notation.unable):
+        values[values == float(code)] = UNABLE
     for code in filter(is_number, notation.codes):
         values[values == float(code)] = CODED
     for low, high in notes.missing_ranges:

@@ -9,13 +9,14 @@ from cognorm.base.errors import DataError
 from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
+from cognorm.data.derived import faults
 from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.levels import find_levels
 from cognorm.data.named_words import named_for_column
 from cognorm.data.people import too_many_sex_changes
-from cognorm.data.readings import Readings, expectation, find_column, impossible
+from cognorm.data.readings import Readings, expectation, find_column, impossible, with_derived
 from cognorm.data.table import DataTable
-from cognorm.model.codes import suspect_controls
+from cognorm.model.codes import suspect_controls, suspect_part_codes
 from cognorm.study.bands import parse_band
 from cognorm.study.measures import Covariate, Test
 from cognorm.study.roles import AGE, SEX
@@ -63,6 +64,20 @@ def with_levels(table: DataTable, study: Study) -> Study:
     return study.replace(covariates=covariates)
 
 
+def with_part_codes(table: DataTable, study: Study) -> Study:
+    """The study, with the codes that the controls rule out for each part that has no range."""
+    parts = dict(study.parts)
+    fewer_is_better = study.with_sources(*(n for n, test in study.tests.items() if test.sign < 0))
+    items = {item for score in study.scores.values() for item in score.items or ()}
+    for name, part in parts.items():
+        if part.may_hide_codes and (column := find_column(table, study, name)):
+            values = read_measure(table, column, part)
+            more_is_better = name in items and name not in fewer_is_better
+            codes = suspect_part_codes(values[np.isfinite(values)], more_is_better)
+            parts[name] = part.replace(suspect_codes=codes)
+    return study.replace(parts=parts)
+
+
 def _check_levels(table: DataTable, column: str, levels: Collection[str], is_sex: bool) -> None:
     if not 0 < len(levels) <= MAX_LEVELS:
         raise DataError(
@@ -81,8 +96,10 @@ def _check_levels(table: DataTable, column: str, levels: Collection[str], is_sex
 def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: Array) -> None:
     """Raise one error for all the impossible cells in the `used` rows."""
     problems = []
-    for name, values in (readings.covariates | readings.scores).items():
-        section = "tests" if name in study.tests else "covariates"
+    for name, values in readings.values.items():
+        section = next(
+            key for key in ("tests", "parts", "covariates") if name in getattr(study, key)
+        )
         bad, remedy = _bad_cells(study, name, values, used)
         if bad.any():
             cells = table.cells(readings.columns[name], np.flatnonzero(bad))
@@ -93,6 +110,16 @@ def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: A
         raise DataError(*problems)
     for name, values in readings.scores.items():
         refuse_hidden_formats(table, readings.columns[name], values, study.tests[name])
+
+
+def with_checked_totals(
+    table: DataTable, study: Study, readings: Readings, used: Array
+) -> Readings:
+    """With the derived scores, unless one in the `used` rows cannot be right."""
+    readings = with_derived(study, readings, {})
+    if found := faults(table, study, readings.parts | readings.scores, used):
+        raise DataError(*(Message("derived_among_controls", fault=fault) for fault in found))
+    return readings
 
 
 def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Array, Message]:

@@ -9,7 +9,14 @@ from cognorm.base.errors import DataError
 from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.bands import default_bands
-from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_bands, with_levels
+from cognorm.data.checks import (
+    refuse_bad_cells,
+    refuse_shared_ids,
+    with_age_bands,
+    with_checked_totals,
+    with_levels,
+    with_part_codes,
+)
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_study_columns
@@ -60,6 +67,8 @@ class Controls:
     """By test, the covariates when it was first taken, if for anyone that was a later visit."""
     later: dict[str, LaterVisits] = field(default_factory=dict)
     """By test, the retests."""
+    items: dict[str, Array] = field(default_factory=dict)
+    """By test, the items behind each score, as (controls, items), if the table has them all."""
 
     def __len__(self) -> int:
         return self.weights.size
@@ -84,6 +93,7 @@ class Controls:
             covariates=take(self.covariates, chosen),
             scores=take(self.scores, chosen),
             weights=self.weights[chosen],
+            items=take(self.items, chosen),
             sat_later={
                 name: take(covariates, chosen) for name, covariates in self.sat_later.items()
             },
@@ -107,8 +117,7 @@ class _Selection:
 
 def read_controls(data: Data, study: Study) -> Controls:
     table = long_form(read_table(data, study), study)
-    require_study_columns(table, study)
-    return select_controls(table, study)
+    return select_controls(table, require_study_columns(table, study))
 
 
 def select_controls(table: DataTable, study: Study) -> Controls:
@@ -127,7 +136,8 @@ def select_controls(table: DataTable, study: Study) -> Controls:
     selection.require(first == np.arange(len(table)), Message("later_visit"))
     _require_enough(selection, table)
 
-    study = with_levels(table if visits.all() else table.take(np.flatnonzero(visits)), study)
+    selected = table if visits.all() else table.take(np.flatnonzero(visits))
+    study = with_part_codes(selected, with_levels(selected, study))
     readings = _checked_readings(table, study, visits, first)
     _select_complete(selection, readings)
     _require_enough(selection, table)
@@ -147,7 +157,7 @@ def _checked_readings(table: DataTable, study: Study, visits: Array, first: Arra
     refuse_bad_cells(table, study, readings, visits)
     if SEX in readings.covariates:
         refuse_shared_ids(table, study, readings.covariates[SEX], first, visits)
-    return readings
+    return with_checked_totals(table, study, readings, visits)
 
 
 def _at_first_visit(
@@ -160,9 +170,10 @@ def _at_first_visit(
     for name, bands in default_bands(study, covariates).items():
         banded[name] = banded[name].replace(bands=bands)
     return Controls(
-        study=public_study.replace(covariates=banded),
+        study=public_study.replace(covariates=banded, parts=study.parts),
         covariates=covariates,
         scores=chosen.scores,
+        items=chosen.items(study),
         weights=raked(weights[selection.kept], covariates, study),
         rows=selection.kept.size,
         excluded=selection.excluded,
@@ -186,11 +197,14 @@ def _with_later_visits(
     for values in readings.covariates.values():
         complete &= np.isfinite(values)
     scores, sat_later, later = dict(controls.scores), {}, {}
+    items = readings.items(controls.study)
     for name, score in readings.scores.items():
         tested = visits & np.isfinite(score)
         first_tested = timeline.first_among(tested)
         baseline = first_tested[first_visits]  # -1 for a control who never took the test
         rows = np.where((baseline >= 0) & complete[baseline], baseline, first_visits)
+        if name in items:
+            items[name] = items[name][rows]
         if np.any(rows != first_visits):
             scores[name] = score[rows]
             sat_later[name], _ = _clamped(controls.study, take(readings.covariates, rows))
@@ -205,7 +219,7 @@ def _with_later_visits(
                 years=timeline.years_since(first_tested)[retests],
                 place=place[retests],
             )
-    return replace(controls, scores=scores, sat_later=sat_later, later=later)
+    return replace(controls, scores=scores, sat_later=sat_later, later=later, items=items)
 
 
 def _select_kept(

@@ -11,12 +11,11 @@ from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank
 from cognorm.data.table import DataTable
+from cognorm.study.ages import date_in_years
 
 _ISO = "%Y-%m-%d"
 _TIME_OF_DAY = r"(?i)[ T]+\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$"
 _EARLIEST_YEAR = 1800
-_DAYS_IN_LONG_MONTHS = 12 * 31
-"""With every month 31 days long, a date has the same fraction in every year."""
 
 
 def read_years(
@@ -64,7 +63,7 @@ def _in_years(dates: pl.Series) -> Array:
     year, month, day = (
         part.to_numpy() for part in (dates.dt.year(), dates.dt.month(), dates.dt.day())
     )
-    return year + (month - 1) / 12 + (day - 1) / _DAYS_IN_LONG_MONTHS
+    return np.asarray(date_in_years(year, month, day))
 
 
 def date_expectation(date_format: str | None) -> Message:

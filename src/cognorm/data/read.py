@@ -54,10 +54,10 @@ def is_pandas(data: Data) -> bool:
 
 def _wanted(study: Study) -> set[str]:
     """The folded name of every column that the study may read."""
-    measures = [*study.covariates.values(), *study.tests.values()]
-    names = [study.id, study.visit, study.date, study.weight, *study.covariates, *study.tests]
+    measures = study.measures
+    names = [study.id, study.visit, study.date, study.weight, *measures]
     names += study.constant
-    names += [measure.column for measure in measures]
+    names += [measure.column for measure in measures.values()]
     names += [covariate.born for covariate in study.covariates.values()]
     names += [name for condition in study.conditions for name in columns_in(condition)]
     waves = (*study.waves, WAVE)

@@ -1,22 +1,24 @@
 """A table's covariates and scores as arrays, unusable cells marked but not yet judged."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cognorm.base.arrays import Array, take
 from cognorm.base.errors import DataError, notify
-from cognorm.base.markers import UNREADABLE
+from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
 from cognorm.data.dates import date_expectation, read_years
+from cognorm.data.derived import derived_scores, faults, gaps
 from cognorm.data.levels import read_levels
 from cognorm.data.table import DataTable
+from cognorm.model.derived import SuspectCodes
 from cognorm.model.scorer import is_impossible
-from cognorm.study.measures import Codes, Covariate, Test
+from cognorm.study.measures import Codes, Covariate, Part, Score, Test
 from cognorm.study.possible import possible
-from cognorm.study.roles import EDUCATION, SEX
+from cognorm.study.roles import AGE, EDUCATION, SEX
 from cognorm.study.settings import WAVE, Study
 
 _KEY_COLUMNS = ("id", "visit", "date")
@@ -26,28 +28,46 @@ _EDUCATION_CODES_BELOW = 10
 
 @dataclass(frozen=True)
 class Readings:
-    """Cells hold numbers, level indices, or the markers BLANK, CODED and UNREADABLE."""
+    """Cells hold numbers, level indices, or the `markers`."""
 
     covariates: dict[str, Array]
     scores: dict[str, Array]
     columns: dict[str, str]
-    """Where each covariate and test was found."""
+    """Where each measure was found. One that is only computed has no column."""
+    parts: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def values(self) -> dict[str, Array]:
+        return self.covariates | self.scores | self.parts
+
+    def items(self, study: Study) -> dict[str, Array]:
+        """For each test whose items are all here, their values as (rows, items)."""
+        values = self.values
+        return {
+            name: np.column_stack([values[item] for item in test.items])
+            for name, test in study.tests.items()
+            if test.items and values.keys() >= set(test.items)
+        }
 
     def take(self, rows: Array | slice) -> "Readings":
-        return Readings(take(self.covariates, rows), take(self.scores, rows), self.columns)
+        covariates, scores = take(self.covariates, rows), take(self.scores, rows)
+        return Readings(covariates, scores, self.columns, take(self.parts, rows))
 
 
 def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:
     """The study, with other column names for some covariates, tests, `id`, `visit` or `date`."""
     covariates, tests, changes = dict(study.covariates), dict(study.tests), {}
+    parts = dict(study.parts)
     for name, column in (columns or {}).items():
         if name in _KEY_COLUMNS and name not in covariates:
             changes[name] = column
         elif name in covariates:
             covariates[name] = covariates[name].replace(column=column, born=None)
+        elif name in parts:
+            parts[name] = parts[name].replace(column=column)
         else:
             tests[name] = study.measure(name).replace(column=column)  # type: ignore[assignment]
-    return study.replace(covariates=covariates, tests=tests, **changes)
+    return study.replace(covariates=covariates, tests=tests, parts=parts, **changes)
 
 
 def without_absent_keys(table: DataTable, study: Study) -> Study:
@@ -63,18 +83,47 @@ def require_named(table: DataTable, study: Study, columns: Mapping[str, str] | N
             table.require(name, column)
 
 
-def require_study_columns(table: DataTable, study: Study) -> None:
-    """Controls are read from the columns that the study gives, and from no others."""
+def require_study_columns(table: DataTable, study: Study) -> Study:
+    """Controls are read from the columns that the study gives, and from no others.
+
+    Returns the study without the optional tests that the table cannot supply.
+    """
     for name, covariate in study.covariates.items():
         table.require(Message("for_covariate", name=name), covariate.born or covariate.column)
-    for name, test in study.tests.items():
-        table.require(Message("for_test", name=name), test.column)
+    present = _supplied(study, [n for n, score in study.scores.items() if table.find(score.column)])
+    absent = [name for name in study.tests if name not in present]
+    for name in absent:
+        if not (test := study.tests[name]).optional:
+            for part in (part for part in test.sources if part not in present):
+                table.require(Message("for_part", name=name), study.measure(part).column)
+            table.require(Message("for_test", name=name), test.column)
+    if not absent:
+        return study
+    if len(absent) == len(study.tests):
+        table.require(Message("for_test", name=absent[0]), study.tests[absent[0]].column)
+    notify("optional_tests_skipped", table=table.name, tests=absent)
+    return study.with_tests([name for name in study.tests if name in present])
+
+
+def _supplied(study: Study, with_column: Iterable[str]) -> set[str]:
+    """The scores that have a column, and those that can be computed from such."""
+    present, scores = {*with_column, *study.covariates}, study.scores
+    for name in study.with_sources(*scores):
+        if name in scores and scores[name].sources and present.issuperset(scores[name].sources):
+            present.add(name)
+    return present
+
+
+def available_tests(table: DataTable, study: Study) -> list[str]:
+    """The tests that the table has, or has the parts of."""
+    present = _supplied(study, [name for name in study.scores if find_column(table, study, name)])
+    return [name for name in study.tests if name in present]
 
 
 def find_column(table: DataTable, study: Study, name: str) -> str | None:
     """A measure's column. Failing that, one named as the measure is, if no measure claims it."""
     column = study.measure(name).column
-    claimed = {study.measure(other).column for other in (*study.covariates, *study.tests)}
+    claimed = {measure.column for measure in study.measures.values()}
     return table.find(column) if name in claimed else table.find(column, name)
 
 
@@ -90,29 +139,51 @@ def read_covariate(table: DataTable, study: Study, name: str) -> tuple[Array, st
             visit_year, birth_year, out=np.full(len(table), UNREADABLE), where=~unreadable
         )
         return (age * covariate.units_a_year).round(9), born  # so that a birthday gives a whole age
-    column = find_column(table, study, name) or table.require(
+    column = find_column(table, study, name)
+    if not column and _can_do_without(table, study, name):
+        return np.full(len(table), BLANK), ""
+    column = column or table.require(
         Message("for_renamable_covariate", name=name),
         covariate.born or covariate.column,
     )
     if covariate.levels:
         return read_levels(table, column, covariate.levels, covariate.missing, name == SEX), column
-    return read_measure(table, column, covariate), column
+    return read_measure(table, column, covariate, name == AGE), column
+
+
+def _can_do_without(table: DataTable, study: Study, covariate: str) -> bool:
+    return covariate not in study.covariates_to_score(*available_tests(table, study) or study.tests)
 
 
 def read_measures(table: DataTable, study: Study) -> Readings:
-    """Every covariate, and the tests that the table has."""
-    covariates, scores, columns = {}, {}, {}
+    """Every covariate, and the tests and parts that have a column.
+
+    A covariate that the table lacks is blank, if none of the table's tests needs it.
+    """
+    readings = Readings({}, {}, {})
     for name in study.covariates:
-        covariates[name], columns[name] = read_covariate(table, study, name)
-    for name, test in study.tests.items():
+        readings.covariates[name], readings.columns[name] = read_covariate(table, study, name)
+    for name, score in study.scores.items():
         if column := find_column(table, study, name):
-            scores[name], columns[name] = read_measure(table, column, test), column
-    return Readings(covariates, scores, columns)
+            section = readings.scores if name in study.tests else readings.parts
+            section[name], readings.columns[name] = read_measure(table, column, score), column
+    return readings
+
+
+def with_derived(study: Study, readings: Readings, suspect: SuspectCodes) -> Readings:
+    """Derived scores are added, or checked against their parts."""
+    values = readings.values | derived_scores(study, readings.values, suspect)
+    present = _supplied(study, readings.columns)
+    return replace(
+        readings,
+        scores={name: values[name] for name in study.tests if name in present},
+        parts={name: values[name] for name in study.parts if name in present},
+    )
 
 
 def tests_in(table: DataTable, study: Study) -> list[str]:
     """The tests that the table has. The user is told of the others."""
-    present = [name for name in study.tests if find_column(table, study, name)]
+    present = available_tests(table, study)
     absent = [test.column for name, test in study.tests.items() if name not in present]
     if not present:
         raise DataError(
@@ -123,19 +194,25 @@ def tests_in(table: DataTable, study: Study) -> list[str]:
     return present
 
 
-def read_patients(table: DataTable, study: Study) -> Readings:
-    """As `read_measures`, telling the user of absent tests and impossible cells."""
+def read_patients(table: DataTable, study: Study, suspect: SuspectCodes | None = None) -> Readings:
+    """With derived scores, telling the user of absent tests and impossible cells."""
     readings = read_measures(table, study)
-    tests_in(table, study)
-    refuse_education_categories(table, study)
-    for name, values in (readings.covariates | readings.scores).items():
-        if (rows := np.flatnonzero(impossible(study.measure(name), values))).size:
+    tests = tests_in(table, study)
+    needed = {*study.covariates_to_score(*tests), *study.with_sources(*tests)}
+    if EDUCATION in needed:
+        refuse_education_categories(table, study)
+    for name, values in readings.values.items():
+        rows = np.flatnonzero(impossible(study.measure(name), values))
+        if rows.size and name in needed:
             cells = table.cells(readings.columns[name], rows)
             notify("impossible_cells", cells=cells, expectation=expectation(study, name))
+    readings = with_derived(study, readings, suspect or {})
+    for fault in faults(table, study, readings.scores) + gaps(table, study, readings.scores):
+        notify("derived_without_z", fault=fault)
     return readings
 
 
-def impossible(measure: Covariate | Test, values: Array) -> Array:
+def impossible(measure: Covariate | Score, values: Array) -> Array:
     """Where a cell is unreadable, or holds a value that nobody can have."""
     if isinstance(measure, Covariate) and measure.levels:
         return values == UNREADABLE
@@ -175,7 +252,9 @@ def expectation(study: Study, name: str) -> Message:
     number = Message("expect_number", name=name, possible=possible(measure))
     if isinstance(measure, Covariate):
         return number if measure.clamp else Message("expect_clamp", expectation=number)
-    if measure.better == "lower" and not measure.unit:
+    if isinstance(measure, Part) and measure.may_hide_codes:
+        return Message("expect_part_range", expectation=number)
+    if isinstance(measure, Test) and measure.better == "lower" and not measure.unit:
         return Message("expect_time_unit", expectation=number)
     return number
 

@@ -25,14 +25,14 @@ def long_form(table: DataTable, study: Study) -> DataTable:
 
 def waves_in(table: DataTable, study: Study) -> tuple[str, ...]:
     """The study's waves, if this table has its tests side by side."""
-    templates = [test.column for test in study.tests.values() if WAVE in test.column]
+    templates = [score.column for score in study.scores.values() if WAVE in score.column]
     wide = any(table.find(t.replace(WAVE, wave)) for t in templates for wave in study.waves)
     return study.waves if wide else ()
 
 
 def _stacked(table: DataTable, study: Study) -> DataTable:
     """A copy of the rows for each wave, in which a column such as "age_{wave}" has its cells."""
-    names = [measure.column for measure in (*study.covariates.values(), *study.tests.values())]
+    names = [measure.column for measure in study.measures.values()]
     names += [name for condition in study.conditions for name in columns_in(condition)]
     templates = {name for name in (*names, study.date) if name and WAVE in name}
     ids = table.find(study.id or "")
@@ -54,7 +54,7 @@ def held_visits(table: DataTable, study: Study) -> DataTable:
     """A stacked or REDCap table with one row for each visit at which any test was given."""
     if PERSON not in table.frame:
         return table
-    tests = [column for name in study.tests if (column := find_column(table, study, name))]
+    tests = [column for name in study.scores if (column := find_column(table, study, name))]
     if WAVE_INDEX in table.frame:
         tests += [column for column in table.frame.columns if WAVE in column]
     else:

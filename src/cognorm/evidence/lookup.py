@@ -10,7 +10,7 @@ import polars as pl
 from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
 from cognorm.base.errors import CognormError, OutputError, suggestion
 from cognorm.base.message import listing
-from cognorm.data.cells import read_numbers
+from cognorm.data.cells import read_measure
 from cognorm.data.levels import read_levels
 from cognorm.data.readings import expectation
 from cognorm.data.table import DataTable
@@ -203,10 +203,11 @@ def _axis(norms: NormRecord, name: str, by_band: bool) -> Array:
 
 def _given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array:
     table = DataTable(pl.DataFrame({name: [str(value) for value in given]}, {name: pl.String}))
-    levels = norms.study.covariates[name].levels
-    values = (
-        read_levels(table, name, levels, (), name == SEX) if levels else read_numbers(table, name)
-    )
+    covariate = norms.study.covariates[name]
+    if covariate.levels:
+        values = read_levels(table, name, covariate.levels, (), name == SEX)
+    else:
+        values = read_measure(table, name, covariate, name == AGE)
     if not (values.size and np.isfinite(values).all()):
         raise CognormError("bad_table_values", expected=expectation(norms.study, name))
     return values

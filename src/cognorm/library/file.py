@@ -25,7 +25,7 @@ from cognorm.model.provenance import Citation, Provenance
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Retest, RetestFigures
 from cognorm.model.strata import MIN_CONTROLS
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Part, Test
 from cognorm.study.settings import Study
 
 _PROBES = 200
@@ -89,6 +89,7 @@ class Published(Record):
     citation: Citation
     covariates: dict[str, PublishedCovariate] = {}
     tests: Annotated[dict[str, PublishedTest], Field(min_length=1)]
+    parts: dict[str, Part] = {}
     battery: PublishedBattery | None = None
 
     def norms(self) -> NormRecord:
@@ -98,6 +99,7 @@ class Published(Record):
             visit=self.visit,
             covariates={name: _plain(c, Covariate) for name, c in self.covariates.items()},
             tests={name: _plain(test, Test) for name, test in self.tests.items()},
+            parts=self.parts,
         )
         tests, battery = {}, None
         for name, test in self.tests.items():

@@ -36,7 +36,7 @@ def fit_battery(
     """Each figure uses every control who has the test, or both of a pair. Mappings are by test."""
     weights = weights / weights.max()
     z = np.array([z_scores[name] for name in tests])
-    parts = _parts_of_totals({name: scores[name] for name in tests})
+    parts = _parts_of_totals({name: scores[name] for name in tests if not study.tests_within(name)})
     members = {}
     for name, test_z in zip(tests, z, strict=True):
         rows = np.flatnonzero(np.isfinite(test_z))
@@ -46,7 +46,10 @@ def fit_battery(
         leverage = result.standing.leverage
         mean_leverage = np.average(np.broadcast_to(leverage, probes.shape), weights=weights[probes])
         members[name] = _member(
-            test_z[rows], weights[rows], float(mean_leverage), parts.get(name, ())
+            test_z[rows],
+            weights[rows],
+            float(mean_leverage),
+            parts.get(name) or study.tests_within(name),
         )
     correlations, pairs = _correlations(z, weights)
     return Battery(members=members, correlations=_stored(correlations), pairs=_stored(pairs))

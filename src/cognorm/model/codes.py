@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cognorm.base.arrays import Array
+from cognorm.study.measures import USUAL_CODES
 
 Ends = tuple[float, float]
 
@@ -32,6 +33,7 @@ _USUAL_CODES = {
 _CODES = np.array([code for codes in _USUAL_CODES for code in codes], float)
 _GAPS = _Gaps(*np.array([gaps for codes, gaps in _USUAL_CODES.items() for _ in codes]).T)
 _OUTLIER_SPANS = 10
+_MAX_TIMES_THE_HIGHEST_PART = 2.5
 
 
 def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> Array:
@@ -52,6 +54,16 @@ def suspect_controls(values: Array, controls: Array, ends: Ends, sign: int) -> A
 def suspect_codes(healthy: Array, ends: Ends, sign: int) -> tuple[float, ...]:
     """The usual codes that a patient's score must not be, given scores that healthy people get."""
     return tuple(sorted(_far_codes(healthy, ends, sign, _GAPS.patient)))
+
+
+def suspect_part_codes(healthy: Array, more_is_better: bool) -> tuple[float, ...]:
+    """The codes that a part without a range must not be. No patient scores 9 on a small item."""
+    codes = (*USUAL_CODES, 7, 8, 9) if more_is_better else USUAL_CODES
+    plain = healthy[~np.isin(healthy, codes)]
+    if not plain.size:
+        return USUAL_CODES
+    low, high = (_MAX_TIMES_THE_HIGHEST_PART * end for end in (plain.min(), plain.max()))
+    return tuple(code for code in codes if not min(low, 0) <= code <= max(high, 0))
 
 
 def likely_codes(values: Array) -> list[float]:

@@ -46,11 +46,15 @@ class NormRecord(Record):
 
     def of_test(self, name: str) -> "NormRecord":
         """The norms of one test, with its covariates alone."""
-        study = self.study.replace(
-            tests={name: self.study.tests[name]}, covariates=self.study.covariates_of(name)
-        )
+        study = self.study.with_tests([name])
+        study = study.replace(covariates=study.covariates_to_score(name))
         fitted = self.tests[name].replace(source=0)
         return NormRecord(study=study, tests={name: fitted}, sources=(self.source_of(name),))
+
+    @property
+    def suspect_codes(self) -> dict[str, tuple[float, ...]]:
+        """By test, the numbers that are taken for undeclared missing codes."""
+        return {name: fitted.support.suspect_codes for name, fitted in self.tests.items()}
 
     def spans(self, covariate: str) -> list[Span]:
         """The controls' range of a numeric covariate, for each test that adjusts for it."""

@@ -11,12 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cognorm.base.arrays import Covariates
-from cognorm.base.markers import CODED, UNREADABLE
+from cognorm.base.markers import (
+    BLANK,
+    CODED,
+    INCONSISTENT,
+    UNABLE,
+    UNDEFINED,
+    UNREADABLE,
+    is_marked,
+)
 from cognorm.model.distribution import Standing
 from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.status import Flags
 from cognorm.model.surface import pick
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Score
 from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
@@ -50,11 +58,27 @@ class Cell(NamedTuple):
     blank: Any
     coded: Any
     unreadable: Any
+    unable: Any = np.False_
+    inconsistent: Any = np.False_
+    undefined: Any = np.False_
 
     @classmethod
     def of(cls, marked: Any) -> "Cell":
         """From numbers with the `markers` among them."""
-        return cls(marked, np.isnan(marked), marked == CODED, marked == UNREADABLE)
+        blank, special = np.isnan(marked), []
+        if blank.any():
+            special = [is_marked(marked, marker) for marker in (UNABLE, INCONSISTENT, UNDEFINED)]
+            blank = blank & ~any_of(special)
+        return cls(marked, blank, marked == CODED, marked == UNREADABLE, *special)
+
+    def marked(self) -> Any:
+        """The inverse of `of`."""
+        markers = [BLANK, CODED, UNREADABLE, UNABLE, INCONSISTENT, UNDEFINED]
+        return np.select(list(self[1:]), markers, self.value)
+
+    @property
+    def has_number(self) -> Any:
+        return np.logical_not(any_of(self[1:]))
 
 
 class Assessment(NamedTuple):
@@ -108,11 +132,11 @@ def place(study: Study, fitted: FittedTest, covariates: Covariates) -> Placed:
     return Placed(moved, flags, in_empty_stratum)
 
 
-def is_impossible(measure: Covariate | Test, value: Any) -> Any:
+def is_impossible(measure: Covariate | Score, value: Any) -> Any:
     """Where a number is one that the study rules out."""
     reasons = [_beyond(value, *measure.range)]
-    if isinstance(measure, Test):
-        reasons += [value == score for score in measure.impossible]
+    if isinstance(measure, Score):
+        reasons += [value == score for score in measure.refused]
         if measure.whole:
             reasons.append(abs(value - np.floor(value + 0.5)) > 1e-6)
     return any_of(reasons)
@@ -127,11 +151,13 @@ def assess_cells(
     missing = any_of(cell.blank | cell.coded for cell in covariates.values())
     unreadable = any_of(cell.unreadable for cell in covariates.values())
     known = np.logical_not(missing | unreadable)
-    has_number = np.logical_not(score.blank | score.coded)
+    impossible = flags["invalid_score"] & score.has_number
     flags |= {
         "missing": score.blank,
         "special_code": score.coded,
-        "invalid_score": score.unreadable | (flags["invalid_score"] & has_number),
+        "invalid_score": any_of([score.unreadable, score.undefined, impossible]),
+        "unable": score.unable,
+        "inconsistent": score.inconsistent,
         "missing_covariate": missing,
         "invalid_covariate": unreadable | (flags["invalid_covariate"] & known),
         "outside_norms": flags["outside_norms"] & known,
@@ -170,5 +196,6 @@ def _beyond(value: Any, low: float, high: float) -> Any:
 
 
 def any_of(conditions: Iterable[Any]) -> Any:
-    conditions = list(conditions)
+    # What is never true is left out, as NumPy is slow to combine it with an array.
+    conditions = [condition for condition in conditions if condition is not np.False_]
     return reduce(operator.or_, conditions) if conditions else np.False_

@@ -10,6 +10,8 @@ WITHOUT_Z = (
     "outside_norms",
     "missing",
     "special_code",
+    "unable",
+    "inconsistent",
     "invalid_score",
     "missing_covariate",
     "invalid_covariate",

@@ -34,8 +34,8 @@ from cognorm.model.retest import Retest
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.fitting import describe
-from cognorm.pipeline.samples import sample_for
-from cognorm.study.roles import EDUCATION, SEX
+from cognorm.pipeline.samples import sample_for, without_score
+from cognorm.study.roles import AGE, EDUCATION, SEX
 from cognorm.study.settings import Study
 
 _DEMOGRAPHIC = (SEX, EDUCATION)
@@ -56,11 +56,10 @@ def adapt(
     )
     table = read_table(data, study)
     require_named(table, study, columns)
-    refuse_education_categories(table, study)
     table = long_form(table, study)
-    study, tests = _at_new_site(table, study, norms.tests)
-    present = tests_in(table, study)
-    study = study.replace(tests={name: study.tests[name] for name in present})
+    study = _with_local_tests(table, study)
+    refuse_education_categories(table, study)
+    study, tests = _at_new_site(table, study, {name: norms.tests[name] for name in study.tests})
     controls = select_controls(table, without_absent_keys(table, study))
 
     adapted = {}
@@ -94,6 +93,18 @@ def _local_study(study: Study, title: str, keep: str | None, weight: str | None)
     return study.replace(title=title, keep=keep, weight=weight, robust=None, covariates=unraked)
 
 
+def _with_local_tests(table: DataTable, study: Study) -> Study:
+    """The tests that the table has, and the covariates that they need. Age also orders visits."""
+    study = study.with_tests(tests_in(table, study))
+    needed = study.covariates_to_score(*study.tests)
+    covariates = {
+        name: covariate
+        for name, covariate in study.covariates.items()
+        if name in needed or (name == AGE and find_column(table, study, AGE))
+    }
+    return study.replace(covariates=covariates)
+
+
 def _at_new_site(
     table: DataTable, study: Study, tests: dict[str, FittedTest]
 ) -> tuple[Study, dict[str, FittedTest]]:
@@ -109,19 +120,19 @@ def _at_new_site(
         known = read_levels(table, column, covariate.levels, covariate.missing, sex=False)
         if len(found) != 1 or not (known == UNREADABLE).any():
             continue
-        replaced = int(
-            np.argmax(np.sum([fitted.support.levels[name] for fitted in tests.values()], axis=0))
-        )
+        adjusted = {test: fit for test, fit in tests.items() if name in fit.support.levels}
+        covered = [fitted.support.levels[name] for fitted in adjusted.values()]
+        replaced = int(np.argmax(np.sum(covered, axis=0)))
         pairs = [*covariate.levels.items()]
         pairs[replaced] = next(iter(found.items()))
         renamed = covariate.replace(levels=dict(pairs))
         study = study.replace(covariates=study.covariates | {name: renamed})
         only = {name: tuple(index == replaced for index in range(len(pairs)))}
-        tests = {
+        tests = tests | {
             test: fitted.replace(
                 support=fitted.support.replace(levels=fitted.support.levels | only)
             )
-            for test, fitted in tests.items()
+            for test, fitted in adjusted.items()
         }
     return study, tests
 
@@ -135,10 +146,11 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
         controls, covariates=dict(placed), scores={name: np.where(uncovered, BLANK, raw)}
     )
     sample, support, left_out, _, used = sample_for(covered, name)
-    counts = {"blank_score": np.isnan(raw).sum(), "not_covered": uncovered.sum()}
+    counted = [*without_score(raw), Message("not_covered", count=uncovered.sum())]
+    kinds = {reason.kind for reason in counted}
     left_out = (
-        *(Message(kind, count=count) for kind, count in counts.items() if count),
-        *(reason for reason in left_out if reason.kind not in counts),
+        *(reason for reason in counted if reason.facts["count"]),
+        *(reason for reason in left_out if reason.kind not in kinds),
     )
     z_before, covariates = z[used], take(placed, used)
     adaptation = fit_adaptation(sample, fitted, covariates)

@@ -46,12 +46,13 @@ class Patients:
         table = read_table(data, study, ids)
         require_named(table, study, columns)
         long = long_form(table, study)
-        readings = read_patients(long, study)
+        readings = read_patients(long, study, norms.suspect_codes)
+        found = {name: c for name, c in study.covariates.items() if readings.columns[name]}
         _check_against_norms(norms, long, readings)
         for name in readings.scores:
             if caution := study.tests[name].caution:
                 notify("test_caution", test=name, caution=caution)
-        return cls(data, study, table, long, readings)
+        return cls(data, study.replace(covariates=found), table, long, readings)
 
     def with_results(self, columns: Columns) -> Any:
         """The input, as the kind of frame that it was, with columns that follow `readings`."""
@@ -92,7 +93,9 @@ class Patients:
 def _check_against_norms(norms: NormRecord, table: DataTable, readings: Readings) -> None:
     """Tell the user which values the norms do not cover, or count as others."""
     for name, values in readings.scores.items():
-        fitted, column = norms.tests[name], readings.columns[name]
+        if not (column := readings.columns.get(name)):
+            continue
+        fitted = norms.tests[name]
         refuse_hidden_formats(table, column, values, norms.study.tests[name], fitted)
         codes = fitted.support.suspect_codes
         if codes and (rows := np.flatnonzero(np.isin(values, codes))).size:

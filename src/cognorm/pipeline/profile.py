@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array
+from cognorm.base.markers import UNABLE, is_marked
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.single_case import has_single_case_p, single_case_p
 from cognorm.clinical.whole import battery_of, compare_pair, read_as_whole
@@ -25,12 +26,15 @@ def profile_columns(
     pairs: Pairs = (),
 ) -> Columns:
     """What the norms cannot tell is left blank."""
-    columns = _single_cases(norms, z, readings) | _composites(norms, z)
-    whole = read_as_whole(norms, z, cut)
+    unable = {name: is_marked(readings.scores[name], UNABLE) for name in z}
+    tests_unable = np.sum(list(unable.values()), axis=0)
+    columns = _single_cases(norms, z, readings) | _composites(norms, z, unable)
+    whole = read_as_whole(norms, z, cut, tests_unable > 0)
     direction = np.where(np.isnan(whole.multivariate_p), 0, 1 + (whole.lean >= 0))
     columns |= {
         "tests_taken": whole.taken,
         "low_scores": whole.lows,
+        "tests_unable": tests_unable,
         "low_scores_base_rate": whole.base_rate,
         "multivariate_p": whole.multivariate_p,
         "multivariate_direction": Words(direction, [None, "worse", "better"]),
@@ -54,12 +58,13 @@ def _single_cases(norms: NormRecord, z: Mapping[str, Array], readings: Readings)
     return columns
 
 
-def _composites(norms: NormRecord, z: Mapping[str, Array]) -> Columns:
+def _composites(norms: NormRecord, z: Mapping[str, Array], unable: Mapping[str, Array]) -> Columns:
     columns: Columns = {}
     if battery := battery_of(norms):
         for domain, names in domains(norms.study, z).items():
             if domain:
-                value, exists = composite(battery, z, {k: np.isfinite(z[k]) for k in names})
+                taken = {name: np.isfinite(z[name]) for name in names}
+                value, exists = composite(battery, z, taken, unable)
                 value = np.where(exists, value, np.nan)
                 columns[f"{domain}_composite_z"] = value
                 columns[f"{domain}_composite_percentile"] = 100 * special.ndtr(value)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, effective_count
 from cognorm.base.errors import FitError
-from cognorm.base.markers import CODED
+from cognorm.base.markers import CODED, UNABLE, UNDEFINED, is_marked
 from cognorm.base.message import Message
 from cognorm.data.controls import Controls
 from cognorm.methods.resolution import resolution, rounding
@@ -28,14 +28,22 @@ class TestSample(NamedTuple):
     used: Array
 
 
+def without_score(score: Array) -> list[Message]:
+    """How many controls have no score, for each reason."""
+    unable, undefined = (is_marked(score, marker).sum() for marker in (UNABLE, UNDEFINED))
+    return [
+        Message("blank_score", count=np.isnan(score).sum() - unable - undefined),
+        Message("coded_score", count=(score == CODED).sum()),
+        Message("unable_score", count=unable),
+        Message("undefined_score", count=undefined),
+    ]
+
+
 def usable(controls: Controls, name: str) -> tuple[Array, list[Message], list[Message]]:
     """Who has a score and no rare level; and counts and notes on the others."""
     score = controls.scores[name]
     used, notes = np.isfinite(score), []
-    left_out = [
-        Message("blank_score", count=np.isnan(score).sum()),
-        Message("coded_score", count=(score == CODED).sum()),
-    ]
+    left_out = without_score(score)
     for key, covariate in controls.study.covariates.items():
         if levels := covariate.levels:
             counts = _level_counts(controls, key, used)

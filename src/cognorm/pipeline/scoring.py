@@ -95,6 +95,8 @@ def _extra_columns(
     if "flags" in extras:
         columns["low"] = np.where(no_z, np.nan, scores.z <= LOW_SCORE.z)
         columns["high"] = np.where(no_z, np.nan, scores.z >= -LOW_SCORE.z)
+        if study.may_be_unable(name):
+            columns["unable"] = scores.has("unable").astype(int)
     return columns
 
 

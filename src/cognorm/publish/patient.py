@@ -9,10 +9,10 @@ import numpy as np
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
 from cognorm.clinical.composite import domains
-from cognorm.clinical.reading import Entries, Figures, Reading, read_person
+from cognorm.clinical.reading import Entries, Figures, Reading, completed, read_person
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
-from cognorm.clinical.typed import name_for, read_entries, refuse_impossible
-from cognorm.clinical.whole import compare_pair, read_as_whole
+from cognorm.clinical.typed import name_for, read_entries, refuse_impossible, tests_given
+from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, compare_pair, read_as_whole
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
@@ -21,8 +21,8 @@ from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Table
 from cognorm.publish.text import written
 from cognorm.publish.wording import say
+from cognorm.study.roles import AGE
 
-_SIGNIFICANCE_LEVEL = 0.05
 _MIN_PRINTED_P = 0.001
 _TERMINAL_HEADINGS = {
     "raw": "terminal_raw",
@@ -67,18 +67,21 @@ class Patient:
         pairs: Collection[Sequence[str]] = (),
     ) -> "Patient":
         study = norms.study
-        entries, shown = read_entries(study, typed)
+        given, shown = read_entries(study, typed)
         with np.errstate(all="ignore"):  # blank fields flow through, and are not shown
-            reading = read_person(norms, entries, cut)
+            entries, reading = completed(norms, given), read_person(norms, given, cut)
+        if (age := study.numeric_age) and reading["dates"]["used"]:
+            shown[AGE] = written(results.age_at_testing(age, entries[AGE].value))
         refuse_impossible(study, reading, shown)
-        names = [name for name in norms.tests if name in shown]
+        names = tests_given(study, entries, shown)
         marks = wording.caution_marks(study, names)
         groups: dict[str | None, list[Row]] = {}
         for domain, domain_tests in domains(study, names).items():
             rows = groups[domain] = []
             for name in domain_tests:
                 figures, mark = reading["tests"][name], marks.get(study.tests[name].caution or "")
-                cells = {"raw": shown[name], "p": _small_group_p(norms, name, entries, figures)}
+                raw = shown.get(name) or written(results.computed_score(figures))
+                cells = {"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
                 rows.append(
                     Row(wording.heading(study, name), figures, cells | _cells(figures), mark or "")
                 )
@@ -92,7 +95,11 @@ class Patient:
             for word in WITH_Z
             if any(reading["tests"][name]["flags"].get(word) for name in names)
         ]
-        details = {wording.heading(study, name): shown[name] for name in study.covariates}
+        details = {
+            wording.heading(study, name): shown[name]
+            for name in (*study.covariates, *study.parts)
+            if name in shown
+        }
         coverage = results.coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs)
@@ -151,7 +158,7 @@ def _findings(
     z: dict[str, Array] = {
         name: np.array([tests[name]["z"] if tests[name]["scored"] else np.nan]) for name in names
     }
-    whole = read_as_whole(norms, z, cut)
+    whole = read_as_whole(norms, z, cut, reading["unable"] > 0)
     findings = [written(t) for t in results.low_score_findings(reading, cut, whole.base_rate[0])]
     if not math.isnan(p := whole.multivariate_p[0]):
         findings.append(_profile_finding(p, is_worse=whole.lean[0] < 0))
@@ -167,7 +174,7 @@ def _findings(
 
 
 def _profile_finding(p: float, is_worse: bool) -> str:
-    if p < _SIGNIFICANCE_LEVEL:
+    if p < SIGNIFICANCE_LEVEL:
         kind = "finding_unusual_worse" if is_worse else "finding_unusual_better"
     else:
         kind = "finding_usual_worse" if is_worse else "finding_usual_better"

@@ -14,6 +14,9 @@ from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z, WITHOUT_Z
 from cognorm.publish import text, wording
 from cognorm.publish.text import Text, choice, joined, number, sentence, when
+from cognorm.study.ages import years_and_months
+from cognorm.study.measures import Covariate
+from cognorm.study.roles import AGE
 
 
 class Layout(NamedTuple):
@@ -44,7 +47,28 @@ def score_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
         cells["interval"] = _interval(figures, layout)
     cells["flag"] = _flag(figures, layout.say("result_low"), layout.say("result_high"))
     label = choice(figures["band"], [layout.say(kind) for kind in wording.AACN_KINDS])
-    return _row(figures, cells, label, layout)
+    row = _row(figures, cells, label, layout)
+    if "raw" in figures:
+        row["flag"] = when(figures["unable"], layout.say("result_unable"), row["flag"])
+        row["computed"] = computed_score(figures)
+    return row
+
+
+def computed_score(figures: Figures) -> Text:
+    """The raw score of a test or part, where it was not typed."""
+    return when(figures["computed"], _to_two_decimals(figures["raw"]))
+
+
+def age_at_testing(age: Covariate, value: Any) -> Text:
+    """The element-wise twin of `format_age`, for an age that comes from dates."""
+    if age.units_a_year != 1:
+        return _to_two_decimals(value)
+    years, months = (number(part, "exact") for part in years_and_months(value))
+    return when(value < age.adulthood, joined([years, ";", months]), years)
+
+
+def _to_two_decimals(value: Any) -> Text:
+    return number(np.floor(value * 100 + 0.5) / 100, "exact")
 
 
 def change_cells(later: Figures, change: Figures, layout: Layout) -> dict[str, Text]:
@@ -64,8 +88,10 @@ def low_score_findings(
     `base_rate` is a percentage. If it holds for one cut-off only, `rate_known_at` is that z.
     """
     lows, taken, highs = (number(reading[key], "exact") for key in ("lows", "taken", "highs"))
-    counts = sentence(
-        "finding_counts", cut=number(cut, "exact"), lows=lows, taken=taken, highs=highs
+    gaps = {"cut": number(cut, "exact"), "lows": lows, "taken": taken, "highs": highs}
+    counts = sentence("finding_counts", **gaps)
+    with_unable = sentence(
+        "finding_counts_with_unable", unable=number(reading["unable"], "exact"), **gaps
     )
     how_common: Text = wording.say("finding_no_base_rate")
     if "has_base_rate" in reading:
@@ -75,7 +101,13 @@ def low_score_findings(
             stated = when(cut == rate_known_at, stated, elsewhere)
         how_common = when(reading["has_base_rate"], stated, how_common)
     several = reading["taken"] > 1
-    return [when(several, counts), when(several & (reading["lows"] > 0), how_common)]
+    unable = reading["unable"] > 0
+    return [
+        when(unable, with_unable, when(several, counts)),
+        when(
+            unable, wording.say("finding_unable"), when(several & (reading["lows"] > 0), how_common)
+        ),
+    ]
 
 
 def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Text]]:
@@ -83,7 +115,12 @@ def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Tex
     findings = []
     for note, applies in zip(possible_notes(norms), reading["coverage"], strict=True):
         covariate = note.covariates[0]
-        words = text.filled(note.message(text.gap("value")).text(), value=text.typed(covariate))
+        value = text.typed(covariate)
+        if covariate == AGE and (age := norms.study.numeric_age):
+            value = when(
+                reading["dates"]["used"], age_at_testing(age, reading["dates"]["age"]), value
+            )
+        words = text.filled(note.message(text.gap("value")).text(), value=value)
         findings.append({"covariate": covariate, "text": when(applies, words)})
     return findings
 

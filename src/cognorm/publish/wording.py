@@ -8,7 +8,9 @@ from typing import Any
 from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
 from cognorm.publish.overview import sample_line
-from cognorm.study.measures import Test
+from cognorm.study.ages import format_age
+from cognorm.study.measures import Score
+from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
 AACN_KINDS = (
@@ -40,6 +42,8 @@ _STATUS_MEANINGS = {
     "outside_norms": "meaning_outside_norms",
     "missing": "meaning_missing",
     "special_code": "meaning_special_code",
+    "unable": "meaning_unable",
+    "inconsistent": "meaning_inconsistent",
     "invalid_score": "meaning_invalid_score",
     "missing_covariate": "meaning_missing_covariate",
     "invalid_covariate": "meaning_invalid_covariate",
@@ -72,8 +76,13 @@ def heading(study: Study, name: str) -> str:
     return study.measure(name).label or (capital(name) if name in study.covariates else name)
 
 
-def range_hint(test: Test) -> str:
-    """Such as "0–300 seconds"."""
+def range_hint(score: Score) -> str:
+    """Such as "0–300 seconds; 996 if unable"."""
+    hint = _range_and_unit(score)
+    return say("hint_unable", hint=hint, codes=score.unable).lstrip("; ") if score.unable else hint
+
+
+def _range_and_unit(test: Score) -> str:
     low, high = test.range
     unit = test.unit or ""
     if not math.isfinite(high - low):
@@ -84,12 +93,23 @@ def range_hint(test: Test) -> str:
 
 def coverage_hint(norms: NormRecord, name: str) -> str:
     """The span of a numeric covariate among the controls."""
-    lows, highs = zip(*norms.spans(name), strict=True)
-    unit = norms.study.covariates[name].unit or ""
+    if not (spans := norms.spans(name)):
+        return ""
+    lows, highs = zip(*spans, strict=True)
+    covariate = norms.study.covariates[name]
+    unit = covariate.unit or ""
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
     )
+    if covers_children(norms, name):
+        low, high = (format_age(end, covariate) for end in (min(lows), max(highs)))
     return say("hint_coverage", low=low, high=high, unit=unit).strip()
+
+
+def covers_children(norms: NormRecord, name: str) -> bool:
+    """Whether the covariate is age, and some of the controls were children."""
+    adulthood = norms.study.covariates[name].adulthood
+    return name == AGE and any(low < adulthood for low, _ in norms.spans(name))
 
 
 def caution_marks(study: Study, names: list[str]) -> dict[str, str]:

@@ -10,11 +10,33 @@ from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_
 
 from cognorm.base.message import in_words
 from cognorm.base.schema import Frozen, Ordered, Positive, Record
+from cognorm.study.expressions import parse
 
 AgeEffect = Literal["worsens", "improves", "free"]
 
 
 ADULT_YEARS = 18
+
+
+USUAL_CODES: tuple[float, ...] = (
+    -9999,
+    -999,
+    -99,
+    -88,
+    -9,
+    -8,
+    -7,
+    -4,
+    -1,
+    77,
+    88,
+    95,
+    96,
+    97,
+    98,
+    99,
+)
+USUAL_CODES += (777, 888, 995, 996, 997, 998, 999, 7777, 8888, 9998, 9999, 99999)
 
 
 _UNITS_A_YEAR = {"month": 12, "week": 365.25 / 7, "day": 365.25}
@@ -160,19 +182,92 @@ class ScamSettings(Record):
     outlier_z: Annotated[FiniteFloat, Field(ge=1)] | None = None
 
 
-class Test(Measure):
-    """One score to be normed.
+class Score(Measure):
+    """What tests and their parts have in common.
 
     Attributes
     ----------
-    better : {"higher", "lower"}
-        Which way the good scores lie.
     range : (float, float)
         The possible scores. Either end may be infinite.
     whole : bool
         Whether only whole numbers are possible.
     impossible : tuple of float
         Scores inside the range that nobody can get.
+    unable : tuple
+        Codes that mean "too impaired to do it".
+    items : tuple of str or None
+        The tests, parts or columns that add up to this score.
+    formula : str or None
+        How to compute this score from tests, parts, covariates or columns.
+    conversion : tuple of (float, float) or None
+        Turns what is computed into points. Each row is its lowest value, and its points.
+    """
+
+    range: Interval = (-math.inf, math.inf)
+    whole: bool = False
+    impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(as_list)] = ()
+    unable: Codes = ()
+    items: Annotated[tuple[str, ...], Field(min_length=1), BeforeValidator(as_list)] | None = None
+    formula: str | None = None
+    conversion: tuple[tuple[FiniteFloat, FiniteFloat], ...] | None = None
+
+    @model_validator(mode="after")
+    def _computed_one_way(self) -> Self:
+        if self.formula is not None and (self.items or not parse(self.formula).names):
+            raise ValueError("give either items, or a formula that names at least one score")
+        if self.conversion is not None:
+            edges = [edge for edge, _ in self.conversion]
+            if not self.sources or len(edges) < 2 or edges != sorted(set(edges)):
+                raise ValueError(
+                    "a conversion needs items or a formula, and rows of [lowest value, points] "
+                    "whose values rise"
+                )
+        return self
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The names that this score is computed from, if any."""
+        return parse(self.formula).names if self.formula else self.items or ()
+
+    @property
+    def refused(self) -> tuple[float, ...]:
+        """The numbers inside the range that are not taken for scores."""
+        return self.impossible
+
+
+class Part(Score):
+    """A score that others are computed from, and that is not itself normed.
+
+    Attributes
+    ----------
+    suspect_codes : tuple of float or None
+        On an open range, the numbers taken for undeclared missing codes. A fit fills in those
+        that lie far from its controls; until then, all the usual ones.
+    """
+
+    suspect_codes: tuple[FiniteFloat, ...] | None = None
+
+    @property
+    def may_hide_codes(self) -> bool:
+        return not (self.sources or all(map(math.isfinite, self.range)))
+
+    @property
+    def refused(self) -> tuple[float, ...]:
+        codes = USUAL_CODES if self.suspect_codes is None else self.suspect_codes
+        return (*self.impossible, *codes) if self.may_hide_codes else self.impossible
+
+
+class Test(Score):
+    """One score to be normed.
+
+    Attributes
+    ----------
+    better : {"higher", "lower"}
+        Which way the good scores lie.
+    optional : bool
+        Whether a fit may skip the test if the table cannot supply it.
+    reliability : float or None
+        From 0 to 1.
     covariates : tuple of str or None
         Those of the study's covariates that this test adjusts for. By default, all.
     step : float or None
@@ -191,8 +286,8 @@ class Test(Measure):
 
     better: Annotated[Literal["higher", "lower"], ANY_CASE]
     range: Interval
-    whole: bool = False
-    impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(as_list)] = ()
+    optional: bool = False
+    reliability: Annotated[FiniteFloat, Field(ge=0, le=1)] | None = None
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None

@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
-from cognorm.base.markers import BLANK, CODED, UNREADABLE
+from cognorm.base.markers import BLANK, CODED, UNABLE, UNREADABLE
 from cognorm.study.bands import parse_band
-from cognorm.study.measures import Codes, Covariate, Test
+from cognorm.study.measures import Codes, Covariate, Score, Test
 
 BLANK_WORDS = frozenset(
     {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "nd", "n.d.", "n.d", "n/d"}
@@ -34,6 +34,7 @@ PATTERNS = {
     "clock": r"(?:0{1,2}:(?=\d\d:))?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)",
     # What a spreadsheet makes of 0:45, taking it for hours and minutes.
     "misread_clock": r"0{1,2}:(1[1-9]|[2-5]\d):00",
+    "years_months": r"(\d{1,3}) ?; ?(0?\d|1[01])",
     "bound": r"(>=|≥|>|<=|≤|<) ?(.+)",
 }
 """Written so that JavaScript reads them as Python does."""
@@ -59,16 +60,25 @@ class Notation(NamedTuple):
     """The same, from here down."""
     past_bound: float = 0.0
     """How far ">89" lies above 89: a year for an age, and nothing for a time limit."""
+    unable: tuple[str, ...] = ()
+    """The `key_of` each code for "too impaired to do it". These outrank `codes`."""
+    units_a_year: float | None = None
+    """For an age, which may be written as years;months."""
 
     @classmethod
-    def of(cls, measure: Covariate | Test) -> "Notation":
+    def of(cls, measure: Covariate | Score, is_age: bool = False) -> "Notation":
         codes = tuple(map(key_of, measure.missing))
         units = (fold(measure.unit),) if measure.unit else ()
         if isinstance(measure, Covariate):
             bottom, top = map(_if_finite, measure.clamp or (math.inf, math.inf))
             per_cent = 1 if measure.is_percentage else None
-            return cls(codes, units, per_cent, top=top, bottom=bottom, past_bound=1)
+            year = measure.units_a_year if is_age else None
+            return cls(
+                codes, units, per_cent, top=top, bottom=bottom, past_bound=1, units_a_year=year
+            )
         low, high = measure.range
+        usually_better = "lower" if measure.in_seconds else None
+        better = measure.better if isinstance(measure, Test) else usually_better
         # 20% of a count such as the MoCA is not 20.
         takes_percent = (
             high == 100
@@ -80,8 +90,9 @@ class Notation(NamedTuple):
             (*units, "sec", "s") if measure.in_seconds else units,
             per_cent=100 if high == 1 else 1 if takes_percent else None,
             clock=measure.in_seconds,
-            top=_if_finite(high) if measure.better == "lower" else None,
-            bottom=_if_finite(low) if measure.better == "higher" else None,
+            top=_if_finite(high) if better == "lower" else None,
+            bottom=_if_finite(low) if better == "higher" else None,
+            unable=tuple(map(key_of, measure.unable)),
         )
 
 
@@ -117,16 +128,17 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 def parse_number(cell: str, notation: Notation, comma: Comma | None = None) -> float:
-    """The cell's number, or BLANK, CODED or UNREADABLE. `comma` settles a cell such as 1,234."""
+    """The cell's number, or one of the `markers`. `comma` settles a cell such as 1,234."""
     text = tidy(cell)
-    if not is_number(text.replace(",", ".")) and key_of(text) in notation.codes:
-        return CODED
+    markers = dict.fromkeys(notation.codes, CODED) | dict.fromkeys(notation.unable, UNABLE)
+    if not is_number(text.replace(",", ".")) and key_of(text) in markers:
+        return markers[key_of(text)]
     if text in BLANK_WORDS:
         return BLANK
     value = _value(text, notation, comma)
     if not math.isfinite(value):
         return UNREADABLE
-    return CODED if key_of(value) in notation.codes else value
+    return markers.get(key_of(value), value)
 
 
 def _value(text: str, notation: Notation, comma: Comma | None) -> float:
@@ -148,6 +160,8 @@ def _value(text: str, notation: Notation, comma: Comma | None) -> float:
 def _quantity(text: str, notation: Notation, comma: Comma | None) -> float:
     if notation.per_cent and text.endswith("%"):
         return _numeral(text[:-1].rstrip(), comma) / notation.per_cent
+    if notation.units_a_year and (age := _PATTERNS["years_months"].fullmatch(text)):
+        return (12 * int(age[1]) + int(age[2])) * notation.units_a_year / 12
     unit = next((unit for unit in notation.units if text.endswith(unit)), "")
     text = text.removesuffix(unit).rstrip()
     clock = _PATTERNS["clock"].fullmatch(text)

@@ -3,13 +3,13 @@
 import math
 
 from cognorm.base.message import Message
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Score
 
 
-def possible(measure: Covariate | Test) -> Message:
+def possible(measure: Covariate | Score) -> Message:
     """Reads, for example, "a whole number from 0 to 30"."""
     low, high = measure.range
-    whole = isinstance(measure, Test) and measure.whole
+    whole = isinstance(measure, Score) and measure.whole
     if math.isfinite(low) and math.isfinite(high):
         kind = "possible_whole_between" if whole else "possible_number_between"
         values = Message(kind, low=low, high=high)
@@ -19,7 +19,7 @@ def possible(measure: Covariate | Test) -> Message:
         values = Message("possible_whole_up_to" if whole else "possible_number_up_to", high=high)
     else:
         values = Message("possible_whole" if whole else "possible_number")
-    if isinstance(measure, Test) and measure.impossible:
+    if isinstance(measure, Score) and measure.impossible:
         scores = [f"{score:g}" for score in measure.impossible]
         return Message("possible_except", possible=values, scores=scores)
     return values

@@ -1,6 +1,6 @@
 """The study file: which columns mean what, and how to norm each test."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     FiniteFloat,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -17,7 +18,13 @@ from pydantic import (
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
 from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
-from cognorm.study.measures import ANY_CASE, Covariate, Test, as_list
+from cognorm.study.derivation import (
+    check_sources,
+    in_order,
+    undeclared_parts,
+    with_names_for_columns,
+)
+from cognorm.study.measures import ANY_CASE, Covariate, Part, Score, Test, as_list
 from cognorm.study.roles import AGE, ROLES
 
 WAVE = "{wave}"
@@ -53,6 +60,8 @@ class Study(Record):
         Each test's settings by its name. `better` and `range` are required.
     covariates : mapping, optional
         Each covariate's settings by its name. "age", "education" and "sex" have roles.
+    parts : mapping, optional
+        The settings of scores that tests are computed from, and that are not themselves normed.
     title : str, optional
         Printed on tables, reports and calculators.
     id : str, optional
@@ -97,6 +106,7 @@ class Study(Record):
     method: Annotated[str, ANY_CASE] | None = None
     covariates: Annotated[Frozen[Covariate], Field(max_length=MAX_COVARIATES)] = EMPTY
     tests: Annotated[Frozen[Test], Field(min_length=1)]
+    parts: Annotated[Frozen[Part], Field(validate_default=True)] = EMPTY
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -104,19 +114,40 @@ class Study(Record):
         except ValidationError as error:
             raise StudyError("invalid_study", *explain(error)) from None
 
-    @field_validator("covariates", "tests")
+    @field_validator("covariates", "tests", "parts")
     @classmethod
-    def _with_defaults(cls, measures: Mapping[str, Covariate | Test]) -> Mapping[str, Any]:
+    def _with_defaults(
+        cls, measures: Mapping[str, Covariate | Score], info: ValidationInfo
+    ) -> Mapping[str, Any]:
         """A column is named after its measure, and a role brings a range."""
         completed = {}
         for name, measure in measures.items():
             completed[name] = measure.replace(column=measure.column or name)
             if name in ROLES and "range" not in measure.model_fields_set:
                 completed[name] = completed[name].replace(range=ROLES[name].range)
+        known = {**info.data.get("covariates", {}), **info.data.get("tests", {}), **completed}
+        for name, measure in completed.items():
+            if isinstance(measure, Score) and measure.sources:
+                completed[name] = with_names_for_columns(measure, known)
         return FrozenDict(completed)
+
+    @field_validator("parts")
+    @classmethod
+    def _with_every_part(cls, parts: Mapping[str, Part], info: ValidationInfo) -> Mapping[str, Any]:
+        if not {"covariates", "tests"} <= info.data.keys():  # they have errors of their own
+            return parts
+        covariates, tests = info.data["covariates"], info.data["tests"]
+        if both := [name for name in parts if name in covariates or name in tests]:
+            raise ValueError(f'"{both[0]}" also names a covariate or a test; rename one')
+        scores = {**tests, **parts}
+        undeclared = undeclared_parts(scores.values(), {**covariates, **scores})
+        check_sources({**covariates, **scores, **undeclared})
+        return FrozenDict({**parts, **undeclared})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.id == "?":
+            raise ValueError('replace the "?" of id; its TO DO note says how')
         if both := sorted(self.covariates.keys() & self.tests.keys()):
             raise ValueError(f'"{both[0]}" names both a covariate and a test; rename one')
         if reserved := [name for name in self.covariates if name.startswith("@")]:
@@ -128,7 +159,7 @@ class Study(Record):
             if unknown := [key for key in test.covariates or () if key not in self.covariates]:
                 hint = suggestion(unknown[0], self.covariates)
                 raise ValueError(f'{name} lists "{unknown[0]}", which is not a covariate. {hint}')
-        if bool(self.waves) != any(WAVE in test.column for test in self.tests.values()):
+        if bool(self.waves) != any(WAVE in score.column for score in self.scores.values()):
             raise ValueError(f'"waves" and test columns such as "MMSE_{WAVE}" go together')
         if self.robust and not (self.id or self.waves):
             raise ValueError('robust norms follow people over visits, so name the "id" column')
@@ -162,12 +193,54 @@ class Study(Record):
             raise StudyError("not_a_study", type=type(source).__name__)
         return cls(**read_toml(_study_file(Path(source)), StudyError))
 
-    def measure(self, name: str) -> Covariate | Test:
-        """The covariate or test of that name."""
-        measures: dict[str, Covariate | Test] = {**self.covariates, **self.tests}
-        if name not in measures:
-            raise StudyError("unknown_measure", value=name, suggestion=suggestion(name, measures))
-        return measures[name]
+    @property
+    def scores(self) -> dict[str, Score]:
+        """The tests and the parts."""
+        return {**self.tests, **self.parts}
+
+    @property
+    def measures(self) -> dict[str, Covariate | Score]:
+        """The covariates, the tests and the parts."""
+        return {**self.covariates, **self.tests, **self.parts}
+
+    def measure(self, name: str) -> Covariate | Score:
+        """The covariate, test or part of that name."""
+        if measure := self.covariates.get(name) or self.tests.get(name) or self.parts.get(name):
+            return measure
+        raise StudyError("unknown_measure", value=name, suggestion=suggestion(name, self.measures))
+
+    def with_sources(self, *names: str) -> list[str]:
+        """These names, after all that they are computed from."""
+        return in_order(names, self.scores)
+
+    def tests_within(self, name: str) -> tuple[str, ...]:
+        """The smallest tests that a score is computed from."""
+        inner = self.tests.keys() & self.with_sources(name)[:-1]
+        return tuple(
+            test
+            for test in self.tests
+            if test in inner and inner.isdisjoint(self.with_sources(test)[:-1])
+        )
+
+    def may_be_unable(self, name: str) -> bool:
+        """Whether a score, or any that it is computed from, has `unable` codes."""
+        scores = self.scores
+        return any(scores[key].unable for key in self.with_sources(name) if key in scores)
+
+    def with_tests(self, names: Collection[str]) -> "Study":
+        """The study with only these tests. Any other that they need becomes a part."""
+        needed = self.with_sources(*names)
+        parts = {
+            name: self.parts.get(name) or Part(**score.model_dump(include=set(Score.model_fields)))
+            for name, score in self.scores.items()
+            if name in needed and name not in names
+        }
+        return self.replace(tests={name: self.tests[name] for name in names}, parts=parts)
+
+    def covariates_to_score(self, *tests: str) -> dict[str, Covariate]:
+        """The covariates that these tests adjust for, or are computed from."""
+        needed = {*self.covariates_of(*tests), *self.with_sources(*tests)}
+        return {name: covariate for name, covariate in self.covariates.items() if name in needed}
 
     @property
     def numeric_age(self) -> Covariate | None:

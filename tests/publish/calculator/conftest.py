@@ -36,6 +36,45 @@ table.rows = [["<50", 12, 25, 5], ["50-69", 8, 22, 5], ["80+", 40, 18, 6]]
 """
 
 
+DERIVED = """
+title = "Invented figures"
+citation.reference = "None"
+covariates.age = { covers = [6, 12] }
+parts.a = { range = [0, 10], missing = [88], unable = [96, "DNF"] }
+parts.b = { range = [0, 10] }
+
+[tests.total]
+items = ["a", "b"]
+better = "higher"
+range = [0, 20]
+regression = { intercept = 4, coefficients = { age = 1 }, sd = 2 }
+
+[tests.points]
+formula = "a / b"
+conversion = [[0, 0], [0.5, 2], [2, 4]]
+better = "higher"
+range = [0, 4]
+regression = { intercept = 3, sd = 1 }
+"""
+
+
+@pytest.fixture(scope="session")
+def derived_cases():
+    """What is typed, and the z of the total and of the points, or words of the reason for none."""
+    dates = {"age": "", "born": "2015-08-20", "tested": "2023-02-20"}
+    cases = [
+        ({}, "-1.25", "-1.00"),
+        (dates, "-1.25", "-1.00"),
+        (dates | {"age": "9"}, "not a possible value", "not a possible value"),
+        ({"b": "0"}, "-4.25", "not a possible one"),
+        ({"b": "99"}, "not a possible one", "not a possible one"),
+        ({"a": "dnf", "total": "6"}, "too impaired", "too impaired"),
+        ({"total": "12"}, "does not agree", "-1.00"),
+        ({"a": "88", "total": "12"}, "0.25", "missing-value code"),
+    ]
+    return [({"age": "7;6", "a": "3", "b": "6"} | typed, *shown) for typed, *shown in cases]
+
+
 @pytest.fixture(scope="session")
 def norms_of(example_study, tmp_path_factory):
     """Norms by a method's name, "mixed", "adapted", "paper" or a built-in name."""
@@ -58,9 +97,10 @@ def norms_of(example_study, tmp_path_factory):
             return twice
         if kind == "adapted":
             return get("joint").adapt(cohort.synthetic_patients(80).filter(pl.col("EDUC") < 99))
-        if kind == "paper":
+        if kind in ("paper", "derived"):
+            text = PAPER if kind == "paper" else DERIVED
             kind = tmp_path_factory.mktemp("paper") / "paper.toml"
-            kind.write_text(PAPER)
+            kind.write_text(text)
         return cognorm.load(kind)
 
     def get(kind):
@@ -93,7 +133,7 @@ def typed_patients():
         for name, test in norms.study.tests.items():
             low, high = test.range[0], min(test.range[1], 400)
             odd = [low, high, low, high, low - 1, high + 1, 2.5, 996, "", "", "n7"]
-            odd += [code for code in test.missing if not isinstance(code, str)]
+            odd += [code for code in (*test.missing, *test.unable) if not isinstance(code, str)]
             columns[name] = mixed(rng.integers(low, high + 1, count), odd, 0.3)
         return pl.DataFrame(columns)
 
@@ -130,6 +170,7 @@ def check_rows():
             assert cells["flag"] == "Low" * (z <= -1.5) + "High" * (z >= 1.5), where
             remarks = [word.replace("_", " ") for word in status.split(";") if word != "ok"]
             assert cells["label"].lower().split("; ") == [row[f"{name}_label"], *remarks], where
+        assert (f"Unable to do: {row['tests_unable']} " in findings) == (row["tests_unable"] > 0)
         if row["tests_taken"] > 1:
             assert f": {row['low_scores']:.0f} of {row['tests_taken']}." in findings
             if row["low_scores"] and (rate := row["low_scores_base_rate"]) is not None:

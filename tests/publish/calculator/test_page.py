@@ -20,8 +20,8 @@ TYPE_AND_READ = """(patients) => patients.map((patient) => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
   for (const field of all("input:not(#threshold, #reference), select")) {
-    const { covariate, test, change } = field.closest("tr, .field").dataset;
-    const value = patient[change ? `${change} later` : (covariate ?? test ?? field.id)] ?? "";
+    const { covariate, test, part, change } = field.closest("tr, .field").dataset;
+    const value = patient[change ? `${change} later` : (covariate ?? test ?? part ?? field.id)] ?? "";
     field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
   }
   document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
@@ -220,3 +220,14 @@ def test_both_calculators_implement_every_operation(browser):
     assert set(names) == set(FORMULAS) == {*PRIMITIVES, *LOOKUPS, "where"}
     np.testing.assert_allclose(below, special.ndtr(xs), rtol=1e-11)
     np.testing.assert_allclose(deviates, special.ndtri(ps), atol=1e-11)
+
+
+def test_derived_scores_and_childrens_ages(norms_of, derived_cases, opened):
+    page = opened(norms_of("derived"))
+    for typed, *expected in derived_cases:
+        (result,) = page.evaluate(TYPE_AND_READ, [typed])
+        for name, words in zip(("total", "points"), expected, strict=True):
+            assert words in (result[name]["z"].replace("−", "-") or result[name]["label"]), typed
+    page.evaluate(TYPE_AND_READ, [derived_cases[1][0]])
+    assert page.locator("#dated-age").text_content() == "Age at testing: 7;6"
+    assert page.locator("[data-test=total] input").get_attribute("placeholder") == "9"

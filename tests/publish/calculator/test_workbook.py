@@ -1,6 +1,7 @@
 import csv
 import re
 import zipfile
+from datetime import date
 from xml.sax.saxutils import escape
 
 import openpyxl
@@ -16,10 +17,11 @@ FRONT = "xl/worksheets/sheet1.xml"
 def rows_by_name(norms, path):
     """The row of each covariate and test, counted from 0."""
     sheet = openpyxl.load_workbook(path, read_only=True)["Calculator"]
-    labels = [re.sub(r" \[\w\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)]
-    names = (*norms.study.covariates, *norms.tests)
+    labels = [re.sub(r"^ +| \[\w\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)]
+    names = norms.study.measures
     rows = {name: labels.index(wording.heading(norms.study, name)) for name in names}
-    return rows | {"@threshold": labels.index("Flag at (SD)")}
+    others = {"@threshold": "Flag at (SD)", "born": "Date of birth", "tested": "Date of testing"}
+    return rows | {name: labels.index(label) for name, label in others.items()}
 
 
 def typed_into(source, target, cells):
@@ -27,6 +29,8 @@ def typed_into(source, target, cells):
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
         front = old.read(FRONT).decode()
         for row, text in ((row, text) for row, text in cells.items() if text):
+            if re.fullmatch(r"\d+-\d+-\d+", text):
+                text = str((date.fromisoformat(text) - date(1899, 12, 30)).days)
             number = re.fullmatch(r"-?[\d.]+", text)
             body = f"><v>{text}</v>" if number else f' t="inlineStr"><is><t>{escape(text)}</t></is>'
             pattern = rf'(<c r="C{row + 1}" s="\d+")(/>|>.*?</c>)'
@@ -107,3 +111,21 @@ def test_inputs_are_validated_and_text_stays_text(norms_of, tmp_path):
     assert (label.value, label.data_type) == ("=2+2", "s")
     assert any("=SUM(1) <i>careful</i>" in str(cell.value) for cell in sheet["A"])
     assert not [name for name in zipfile.ZipFile(path).namelist() if "vba" in name.lower()]
+
+
+def test_derived_scores_and_childrens_ages(norms_of, derived_cases, libreoffice, tmp_path):
+    norms, blank = norms_of("derived"), tmp_path / "blank.xlsx"
+    write_calculator(norms, blank)
+    rows = rows_by_name(norms, blank)
+    files = [
+        typed_into(blank, tmp_path / f"{i}.xlsx", {rows[k]: text for k, text in typed.items()})
+        for i, (typed, *_) in enumerate(derived_cases)
+    ]
+    grids = recalculated(libreoffice, files)
+    for grid, (typed, *expected) in zip(grids, derived_cases, strict=True):
+        assert not [cell for line in grid for cell in line if cell.startswith(("#", "Err:"))]
+        for name, words in zip(("total", "points"), expected, strict=True):
+            line = grid[rows[name]]
+            assert words in (line[COLUMNS["z"]] or line[COLUMNS["label"]]), typed
+    assert grids[1][rows["tested"]][3] == "Age at testing: 7;6"
+    assert grids[0][rows["total"]][1] == "= 9"

@@ -10,7 +10,7 @@ from cognorm.base.arrays import Array
 from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import listing
 from cognorm.data.cells import read_numbers
-from cognorm.data.draft.text import as_code, to_do, toml
+from cognorm.data.draft.text import as_code, comment, to_do, toml
 from cognorm.data.table import DataTable
 from cognorm.model.codes import likely_codes
 from cognorm.study.measures import Code
@@ -20,6 +20,12 @@ _NUMBER = r"\d+(?:\.\d+)?"
 AT_LEAST = rf"(?:>=?|≥) ?{_NUMBER}|{_NUMBER} ?\+"
 PERCENT = r"\d+([.,]\d+)? ?%"
 CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
+_OPEN_ENDED = (
+    r"(?i)[<>≤≥]|\d ?\+|\b(or|and|&) ?(older|younger|more|less|over|under|above|below|up|higher"
+    r"|lower|longer|greater|fewer)\b|\b(over|under|above|below|than|least|most|plus|up to)\b"
+)
+_UNABLE = r"(?i)unable|too impaired|(could ?|can ?)n.?t (do|complete|finish)|\bdnf\b|discontinued"
+_MAX_ITEM_SCORE = 10
 
 
 class Column:
@@ -38,6 +44,20 @@ class Column:
     @cached_property
     def numbers(self) -> Array:
         return self._values[np.isfinite(self._values)]
+
+    @cached_property
+    def scores(self) -> Array:
+        """A value for each row; NaN where the cell is no number, or looks like a missing code."""
+        values = self._values
+        return np.where(np.isfinite(values) & ~np.isin(values, self.codes), values, np.nan)
+
+    @property
+    def holds_small_counts(self) -> bool:
+        return bool(np.all((self.plain <= _MAX_ITEM_SCORE) & (self.plain % 1 == 0)))
+
+    @property
+    def unable_words(self) -> list[str]:
+        return [text for text in self.texts if re.search(_UNABLE, text)]
 
     @cached_property
     def codes(self) -> list[float]:
@@ -77,7 +97,18 @@ class Column:
 
         `readable` are the texts that the drafted settings make into values.
         """
-        others = sorted(self.texts.keys() - readable)
+        unread = sorted(self.texts.keys() - readable)
+        bounds = [
+            text for text in unread if re.search(r"\d", text) and re.search(_OPEN_ENDED, text)
+        ]
+        lines = self._missing_setting(possible, [text for text in unread if text not in bounds])
+        if bounds:  # as missing codes, they would drop the oldest or the most impaired
+            shown = listing(map(toml, bounds))
+            lines.append(comment(f"TO DO: {shown}: these are values, so do not call them missing."))
+            lines.append("# Replace each in the data with the number that it should count as.")
+        return lines
+
+    def _missing_setting(self, possible: tuple[float, float], others: list[str]) -> list[str]:
         garbled = [text for text in others if re.search(r"\d", text)]
         unsure = [code for code in self.codes if possible[0] <= code <= possible[1]]
         sure = [*self.declared, *(c for c in self.codes if c not in unsure)]

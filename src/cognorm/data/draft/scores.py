@@ -12,11 +12,10 @@ from cognorm.model.strata import MIN_CONTROLS
 
 _MIN_TIME_LIMIT = 60
 """A lower one, as in "5+", more likely ends a count."""
-_MAX_ITEM_SCORE = 10
-"""Whole numbers up to this are no times, whatever their name: orientation to time, say."""
 _MAX_USUAL_SECONDS = 1000
 """Times that are often longer are more likely milliseconds."""
 _EXAMPLE_FASTEST_TIME = 5
+_NACC_UNABLE = (96, 996)
 
 
 def holds_scores(column: Column) -> bool:
@@ -57,7 +56,13 @@ def score_lines(column: Column, taken: set[str]) -> list[str]:
     readable = column.written_as(PERCENT, CLOCK)
     if _capped(column):
         readable += column.written_as(AT_LEAST)
-    return lines + column.missing_lines(possible or (-math.inf, math.inf), readable)
+    if words := column.unable_words:
+        lines.append(f"unable = {toml(words)}   # too impaired to do it")
+    elif codes := [code for code in column.codes if code in _NACC_UNABLE]:
+        lines.append(
+            f"# unable = {toml(codes)}   # if, as at NACC, that means too impaired to do it"
+        )
+    return lines + column.missing_lines(possible or (-math.inf, math.inf), readable + words)
 
 
 def _new_name(column: Column, known: KnownTest | None, taken: set[str]) -> str:
@@ -80,7 +85,7 @@ def _time_unit(column: Column, known: KnownTest | None) -> str | None:
     known_as_timed = bool(known and known.timed)
     if unit is None and (known_as_timed or (column.limit or 0) >= _MIN_TIME_LIMIT):
         unit = "seconds"
-    if unit and not known_as_timed and np.all((plain <= _MAX_ITEM_SCORE) & (plain % 1 == 0)):
+    if unit and not known_as_timed and column.holds_small_counts:  # orientation to time, say
         return None
     often_too_long = plain.size and np.quantile(plain, 0.9) > _MAX_USUAL_SECONDS
     return "" if unit == "seconds" and not known and often_too_long else unit

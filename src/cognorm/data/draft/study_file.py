@@ -9,11 +9,12 @@ from cognorm.base.errors import DataError
 from cognorm.data.draft.column import Column
 from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
-from cognorm.data.draft.text import comment, toml
+from cognorm.data.draft.text import comment, to_do, toml
+from cognorm.data.draft.totals import find_totals, offered_totals
 from cognorm.data.levels import find_levels
 from cognorm.data.people import too_many_sex_changes
 from cognorm.data.recognise import is_bookkeeping, known_test, role_of
-from cognorm.data.redcap import RECORD
+from cognorm.data.redcap import RECORD, is_redcap
 from cognorm.data.table import DataTable
 from cognorm.study.parsing import SEX_WORDS, fold, key_of
 from cognorm.study.roles import ROLES, SEX
@@ -31,6 +32,7 @@ def draft_study(table: DataTable) -> str:
         "# tests that you do not want. A line that starts with # is switched off.",
         f"title = {toml(table.name.rpartition('.')[0] or table.name)}",
         *(f"{role} = {toml(roles[role].name)}" for role in ("id", "visit") if role in roles),
+        *_open_id(table, roles),
         *_keep(table, roles.get("group")),
     ]
     for role in ROLES:
@@ -83,23 +85,20 @@ def _holds_sexes(column: Column) -> bool:
 
 
 def _redcap_record(table: DataTable, columns: list[Column]) -> Column | None:
-    """A REDCap export's record id, which is on every row and precedes the redcap_ columns."""
-    names = table.frame.columns
-    redcap_places = [place for place, name in enumerate(names) if fold(name).startswith("redcap_")]
-    if not redcap_places:
-        return None
-    before = names[redcap_places[0] - 1] if redcap_places[0] > 0 else None
+    """A REDCap export's record id, which is named as an id and is on every row."""
     candidates = [
         column
         for column in columns
-        if column.name == before or role_of(column.name) == "id"
+        if is_redcap(table) and role_of(column.name) == "id"
         if column.numbers.size + sum(column.texts.values()) == len(table)
     ]
-    return min(
-        candidates,
-        key=lambda c: (fold(c.name) != RECORD, role_of(c.name) != "id", c.name != before),
-        default=None,
-    )
+    return min(candidates, key=lambda column: fold(column.name) != RECORD, default=None)
+
+
+def _open_id(table: DataTable, roles: dict[str, Column]) -> list[str]:
+    if "id" in roles or not is_redcap(table):
+        return []
+    return [to_do("id", "the column that says whose row each is; in REDCap, the record id")]
 
 
 def _mixes_people(table: DataTable, person: Column, sex: Column) -> bool:
@@ -131,7 +130,9 @@ def _keep(table: DataTable, group: Column | None) -> list[str]:
 def _tests(scores: list[Column]) -> list[str]:
     """The likeliest tests are switched on, and every other is offered."""
     varied = [column for column in scores if distinct_scores(column) > 1]
-    likely = [column for column in varied if not is_bookkeeping(column.name)]
+    totals = find_totals(scores)
+    items = [item for total in totals.values() for item in total.items if item.holds_small_counts]
+    likely = [column for column in varied if not (is_bookkeeping(column.name) or column in items)]
     chosen = (
         [column for column in varied if known_test(column.name, column.label)]
         or [column for column in likely if distinct_scores(column) > 2]
@@ -140,15 +141,20 @@ def _tests(scores: list[Column]) -> list[str]:
         or scores
     )
     lines, taken, names = [], set(ROLES), {column.name for column in chosen}
+
+    def section(column: Column) -> list[str]:
+        total = totals.get(column.name)
+        return score_lines(column, taken) + (total.lines() if total else [])
+
     for column in chosen:
-        lines += ["", *score_lines(column, taken)]
+        lines += ["", *section(column)]
     if others := [column for column in scores if column.name not in names]:
         lines += ["", "# These columns may be tests too. To norm one, switch its lines on."]
     for column in others:
-        lines += ["", *(f"# {line}" for line in score_lines(column, taken))]
+        lines += ["", *(f"# {line}" for line in section(column))]
         if distinct_scores(column) < 2:
             lines.append("# # Too few of its scores are here, or too few differ, to norm it.")
-    return lines
+    return lines + offered_totals(scores, totals, taken)
 
 
 def _left_over(names: list[str]) -> list[str]:

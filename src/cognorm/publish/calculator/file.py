@@ -34,6 +34,8 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     True
     """
     path = check_output(path, EXTENSIONS)
+    needed = norms.study.covariates_to_score(*norms.tests)
+    norms = norms.replace(study=norms.study.replace(covariates=needed))
     with replacing(path) as draft:
         if path.suffix.lower() == ".html":
             from cognorm.publish.calculator.page import calculator_page

@@ -93,16 +93,46 @@ class Workings:
         return program.outputs_as(cells)
 
     def number_field(self, cell: str, notation: Notation) -> dict[str, str]:
-        """A spreadsheet has read the cell already, so only the missing codes are left to tell."""
+        """A spreadsheet has read the cell already, but for codes and an age such as 7;6."""
+        unable = self.cell(_is_one_of(cell, notation.unable)) if notation.unable else "0"
+        if notation.units_a_year:
+            cell = self.cell(_with_years_and_months(cell, notation.units_a_year))
         field = _entry(cell, f"ISNUMBER({cell})", cell)
-        if codes := ",".join(f"{cell}={code}" for code in notation.codes if is_number(code)):
-            field["coded"] = f"IF(ISNUMBER({cell}),IF(OR({codes}),1,0),0)"
-        return field
+        if codes := [code for code in notation.codes if is_number(code)]:
+            field["coded"] = f"IF({unable},0,{_is_one_of(cell, codes)})"
+        return field | {"unable": unable, "unreadable": f"IF({unable},0,{field['unreadable']})"}
+
+    def date_field(self, cell: str) -> dict[str, str]:
+        as_number = f"YEAR({cell})*10000+MONTH({cell})*100+DAY({cell})"
+        return _entry(cell, f"ISNUMBER({cell})*ISNUMBER({as_number})", as_number)
 
     def level_field(self, cell: str, levels: str) -> dict[str, str]:
         # MATCH would take the * and ? in a level's name for wildcards.
         same = f'(LOWER({levels})=LOWER(TRIM({cell}&"")))'
         return _entry(cell, f"SUMPRODUCT(1*{same})=1", f"SUMPRODUCT({same}*(ROW({levels})-1))")
+
+
+def matches(cell: str, codes: Sequence[str]) -> list[str]:
+    """For each code, the condition that the cell holds it. A blank is no 0."""
+    return [
+        f"AND(ISNUMBER({cell}),{cell}={code})"
+        if is_number(code)
+        else f"LOWER(TRIM({cell}))={quoted(code)}"
+        for code in codes
+    ]
+
+
+def _is_one_of(cell: str, codes: Sequence[str]) -> str:
+    return f"IF(ISERROR({cell}),0,IF(OR({','.join(matches(cell, codes))}),1,0))"
+
+
+def _with_years_and_months(cell: str, units_a_year: float) -> str:
+    """The cell, or the age that it gives as years;months."""
+    at = f'FIND(";",{cell})'
+    years, months = f"VALUE(LEFT({cell},{at}-1))", f"VALUE(MID({cell},{at}+1,9))"
+    valid = f"AND({years}=INT(ABS({years})),{months}=INT(ABS({months})),{months}<12)"
+    age = f"(12*{years}+{months})*{units_a_year!r}/12"
+    return f'IF(ISNUMBER({cell}),{cell},IFERROR(IF({valid},{age},{cell}),{cell}&""))'
 
 
 def _entry(cell: str, readable: str, value: str) -> dict[str, str]:

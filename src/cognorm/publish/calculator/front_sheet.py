@@ -1,35 +1,38 @@
 """The look of the workbook's first sheet, written from the top down."""
 
 import math
+from datetime import date
 from functools import cache
 from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from cognorm.publish.calculator.formulas import number_format, put_formula, quoted
+from cognorm.publish.calculator.formulas import matches, number_format, put_formula, quoted
 from cognorm.publish.results import WORKBOOK
 from cognorm.publish.text import NUMBER_FORMATS
 from cognorm.publish.wording import say
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Score
+from cognorm.study.parsing import Notation
 from cognorm.study.possible import possible
 
 _BRAND, _QUIET, _LOW, _HIGH = "#12506B", "#566672", "#B3261E", "#17694A"
 # Each column's kind of heading, width and alignment.
 _COLUMNS = {
     "name": ("heading_test", 32, "left"),
-    "hint": ("", 21, "right"),
+    "hint": ("", 26, "right"),
     "raw": ("heading_raw", 11, "right"),
     "z": ("heading_z", 7, "right"),
     "percentile": ("heading_percentile", 11, "right"),
     "interval": ("heading_interval", 10, "center"),
     "t": ("heading_t", 5, "right"),
     "scaled": ("heading_scaled", 8, "right"),
-    "flag": ("heading_flag", 7, "center"),
+    "flag": ("heading_flag", 8, "center"),
     "label": ("heading_label", 38, "left"),
     "plot": ("", 26, "center"),
 }
 _AT = {key: column for column, key in enumerate(_COLUMNS)}
 _LAST = len(_COLUMNS) - 1
+_EARLIEST_DATE = date(1900, 3, 1)
 _RULED = {"bottom": 1, "bottom_color": "#DDE4E9"}
 
 
@@ -56,29 +59,46 @@ class FrontSheet:
         self,
         label: str,
         hint: str,
-        allowed: Covariate | Test | str,
+        allowed: Covariate | Score | str,
         value: float | None = None,
         in_table: bool = False,
+        notation: Notation | None = None,
     ) -> str:
         """The address of a new input cell. `allowed` may be the address of a list of levels."""
-        row, column = self.row, _AT["raw"]
-        self._label(label, hint, **(_RULED if in_table else {}))
-        box = {"bg_color": "#FFF9E0", "border": 1, "border_color": "#B9A85C", "align": "right"}
-        self.sheet.write(row, column, value, self.style(locked=False, **box))
         rule: dict[str, Any]
         if isinstance(allowed, str):
-            rule = {
-                "validate": "list",
-                "source": f"={allowed}",
-                "error_message": say("field_choose_one"),
-            }
+            rule = {"validate": "list", "source": f"={allowed}"}
+            rule["error_message"] = say("field_choose_one")
         else:
-            low, high = (min(max(end, -1e15), 1e15) for end in allowed.range)
-            rule = {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
+            rule = _number_rule(xl_rowcol_to_cell(self.row, _AT["raw"]), allowed, notation)
             rule["error_message"] = say("field_enter_or_blank", possible=possible(allowed))
+        self._label(label, hint, **(_RULED if in_table else {}))
+        return self._input(rule, value)
+
+    def date_field(self, label: str) -> str:
+        self._label(label, say("hint_dates"))
+        rule = {"validate": "date", "criteria": ">", "value": _EARLIEST_DATE}
+        return self._input(
+            rule | {"error_message": say("field_wrong_dates")}, num_format="yyyy-mm-dd"
+        )
+
+    def _input(self, rule: dict[str, Any], value: float | None = None, **style: Any) -> str:
+        """The input cell beside the last label."""
+        row, column = self.row - 1, _AT["raw"]
+        box = {"bg_color": "#FFF9E0", "border": 1, "border_color": "#B9A85C", "align": "right"}
+        self.sheet.write(row, column, value, self.style(locked=False, **box, **style))
         rule["error_title"] = say("field_not_possible")
         self.sheet.data_validation(row, column, row, column, rule)
         return self.input_at(row)
+
+    def computed(self, row: int, formula: str, hint: str) -> None:
+        """A score that was not typed takes the place of its hint."""
+        style = self.style(font_color=_BRAND, font_size=9, align="right", indent=1, **_RULED)
+        shown = f'IF({formula}="",{quoted(hint)},"= "&{formula})'
+        put_formula(self.sheet, row, _AT["hint"], shown, style)
+
+    def note(self, row: int, formula: str) -> None:
+        self._across(row, _AT["z"], formula, True, bold=True, indent=1)
 
     def input_at(self, row: int) -> str:
         return "Calculator!" + xl_rowcol_to_cell(row, _AT["raw"], True, True)
@@ -150,11 +170,26 @@ class FrontSheet:
         z, flag, label = (
             xl_rowcol_to_cell(self._table, _AT[k], False, True) for k in ("z", "flag", "label")
         )
-        low, high = (quoted(WORKBOOK.say(kind)) for kind in ("result_low", "result_high"))
+        kinds = ("result_low", "result_high", "result_unable")
+        low, high, unable = (quoted(WORKBOOK.say(kind)) for kind in kinds)
         for condition, look in {
-            f"={flag}={low}": {"font_color": _LOW, "bg_color": "#FBECEB"},
+            f"=OR({flag}={low},{flag}={unable})": {"font_color": _LOW, "bg_color": "#FBECEB"},
             f"={flag}={high}": {"font_color": _HIGH, "bg_color": "#E9F5EF"},
             f'=AND({z}="",{label}<>"")': {"font_color": "#8A5300", "italic": True},
         }.items():
             rule = {"type": "formula", "criteria": condition, "format": self.book.add_format(look)}
             self.sheet.conditional_format(self._table, _AT["z"], self.row - 1, _LAST, rule)
+
+
+def _number_rule(
+    cell: str, measure: Covariate | Score, notation: Notation | None
+) -> dict[str, Any]:
+    """The range, with any code for "unable" and any age written as years;months."""
+    low, high = (min(max(end, -1e15), 1e15) for end in measure.range)
+    others = matches(cell, notation.unable) if notation else []
+    if notation and notation.units_a_year:
+        others.append(f'ISNUMBER(FIND(";",{cell}))')
+    if not others:
+        return {"validate": "decimal", "criteria": "between", "minimum": low, "maximum": high}
+    in_range = f"AND(ISNUMBER({cell}),{cell}>={low!r},{cell}<={high!r})"
+    return {"validate": "custom", "value": f"=OR({in_range},{','.join(others)})"}

@@ -19,9 +19,17 @@ from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
 from cognorm.publish.text import NUMBER_FORMATS
 from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
+from cognorm.study.roles import AGE
 
 _LONG_TABLE = 200
-_SCRIPT_WORDS = ("field_needed", "field_coded", "button_copy", "button_copied", "button_not_copied")
+_SCRIPT_WORDS = (
+    "field_needed",
+    "field_coded",
+    "field_inconsistent",
+    "button_copy",
+    "button_copied",
+    "button_not_copied",
+)
 
 
 def calculator_page(norms: NormRecord) -> str:
@@ -36,6 +44,7 @@ def calculator_page(norms: NormRecord) -> str:
         groups=domains(norms.study, norms.tests),
         marks=wording.caution_marks(norms.study, list(norms.tests)),
         fields=fields,
+        parts_before=recording.parts_before(norms.study),
         outputs=program.outputs,
         recording=recording,
         interval=INTERVAL,
@@ -72,7 +81,7 @@ def _notations(norms: NormRecord) -> dict[str, Any]:
     notations = {"": Notation()}
     for name, field in recording.field_names(norms).items():
         if not getattr(measure := norms.study.measure(name), "levels", None):
-            notations[field] = notations[recording.later(field)] = Notation.of(measure)
+            notations[field] = notations[recording.later(field)] = Notation.of(measure, name == AGE)
     return {field: notation._asdict() for field, notation in notations.items()}
 
 

@@ -4,16 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from cognorm.clinical.dated import BORN, TESTED
 from cognorm.clinical.reading import read_person, read_second_visit
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import Cell
 from cognorm.publish import results
 from cognorm.publish.calculator.symbols import LOOKUPS, Step, Tape
+from cognorm.publish.text import sentence, when
 from cognorm.study.measures import Covariate
+from cognorm.study.settings import Study
 
 THRESHOLD, YEARS, BASE_RATE = "threshold", "years", "base-rate"
 """The inputs beside covariates and scores. Each calculator counts the base rate in its own way."""
+DATES = {BORN: "born", TESTED: "tested"}
+"""The field of each date."""
 THRESHOLDS = Covariate(range=(1, 3))
 """The SDs at which a calculator can be set to flag scores."""
 
@@ -61,9 +66,17 @@ def earlier_steps(step: Step) -> Step:
 
 
 def field_names(norms: NormRecord) -> dict[str, str]:
-    """A plain name for each covariate's and test's field, whatever the study calls it."""
-    names = [*norms.study.covariates, *norms.tests]
-    return {name: f"field{number}" for number, name in enumerate(names)}
+    """A plain name for each measure's field, whatever the study calls it."""
+    return {name: f"field{number}" for number, name in enumerate(norms.study.measures)}
+
+
+def parts_before(study: Study) -> dict[str, list[str]]:
+    """For each test, the parts whose fields go above it: those that it is the smallest to need."""
+    left, sources = dict(study.parts), {name: study.with_sources(name) for name in study.tests}
+    before = {}
+    for name in sorted(sources, key=lambda name: len(sources[name])):
+        before[name] = [part for part in sources[name] if left.pop(part, None)]
+    return before
 
 
 def later(field: str) -> str:
@@ -74,20 +87,31 @@ def record_reading(norms: NormRecord, for_workbook: bool) -> Program:
     """A workbook has no second visit, and has base rates at the usual cut-off only."""
     tape, fields = Tape(), field_names(norms)
 
-    def entry(field: str) -> Cell:
-        return Cell(*(tape.record("input", field, part) for part in Cell._fields))
+    def entry(field: str, name: str = "") -> Cell:
+        parts = ["value", "blank", "coded", "unreadable"]
+        if name in norms.study.scores and norms.study.may_be_unable(name):
+            parts.append("unable")
+        return Cell(*(tape.record("input", field, part) for part in parts))
 
-    entries = {name: entry(field) for name, field in fields.items()}
+    entries = {name: entry(field, name) for name, field in (fields | DATES).items()}
     cut = -entry(THRESHOLD).value
     reading = read_person(norms, entries, cut)
     layout = results.WORKBOOK if for_workbook else results.PAGE
-    retested = {name: entry(later(fields[name])) for name, t in norms.tests.items() if t.retest}
+    retested = {
+        name: entry(later(fields[name]), name) for name, t in norms.tests.items() if t.retest
+    }
     if retested and not for_workbook:
         reading["second"] = read_second_visit(norms, reading, entries, retested, entry(YEARS), cut)
         for visit in reading["second"]["tests"].values():
             visit["change"]["cells"] = results.change_cells(visit["later"], visit["change"], layout)
     for figures in (*reading["tests"].values(), *reading["domains"].values()):
         figures["cells"] = results.score_cells(figures, layout)
+    for figures in reading["parts"].values():
+        figures["cells"] = {"computed": results.computed_score(figures)}
+    if age := norms.study.numeric_age:
+        dates = reading["dates"]
+        stated = sentence("result_age_at_testing", age=results.age_at_testing(age, dates["age"]))
+        dates["text"] = when(dates["used"], stated)
     reading["coverage"] = results.coverage_findings(norms, reading)
     reading["findings"] = results.low_score_findings(
         reading, cut, entry(BASE_RATE).value, LOW_SCORE.z if for_workbook else None

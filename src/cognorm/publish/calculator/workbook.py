@@ -7,6 +7,7 @@ from xlsxwriter.utility import xl_range, xl_range_abs
 
 from cognorm.clinical.base_rate import SIMULATED, low_patterns
 from cognorm.clinical.composite import domains
+from cognorm.clinical.dated import BORN, TESTED
 from cognorm.clinical.reading import Figures, Reading
 from cognorm.clinical.whole import battery_of
 from cognorm.data.formats.excel import workbook
@@ -18,16 +19,19 @@ from cognorm.publish.calculator.formulas import Workings, cell_formula, put_form
 from cognorm.publish.calculator.front_sheet import FrontSheet
 from cognorm.publish.calculator.program import (
     BASE_RATE,
+    DATES,
     THRESHOLD,
     THRESHOLDS,
     field_names,
+    parts_before,
     record_reading,
 )
 from cognorm.publish.text import joined, when
 from cognorm.publish.wording import say
-from cognorm.study.measures import Covariate
+from cognorm.study.measures import Covariate, Score
 from cognorm.study.parsing import Notation
 from cognorm.study.possible import possible
+from cognorm.study.roles import AGE
 
 _RATES_SHEET = "Base rates"
 
@@ -42,29 +46,65 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
         inputs[BASE_RATE] = {"value": f"'{_RATES_SHEET}'!$A$2"}
         front.table_head(wording.has_intervals(norms))
         rows: dict[tuple[str, str | None], int] = {}
+        before = parts_before(study)
+
+        def add_field(kind: str, name: str, label: str) -> None:
+            score, rows[kind, name] = study.scores[name], front.row
+            hint, notation = wording.range_hint(score), Notation.of(score)
+            cell = front.field(label, hint, score, in_table=True, notation=notation)
+            inputs[fields[name]] = workings.number_field(cell, notation)
+
         for domain, names in (groups := domains(study, norms.tests)).items():
             if domain or len(groups) > 1:
                 front.heading(wording.domain_heading(domain))
             for name in names:
-                test, rows["tests", name] = study.tests[name], front.row
-                mark = f" [{marks[test.caution]}]" if test.caution else ""
-                label = wording.heading(study, name) + mark
-                cell = front.field(label, wording.range_hint(test), test, in_table=True)
-                inputs[fields[name]] = workings.number_field(cell, Notation.of(test))
+                for part in before[name]:
+                    add_field("parts", part, "    " + wording.heading(study, part))
+                caution = study.tests[name].caution
+                mark = f" [{marks[caution]}]" if caution else ""
+                add_field("tests", name, wording.heading(study, name) + mark)
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
         reading = workings.program(program, inputs)
         typed_in = {name: front.input_at(row) for name, row in detail_rows.items()}
-        for name, row in detail_rows.items():
-            refusal = _refusal(study.covariates[name], reading["covariates"][name])
-            coverage = [note["text"] for note in reading["coverage"] if note["covariate"] == name]
-            front.refusal(row, f"{refusal}&{written(joined(coverage, ' '), typed_in)}")
+        _remark_on_details(norms, front, reading, detail_rows, typed_in)
         for (kind, key), row in rows.items():
-            front.results(row, _results(reading[kind][key]))
+            figures, score = reading[kind][key], study.scores.get(str(key))
+            if kind == "parts" and score:
+                front.refusal(row, _part_refusal(score, figures))
+            else:
+                front.results(row, _results(figures))
+            if kind != "domains" and score and score.sources:
+                computed = written(figures["cells"]["computed"], {})
+                front.computed(row, computed, wording.range_hint(score))
         if "has_base_rate" in reading:
             _write_base_rates(norms, reading, book.add_worksheet(_RATES_SHEET))
         front.findings([written(finding, typed_in) for finding in reading["findings"]])
         front.finish(_footnotes(norms, marks), say("footer_disclaimer"))
+
+
+def _remark_on_details(
+    norms: NormRecord,
+    front: FrontSheet,
+    reading: Reading,
+    rows: dict[str, int],
+    typed_in: dict[str, str],
+) -> None:
+    for name, covariate in norms.study.covariates.items():
+        refusal = _refusal(covariate, reading["covariates"][name])
+        if name == AGE and "dates" in reading:
+            refusal = f'IF({reading["dates"]["wrong"]},"",{refusal})'
+        coverage = [note["text"] for note in reading["coverage"] if note["covariate"] == name]
+        front.refusal(rows[name], f"{refusal}&{written(joined(coverage, ' '), typed_in)}")
+    if dates := reading.get("dates"):
+        front.refusal(rows[BORN], written(when(dates["wrong"], say("field_wrong_dates")), {}))
+        front.note(rows[TESTED], written(dates["text"], {}))
+
+
+def _part_refusal(part: Score, field: Figures) -> str:
+    remedy = say("field_enter", possible=possible(part))
+    disagrees = when(field["inconsistent"], say("field_inconsistent"))
+    return written(when(field["impossible"], remedy, disagrees), {})
 
 
 def _footnotes(norms: NormRecord, marks: dict[str, str]) -> list[str]:
@@ -91,8 +131,13 @@ def _details(
             cell = front.field(label, say("hint_levels"), levels)
             inputs[fields[name]] = workings.level_field(cell, levels)
         else:
-            cell = front.field(label, wording.coverage_hint(norms, name), covariate)
-            inputs[fields[name]] = workings.number_field(cell, Notation.of(covariate))
+            hint, notation = wording.coverage_hint(norms, name), Notation.of(covariate, name == AGE)
+            cell = front.field(label, hint, covariate, notation=notation)
+            inputs[fields[name]] = workings.number_field(cell, notation)
+    if norms.study.numeric_age:
+        for name, label in {BORN: "field_born", TESTED: "field_tested"}.items():
+            rows[name] = front.row
+            inputs[DATES[name]] = workings.date_field(front.date_field(say(label)))
     row, default, (low, high) = front.row, -LOW_SCORE.z, THRESHOLDS.range
     cell = front.field(say("field_threshold"), say("hint_threshold"), THRESHOLDS, value=default)
     valid = workings.cell(f"IF(ISNUMBER({cell}),AND({cell}>={low},{cell}<={high}),FALSE)")

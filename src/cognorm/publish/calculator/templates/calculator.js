@@ -9,7 +9,13 @@ const fields = all("input, select");
 const threshold = byId("threshold");
 
 const parser = cellParser(data.patterns, data.blankWords);
-const entryOf = (id) => parser(byId(id).value, data.notations[id] ?? data.notations[""]);
+
+// A date goes to the program as a number such as 20150820.
+function entryOf(id) {
+  const { type, value } = byId(id);
+  const text = type === "date" ? value.replaceAll("-", "") : value;
+  return parser(text, data.notations[id] ?? data.notations[""]);
+}
 
 // The percentage of Python's simulated healthy people who have this many low scores or more.
 function baseRate({ tests, lows }) {
@@ -37,6 +43,14 @@ function checkDetail(field, { blank, code, impossible }, needed) {
   else showRefusal(field, blank && needed, data.words.field_needed);
 }
 
+// A computed score shows in its empty field, which is not to blame for a faulty part.
+function checkScore(row, { cells }, impossible, inconsistent) {
+  const field = row.querySelector("input");
+  field.placeholder = written(cells.computed);
+  if (inconsistent) showRefusal(field, field.value, data.words.field_inconsistent);
+  else showRefusal(field, impossible && field.value);
+}
+
 function update() {
   const [min, max] = data.thresholds;
   const typed = entryOf(threshold.id).value;
@@ -46,15 +60,25 @@ function update() {
 
   const reading = read(sds);
   const shown = Object.values(reading.tests);
-  const started = shown.some((test) => !test.flags.missing);
   for (const box of all("[data-covariate]")) {
     const field = box.querySelector("input, select");
-    checkDetail(field, reading.covariates[box.dataset.covariate], started);
+    const state = reading.covariates[box.dataset.covariate];
+    checkDetail(field, state, state.needed);
+  }
+  if (reading.dates) {
+    showRefusal(byId("tested"), reading.dates.wrong);
+    if (reading.dates.wrong) showRefusal(byId(data.fields.age), false);
+    byId("dated-age").textContent = written(reading.dates.text);
+  }
+  for (const row of all("[data-part]")) {
+    const part = reading.parts[row.dataset.part];
+    row.classList.toggle("empty", !!part.blank && !part.computed);
+    checkScore(row, part, part.impossible, part.inconsistent);
   }
   for (const row of all("[data-test]")) {
     const test = reading.tests[row.dataset.test];
     showRow(row, test, test.flags.missing);
-    showRefusal(row.querySelector("input"), test.flags.invalid_score);
+    checkScore(row, test, test.flags.invalid_score, test.flags.inconsistent);
   }
   for (const row of all("[data-domain]")) {
     const composite = reading.domains[row.dataset.domain];
@@ -99,7 +123,7 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("keydown", ({ key, target }) => {
   if (key !== "Enter" || !target.matches("input")) return;
   const following = fields.slice(fields.indexOf(target) + 1);
-  following.find((field) => !field.closest(".reference, .threshold"))?.focus();
+  following.find((field) => !field.closest(".date, .reference, .threshold"))?.focus();
 });
 byId("clear").addEventListener("click", () => {
   clear();

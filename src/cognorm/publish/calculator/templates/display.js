@@ -35,6 +35,7 @@ function showRow(row, figures, empty) {
     cell.textContent = written(figures.cells[cell.dataset.show] ?? "");
   }
   const states = { empty, scored: figures.scored, low: figures.low, high: figures.high };
+  states.unable = figures.unable;
   for (const [state, applies] of Object.entries(states)) row.classList.toggle(state, !!applies);
   for (const key of ["z", "z_low", "z_high"]) {
     row.style.setProperty(`--${key}`, figures.scored ? (figures[key] ?? figures.z).toFixed(3) : 0);
@@ -55,13 +56,16 @@ function showNotes(shown) {
   for (const part of all("tbody, #second")) {
     part.classList.toggle("unused", !part.querySelector("tbody tr:not(.empty, .domain)"));
   }
-  byId("reference").parentNode.classList.toggle("unused", !byId("reference").value);
+  for (const field of all("#reference, .date input, [data-covariate] :is(input, select)")) {
+    field.parentNode.classList.toggle("unused", !field.value);
+  }
 }
 
 const tidy = (text) => text.replace(/\s+/g, " ").trim();
 
 function textOf(cell) {
   const field = cell.querySelector("input, select");
+  if (field?.placeholder && !field.value) return field.placeholder;
   if (field) return field.value && (field.selectedOptions?.[0].text ?? tidy(field.value));
   const texts = (nodes) => [...nodes].map((node) => node.textContent).filter(Boolean);
   if (cell.matches("td.label")) return texts(cell.children).join("; ");
@@ -86,7 +90,7 @@ function report() {
   return [
     ...lines("h1"),
     details(".reference, [data-covariate]"),
-    ...lines("#uncovered"),
+    ...lines("#dated-age, #uncovered"),
     grid(byId("scores")),
     ...lines("#findings p"),
     ...(second ? [secondHeading(), grid(byId("changes"))] : []),

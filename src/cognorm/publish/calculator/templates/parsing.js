@@ -1,7 +1,7 @@
 // Reads a field as `parse_number` does in Python, which supplies the patterns and notations.
 function cellParser(patterns, blankWords) {
   const whole = Object.entries(patterns).map(([name, text]) => [name, new RegExp(`^(?:${text})$`)]);
-  const { plain, decimal_comma, grouped, either_comma, clock, misread_clock, bound } =
+  const { plain, decimal_comma, grouped, either_comma, clock, misread_clock, years_months, bound } =
     Object.fromEntries(whole);
 
   function tidy(cell) {
@@ -20,6 +20,8 @@ function cellParser(patterns, blankWords) {
     if (notation.per_cent && text.endsWith("%")) {
       return numeral(text.slice(0, -1).trim()) / notation.per_cent;
     }
+    const age = notation.units_a_year && text.match(years_months);
+    if (age) return ((12 * age[1] + Number(age[2])) * notation.units_a_year) / 12;
     const unit = notation.units.find((word) => text.endsWith(word)) ?? "";
     text = text.slice(0, text.length - unit.length).trim();
     const time = notation.clock && !misread_clock.test(text) && text.match(clock);
@@ -40,9 +42,11 @@ function cellParser(patterns, blankWords) {
     const text = tidy(cell);
     const value = valueOf(text, notation);
     const isCode = (code) => (plain.test(code) ? Number(code) === value : code === text);
-    const coded = notation.codes.some(isCode);
-    const blank = !coded && blankWords.includes(text);
+    const unable = notation.unable.some(isCode);
+    const coded = !unable && notation.codes.some(isCode);
+    const blank = !(coded || unable) && blankWords.includes(text);
     const readable = Number.isFinite(value);
-    return { value: readable ? value : 0, blank, coded, unreadable: !(coded || blank || readable) };
+    const unreadable = !(coded || unable || blank || readable);
+    return { value: readable ? value : 0, blank, coded, unreadable, unable };
   };
 }

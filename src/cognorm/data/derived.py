@@ -1,0 +1,76 @@
+"""Derived scores for the rows of a table."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cognorm.base.arrays import Array
+from cognorm.base.markers import BLANK, INCONSISTENT, UNDEFINED, is_marked
+from cognorm.base.message import Message
+from cognorm.data.table import DataTable
+from cognorm.model.derived import SuspectCodes, derive
+from cognorm.model.scorer import Cell, is_impossible
+from cognorm.study.possible import possible
+from cognorm.study.settings import Study
+
+_MAX_ROWS_NAMED = 5
+
+
+def derived_scores(
+    study: Study, values: Mapping[str, Array], suspect: SuspectCodes
+) -> dict[str, Array]:
+    """Every derived score, with markers where it has no number. `values` are the columns read."""
+    names = [name for name, score in study.scores.items() if score.sources]
+    if not names:
+        return {}
+    blanks = np.full(len(next(iter(values.values()))), BLANK)
+    typed = {name: Cell.of(values.get(name, blanks)) for name in study.with_sources(*names)}
+    with np.errstate(all="ignore"):  # unusable cells flow through, and are marked
+        cells = derive(study, typed, suspect)
+    return {name: cells[name].marked() for name in names}
+
+
+def faults(
+    table: DataTable, study: Study, scores: Mapping[str, Array], used: Array | bool = True
+) -> list[Message]:
+    """The `used` rows in which a derived score disagrees with its parts, or is impossible."""
+    found = []
+    for name, values in scores.items():
+        if (score := study.scores[name]).sources:
+            with np.errstate(invalid="ignore"):
+                impossible = np.isfinite(values) & is_impossible(score, values)
+            found += _in_rows(
+                "parts_disagree", table, study, name, used & is_marked(values, INCONSISTENT)
+            )
+            found += _in_rows("parts_give_impossible", table, study, name, used & impossible)
+    return found
+
+
+def gaps(table: DataTable, study: Study, scores: Mapping[str, Array]) -> list[Message]:
+    """The rows in which a formula has no value."""
+    return [
+        message
+        for name, values in scores.items()
+        if study.scores[name].sources
+        for message in _in_rows(
+            "parts_give_nothing", table, study, name, is_marked(values, UNDEFINED)
+        )
+    ]
+
+
+def _in_rows(kind: str, table: DataTable, study: Study, name: str, where: Array) -> list[Message]:
+    if not where.any():
+        return []
+    score, rows = study.scores[name], table.row_numbers()[where]
+    problem = Message(kind, name=name, parts=score.sources, possible=possible(score))
+    return [
+        Message(
+            "in_rows",
+            table=table.name,
+            row=int(rows[0]),
+            column=table.find(score.column),
+            rows=rows[:_MAX_ROWS_NAMED].tolist(),
+            count=rows.size,
+            problem=problem,
+        )
+    ]

@@ -1,0 +1,108 @@
+"""Scores that are computed from others. Element-wise, like the scorer."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from cognorm.model.scorer import Cell, any_of, is_impossible
+from cognorm.model.surface import pick
+from cognorm.study.derivation import in_order
+from cognorm.study.expressions import parse
+from cognorm.study.measures import Score
+from cognorm.study.settings import Study
+
+SuspectCodes = Mapping[str, Collection[float]]
+"""By test, the numbers that its norms take for undeclared missing codes."""
+
+_NINE_DECIMALS = 1e9
+_MAX_SHARE_ROUNDED_OFF = 0.05
+
+
+def derive(study: Study, typed: Mapping[str, Cell], suspect: SuspectCodes) -> dict[str, Cell]:
+    """The cells, with each derived score computed from its sources or checked against them."""
+    cells, scores = dict(typed), study.scores
+    for name in in_order(scores, scores):
+        if name in scores and scores[name].sources:
+            sources = {
+                key: _checked(study, key, cells[key], suspect.get(key, ()))
+                for key in scores[name].sources
+            }
+            cells[name] = _derived(study, scores[name], cells[name], sources)
+    return cells
+
+
+def without_float_error(value: Any) -> Any:
+    """So that 0.1 + 0.2 is 0.3, at the end of a range or on the edge of a table's row."""
+    return np.floor(value * _NINE_DECIMALS + 0.5) / _NINE_DECIMALS
+
+
+def _checked(study: Study, name: str, cell: Cell, codes: Collection[float]) -> Cell:
+    """An impossible number counts as unreadable, and a cell without a number holds 0."""
+    wrong = is_impossible(study.measure(name), cell.value)
+    wrong = wrong | any_of(cell.value == code for code in codes)
+    cell = cell._replace(unreadable=cell.unreadable | (wrong & cell.has_number))
+    return cell._replace(value=np.where(cell.has_number, cell.value, 0.0))
+
+
+def _derived(study: Study, score: Score, typed: Cell, sources: Mapping[str, Cell]) -> Cell:
+    """A typed score stands in for blank or coded sources, but not for faulty ones."""
+    found = Cell(None, *map(any_of, list(zip(*sources.values(), strict=True))[1:]))
+    value, defined = _computed(score, {name: cell.value for name, cell in sources.items()})
+    complete = found.has_number
+    disagrees = complete & (np.logical_not(defined) | _differs(score, typed.value, value))
+    if score.items and not score.conversion:
+        disagrees = disagrees | _out_of_reach(study, typed.value, value, sources)
+
+    unable = typed.unable | found.unable
+    able = np.logical_not(unable)
+    unreadable = able & (typed.unreadable | found.unreadable)
+    sound = able & np.logical_not(unreadable)
+    inconsistent = sound & (found.inconsistent | (typed.has_number & disagrees))
+    sound = sound & np.logical_not(inconsistent)
+    left_open = sound & typed.blank
+    all_given = left_open & np.logical_not(found.blank)
+    undefined = found.undefined | (complete & np.logical_not(defined))
+    return Cell(
+        value=np.where(complete, value, typed.value),
+        blank=left_open & found.blank,
+        coded=(sound & typed.coded) | (all_given & found.coded),
+        unreadable=unreadable,
+        unable=unable,
+        inconsistent=inconsistent,
+        undefined=all_given & np.logical_not(found.coded) & undefined,
+    )
+
+
+def _computed(score: Score, values: Mapping[str, Any]) -> tuple[Any, Any]:
+    """The value, and whether there is one."""
+    if score.formula:
+        value, defined = parse(score.formula).guarded(values)
+    else:
+        value, defined = sum(values.values()), np.True_
+    value = without_float_error(value)
+    if score.conversion:
+        edges, points = np.array(score.conversion).T
+        defined = defined & (value >= edges[0])
+        value = pick(np.searchsorted(edges[1:], value, side="right"), points)
+    return value, defined
+
+
+def _differs(score: Score, typed: Any, computed: Any) -> Any:
+    """By more than rounding explains. A sum is never rounded to a whole number."""
+    rounding: Any = 0.005
+    for unit in (0.1, 1.0) if score.formula else (0.1,):
+        is_multiple = abs(typed / unit - np.floor(typed / unit + 0.5)) < 1e-6
+        slack = np.minimum(unit / 2, _MAX_SHARE_ROUNDED_OFF * abs(computed))
+        rounding = np.maximum(rounding, np.where(is_multiple, slack, 0.0))
+    return abs(typed - computed) > rounding + 1e-9
+
+
+def _out_of_reach(study: Study, total: Any, known: Any, items: Mapping[str, Cell]) -> Any:
+    """Where no scores on the missing items could make up the total."""
+    lowest = highest = known
+    for name, cell in items.items():
+        low, high = np.clip(study.measure(name).range, -1e15, 1e15)
+        lowest = lowest + np.where(cell.has_number, 0.0, low)
+        highest = highest + np.where(cell.has_number, 0.0, high)
+    return (total < lowest - 0.051) | (total > highest + 0.051)

@@ -1,0 +1,29 @@
+"""Ages from dates, and children's ages as years;months."""
+
+from typing import Any
+
+import numpy as np
+
+from cognorm.study.measures import Covariate
+
+_DAYS_IN_LONG_MONTHS = 12 * 31
+"""With every month 31 days long, a date has the same fraction in every year."""
+
+
+def date_in_years(year: Any, month: Any, day: Any) -> Any:
+    """Dates on the same day and month differ by a whole number, as ages on a birthday do."""
+    return year + (month - 1) / 12 + (day - 1) / _DAYS_IN_LONG_MONTHS
+
+
+def years_and_months(years: Any) -> tuple[Any, Any]:
+    """Those that are completed; days left over are dropped. Element-wise."""
+    months = np.floor(years * 12 + 1e-6)
+    whole_years = np.floor(months / 12)
+    return whole_years, months - 12 * whole_years
+
+
+def format_age(value: float, age: Covariate) -> str:
+    """A child's age in years as "7;6". Any other age, such as one in months, is a plain number."""
+    if age.units_a_year == 1 and 0 <= value < age.adulthood:
+        return "{:.0f};{:.0f}".format(*years_and_months(value))
+    return f"{value:.4g}"

@@ -1,0 +1,68 @@
+"""Which scores are computed from which."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
+
+from cognorm.study.measures import Covariate, Measure, Part, Score
+
+AnyScore = TypeVar("AnyScore", bound=Score)
+
+
+def with_names_for_columns(score: AnyScore, measures: Mapping[str, Measure]) -> AnyScore:
+    """A source that is another measure's column means that measure, with its range and codes."""
+    owners = {measure.column.casefold(): name for name, measure in measures.items()}
+    for source in score.sources:
+        if source in measures or not (name := owners.get(source.casefold())):
+            continue
+        if score.formula:
+            word = re.escape(source)
+            pieces = re.split(rf"`{word}`|(?<![\w.`]){word}(?![\w.`])", score.formula)
+            score = score.replace(formula=f"`{name}`".join(pieces))
+        else:
+            score = score.replace(items=tuple(name if i == source else i for i in score.sources))
+    return score
+
+
+def undeclared_parts(scores: Iterable[Score], known: Mapping[str, Measure]) -> dict[str, Part]:
+    """A part for each source that has no settings. Items of a total from 0 up are not negative."""
+    parts = {}
+    for score in scores:
+        lowest = 0 if score.items and score.range[0] >= 0 else -math.inf
+        for name in score.sources:
+            if name not in known:
+                parts[name] = Part(column=name, range=(lowest, math.inf))
+    return parts
+
+
+def check_sources(measures: Mapping[str, Measure]) -> None:
+    scores = {name: score for name, score in measures.items() if isinstance(score, Score)}
+    for name, score in scores.items():
+        if len(set(score.sources)) < len(score.sources):
+            raise ValueError(f"{name} lists an item twice; list each once")
+        if score.sources and not scores.keys() & score.sources:
+            raise ValueError(f"{name} is computed from covariates alone; use a score as well")
+        for source in score.sources:
+            if isinstance(covariate := measures[source], Covariate) and covariate.levels:
+                raise ValueError(f"{name} is computed from {source}, which is not a number")
+    try:
+        in_order(scores, scores)
+    except CycleError as error:
+        circle = " needs ".join(reversed(error.args[1]))
+        raise ValueError(
+            f"a score cannot be computed from itself ({circle}). "
+            "If it is named like a column that it uses, rename it."
+        ) from None
+
+
+def in_order(names: Iterable[str], scores: Mapping[str, Score]) -> list[str]:
+    """The names, and all that they are computed from. Each comes after its own sources."""
+    graph: dict[str, tuple[str, ...]] = {}
+    waiting = list(names)
+    for name in waiting:
+        if name not in graph:
+            graph[name] = scores[name].sources if name in scores else ()
+            waiting += graph[name]
+    return list(TopologicalSorter(graph).static_order())
