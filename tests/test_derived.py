@@ -149,7 +149,8 @@ def test_childrens_ages(norms, tmp_path):
     expected = profile(norms, age="7.5")["b_z"]
     (tmp_path / "c.csv").write_text("age,b\n7;6,120\n7;6,120\n")
     assert norms.score(tmp_path / "c.csv")["b_z"][0] == expected
-    assert norms.table(at={"age": ["7;6"]}).equals(norms.table(at={"age": [7.5]}))
+    table = cognorm.load("tombaugh-tmt").table
+    assert table(at={"age": ["20;6"]}).equals(table(at={"age": [20.5]}))
     for born, tested, age in (
         ("2015-08-20", "2023-08-10", "7;11"),
         ("2016-03-01", "2023-03-01", "7;0"),

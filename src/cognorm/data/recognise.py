@@ -14,8 +14,8 @@ _SEX = (
 )
 _SEX_CODING = rf"( ?(\d+|{_A_SEX}|h|v|or|is|other|unknown|coded?))*"
 _NAMES_BY_ROLE = {
-    "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|num|number)|id|seqn"
-    r"|rid|subject|participant|respondent",
+    "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|num|number)"
+    r"|id|seqn|rid|subject|participant|respondent",
     "visit": r"visit( ?(no|num|number))?|naccvnum|wave|timepoint",
     AGE: r"(nacc|interview |baseline )?age( (in )?(years|yrs|at \w+|\d+ \d+))?|ridageyr|alter"
     r"|edad|et[àa]|âge|leeftijd",

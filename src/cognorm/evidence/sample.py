@@ -98,9 +98,10 @@ def read_samples(
 ) -> list[NormativeSample]:
     """The study's tests, or those named, from the same controls that `fit` would use."""
     study = Study.load(study)
+    controls = read_controls(data, study)
+    study = controls.study  # without the optional tests that the table lacks
     names = [tests] if isinstance(tests, str) else list(dict.fromkeys(tests or study.tests))
     for name in names:
         if name not in study.tests:
             raise StudyError("no_test_to_analyse", name=name, hint=suggestion(name, study.tests))
-    controls = read_controls(data, study)
     return [NormativeSample.of(controls, name) for name in names]

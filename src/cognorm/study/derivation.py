@@ -32,7 +32,7 @@ def undeclared_parts(scores: Iterable[Score], known: Mapping[str, Measure]) -> d
     for score in scores:
         lowest = 0 if score.items and score.range[0] >= 0 else -math.inf
         for name in score.sources:
-            if name not in known:
+            if name not in known and (name not in parts or lowest == 0):
                 parts[name] = Part(column=name, range=(lowest, math.inf))
     return parts
 

@@ -21,7 +21,8 @@ TYPE_AND_READ = """(patients) => patients.map((patient) => {
   const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
   for (const field of all("input:not(#threshold, #reference), select")) {
     const { covariate, test, part, change } = field.closest("tr, .field").dataset;
-    const value = patient[change ? `${change} later` : (covariate ?? test ?? part ?? field.id)] ?? "";
+    const name = change ? `${change} later` : (covariate ?? test ?? part ?? field.id);
+    const value = patient[name] ?? "";
     field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
   }
   document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
