@@ -16,7 +16,7 @@ from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.provenance import Citation, Provenance
 from cognorm.model.record import NormRecord
 from cognorm.model.strata import MIN_CONTROLS
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Part, Test
 from cognorm.study.settings import Study
 
 
@@ -69,6 +69,7 @@ class Published(Record):
     citation: Citation
     covariates: dict[str, PublishedCovariate] = {}
     tests: Annotated[dict[str, PublishedTest], Field(min_length=1)]
+    parts: dict[str, Part] = {}
     battery: PublishedBattery | None = None
 
     def norms(self) -> NormRecord:
@@ -78,6 +79,7 @@ class Published(Record):
             visit=self.visit,
             covariates={name: _plain(c, Covariate) for name, c in self.covariates.items()},
             tests={name: _plain(test, Test) for name, test in self.tests.items()},
+            parts=self.parts,
         )
         tests, battery = {}, None
         for name in self.tests:
@@ -97,7 +99,8 @@ class Published(Record):
 
     def _fitted(self, name: str, study: Study) -> FittedTest:
         test, covariates = self.tests[name], study.covariates_of(name)
-        ranges, levels = {}, {}
+        ranges: dict[str, Any] = {}
+        levels = {}
         for key in covariates:
             covariate = self.covariates[key]
             if covariate.levels:

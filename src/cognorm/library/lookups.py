@@ -43,7 +43,7 @@ class Lookup(GroupTable):
             except ValueError as error:
                 raise ValueError(f"in row {index + 1}, {error}") from None
         chosen = [staircases[row] if row >= 0 else Staircase() for row in rows]
-        return Steps(groups=groups, staircases=chosen)
+        return Steps(groups=groups, staircases=tuple(chosen))
 
 
 class BandTable(Lookup):
@@ -110,7 +110,7 @@ class Percentiles(BandTable):
             edges = np.add.outer(scores, [-MARGIN, MARGIN]).ravel()
             probes = [-math.inf, *np.add.outer(scores, [0, 2 * MARGIN]).ravel()]
             values = [band(test.sign * probe, printed)[end] for probe in probes]
-            return Staircase(edges=edges.tolist(), values=values)
+            return Staircase(edges=edges.tolist(), values=tuple(values))
 
         return self._steps(points, setting, of_row)
 
@@ -137,7 +137,7 @@ class Cutoffs(Lookup):
                 raise ValueError(f'the bands "{worst.text}" and "{band.text}" overlap')
             below, above = ([0.0] if math.isfinite(end) else [] for end in band[:2])
             edges = [end for end in (band.start, band.end) if math.isfinite(end)]
-            return Staircase(edges=edges, values=[*below, 1.0, *above])
+            return Staircase(edges=tuple(edges), values=(*below, 1.0, *above))
 
         return self._steps(names, setting, of_row)
 
@@ -147,4 +147,4 @@ class CorrectionTable(Lookup):
 
     def steps(self, setting: Setting) -> Steps:
         added = self.numbers("add")
-        return self._steps(["add"], setting, lambda index: Staircase(values=[added[index]]))
+        return self._steps(["add"], setting, lambda index: Staircase(values=(added[index],)))

@@ -175,7 +175,7 @@ class PublishedTest(Test):
     def _own_scale(self) -> Scale | None:
         """A standardised score is reported as it is, unless its high scores are the bad ones."""
         name = "standard" if self.standardised == "index" else self.standardised
-        if name not in SCALES or (self.sign < 0 and not self.scaled):
+        if name is None or name == "z" or (self.sign < 0 and not self.scaled):
             return None
         return Scale(name=name, rounding=Rounding(decimals=6))
 

@@ -81,4 +81,4 @@ def staircase(
         return Staircase()
     if previous.end + step - 2 * MARGIN <= ends[1] and math.isfinite(previous.end):
         leave_gap(previous.end + step - 2 * MARGIN, f'above "{previous.text}"')
-    return Staircase(edges=edges[1:], values=values)
+    return Staircase(edges=tuple(edges[1:]), values=tuple(values))

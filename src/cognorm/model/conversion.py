@@ -30,7 +30,7 @@ Figure = Literal[
     "abnormal",  # 1 or 0
     "borderline",
 ]
-FIGURES: tuple[Figure, ...] = get_args(Figure)
+FIGURES: tuple[str, ...] = get_args(Figure)
 """All that norms can give beside z and its percentile, in the order of the result columns."""
 
 

@@ -32,7 +32,7 @@ def _without(
         notify("tests_left_out", tests=skipped, cause=cause)
     kept = [name for name in norms.tests if name not in lacking]
     return norms.replace(
-        study=norms.study.replace(tests={name: norms.study.tests[name] for name in kept}),
+        study=norms.study.with_tests(kept),
         tests={name: norms.tests[name] for name in kept},
         battery=norms.battery and norms.battery.of(kept),
     )

@@ -66,9 +66,7 @@ def score_test(
     def score_rows(rows: slice) -> None:
         cells = {key: Cell.of(covariates[key][rows]) for key in fitted.support.covariates}
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
-            standing, flags, figures = assess_cells(
-                study, name, fitted, Cell.of(score[rows]), cells
-            )
+            assessed = assess_cells(study, name, fitted, Cell.of(score[rows]), cells)
         code = status_code(assessed.flags, score[rows].size)
         part = Scores.of(assessed.standing[:4], code)
         for target, values in zip(result[:5], part[:5], strict=True):

@@ -74,7 +74,7 @@ def norms_for(test: str) -> str:
             fitted, citation = norms.tests[key], norms.source_of(key).citation
             facts = [
                 ("Test", _version(norms.study, key)),
-                ("Population", citation and citation.population),
+                ("Population", citation.population if citation else None),
                 ("Covers", _covers(fitted)),
                 ("Gives", _gives(fitted)),
             ]

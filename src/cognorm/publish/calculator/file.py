@@ -36,6 +36,8 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     """
     path = check_output(path, EXTENSIONS)
     norms = with_z(norms)
+    needed = norms.study.covariates_to_score(*norms.tests)
+    norms = norms.replace(study=norms.study.replace(covariates=needed))
     with replacing(path) as draft:
         if path.suffix.lower() == ".html":
             from cognorm.publish.calculator.page import calculator_page
