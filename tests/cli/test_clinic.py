@@ -43,9 +43,10 @@ def test_calculator_follows_the_extension(cli, tmp_path):
 
 
 def test_list_gives_sources_ranges_and_verification(cli):
-    text = " ".join(cli("list").stdout.split())
-    for fact in ("uds3-stratified:", "ecas:", "age 18 to 89", "Weintraub", "were not seen"):
+    text = " ".join(cli("list", "tombaugh-tmt").stdout.split())
+    for fact in ("age 18 to 89", "Tombaugh TN", "were not seen"):
         assert fact in text
+    assert {"uds3-stratified", "ecas"} <= set(cli("list").stdout.split())
 
 
 def test_copy_writes_an_editable_file_and_never_overwrites_one(cli, tmp_path):

@@ -25,7 +25,7 @@ from cognorm.model.distribution import Standing
 from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.status import Flags
 from cognorm.model.surface import pick
-from cognorm.study.measures import Covariate, Score
+from cognorm.study.measures import Covariate, Score, Test
 from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 

@@ -86,6 +86,10 @@ class Formula(Record):
         parse(self.text)
         return self
 
+    @property
+    def of(self) -> tuple[str, ...]:
+        return parse(self.text).names
+
     def __call__(self, covariates: Covariates) -> Any:
         return parse(self.text).guarded(covariates)[0]
 
