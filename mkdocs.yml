@@ -50,6 +50,7 @@ nav:
   - For clinicians:
       - Reading one patient's scores: tutorial-clinician.md
       - Published norms: published-norms.md
+      - Typing in a paper's norms: typing-norms.md
       - Profiles: profile.md
   - For data managers:
       - Norms for a cohort: tutorial-cohort.md

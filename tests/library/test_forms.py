@@ -39,7 +39,7 @@ def results(norms, extras=(), **columns):
 
 
 def test_a_cut_off_gives_no_z():
-    assert results("ecas-english", "t", age=60, ecas_total=[105, 106, 111, 137]) == {
+    assert results("ecas-english", "t", age=60, ecas_total=[105, 106, 111, 99.5]) == {
         "ecas_total_abnormal": [1, 0, 0, None],
         "ecas_total_borderline": [0, 1, 0, None],
         "ecas_total_status": ["ok", "ok", "ok", "invalid_score"],
@@ -145,6 +145,7 @@ def test_what_needs_a_z_refuses_or_leaves_the_test_out(tmp_path, caplog):
         ecas.table,
         cognorm.load("mayo").table,
         lambda: ecas.adapt(people),
+        lambda: cognorm.score_grid({"ecas_total": 100}, ecas, at={"age": [60]}),
         lambda: ecas.profile(people),
         lambda: cognorm.plan(ecas, "ecas_total"),
         lambda: write_calculator(ecas, tmp_path / "page.html"),

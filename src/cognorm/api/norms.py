@@ -63,6 +63,9 @@ class Norms(NormRecord):
     ) -> pl.DataFrame | pd.DataFrame:
         """Add each test's z, percentile, 95% limits and status to a table.
 
+        Published norms give what their paper gives, which may be a band of percentiles, an
+        equivalent score or a cut-off, and no z. `norms.tests[name].gives` lists those figures.
+
         Parameters
         ----------
         patients : path, Source, pandas frame or polars frame
