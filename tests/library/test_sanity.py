@@ -97,6 +97,8 @@ def test_sane_over_its_whole_coverage(name):
             # For everyone, the worst score is poor and the best one is not.
             limits = {"z": (0, -0.5), "es": (1, 1), "abnormal": (-1, 0), "percentile_min": (5, 25)}
             poor, fine = limits.get(figure, (np.inf, -np.inf))
+            if (key, figure) == ("corsi_supraspan_recall", "percentile_min"):
+                poor = 15  # as published, and as its caution says
             assert worst.max() <= poor and best.min() >= fine, (key, figure)
 
 
