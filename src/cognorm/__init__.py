@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from cognorm.api.comparison import compare as compare
     from cognorm.api.methods import METHODS as METHODS
     from cognorm.api.norms import Norms as Norms
+    from cognorm.api.paper import paper_tables as paper_tables
     from cognorm.api.planning import Plan as Plan
     from cognorm.api.planning import plan as plan
     from cognorm.api.publishing import figures as figures
-    from cognorm.api.publishing import paper_tables as paper_tables
     from cognorm.api.publishing import report as report
     from cognorm.api.score_grid import score_grid as score_grid
     from cognorm.api.verbs import fit as fit
@@ -52,7 +52,7 @@ _HOMES = {
     "figures": "api.publishing",
     "fit": "api.verbs",
     "load": "api.verbs",
-    "paper_tables": "api.publishing",
+    "paper_tables": "api.paper",
     "plan": "api.planning",
     "report": "api.publishing",
     "score_grid": "api.score_grid",

@@ -268,16 +268,18 @@ class Norms(NormRecord):
 
         Parameters
         ----------
-        kind : {"lookup", "scores"}
+        kind : {"lookup", "scores", "manual"}
             "lookup" has the expected score, the SD and the raw score at each usual cut-off.
-            "scores" has the z and percentile of every raw score.
+            "scores" has the z and percentile of every raw score. "manual" has its standard,
+            scaled and T score in each age band, with intervals and children's age equivalents.
         at : mapping, optional
             The values of covariates to list, as in ``{"age": [60, 70]}``.
 
         Returns
         -------
         polars frame
-            A row for each test and kind of person; for "scores", also for each raw score.
+            A row for each test and kind of person; except in "lookup", also for each raw score.
+            A covariate that a test does not adjust for is blank.
 
         Examples
         --------
@@ -286,9 +288,9 @@ class Norms(NormRecord):
         >>> table.select("test", "expected", "sd").row(0)
         ('trails_a', 22.93, 6.87)
         """
-        from cognorm.evidence.lookup import long_table
+        from cognorm.publish.tables.lookup import long_form
 
-        return long_table(self, kind, at or {})
+        return long_form(self, kind, at or {})
 
     def save(self, path: PathArg) -> None:
         """Write the norm file. It holds no control's data, so it can be published.

@@ -1,4 +1,4 @@
-"""The report, figures and tables of a normative study."""
+"""The report and figures of a normative study."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -9,7 +9,6 @@ from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At
 from cognorm.evidence.patients import read_patient_sample
 from cognorm.publish.documents.model import EXTENSIONS
-from cognorm.publish.paper.tables import PaperTables, tabulate
 from cognorm.study.settings import Study, StudyLike
 
 if TYPE_CHECKING:  # only the verbs that draw import matplotlib
@@ -128,45 +127,3 @@ def figures(
     from cognorm.publish.figures.catalogue import each_figure
 
     return dict(each_figure(read_fits(controls, study, method, tests), kinds, at))
-
-
-def paper_tables(
-    controls: Data,
-    study: StudyLike,
-    method: str | None = None,
-    *,
-    tests: Collection[str] | None = None,
-    at: At | None = None,
-) -> PaperTables:
-    """Tabulate bands, cut-offs, scale conversions, regression formulas and equivalent scores.
-
-    Parameters
-    ----------
-    controls : path, Source or data frame
-        The healthy people, as for `fit`.
-    study : path, built-in name, dict or Study
-        The study's settings.
-    method : str, optional
-        One of `METHODS`, in place of the study's choice. Cut-offs and conversions follow it.
-    tests : collection of str, optional
-        Only these tests. By default, all.
-    at : dict of str to list, optional
-        The covariates' values in the rows. By default, the middle of each band.
-
-    Returns
-    -------
-    PaperTables
-        The tables, to save or to read as frames.
-
-    Examples
-    --------
-    >>> import cognorm
-    >>> from cognorm.example.cohort import synthetic_controls
-    >>> controls = synthetic_controls(150).rename({"NACCAGE": "age", "TRAILB": "trails_b"})
-    >>> trails_b = {"better": "lower", "range": [10, 300], "missing": [995, 996, 997, 998]}
-    >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
-    >>> tables = cognorm.paper_tables(controls, study, at={"age": [60, 70]})
-    >>> tables.frames["trails_b cut-offs"]["Age"].to_list()
-    [60, 70]
-    """
-    return tabulate(read_fits(controls, study, method, tests), at or {})

@@ -5,11 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from cognorm.base.errors import CognormError
 from cognorm.data.read import Data
 from cognorm.evidence.lookup import At
-from cognorm.evidence.score_grid import NormsLike, labelled, norms_by_method, side_by_side, z_grid
-from cognorm.study.settings import Study, StudyLike
+from cognorm.evidence.score_grid import NormsLike, grid_sources, z_grid
+from cognorm.study.settings import StudyLike
 
 
 def score_grid(
@@ -55,11 +54,4 @@ def score_grid(
     >>> grid.columns
     ['age', 'trails_b: linear']
     """
-    if (controls is None) != (study is None):
-        raise CognormError("grid_needs_controls_and_study")
-    sources = labelled(norms)
-    if study is not None:
-        sources = side_by_side(
-            norms_by_method(controls, Study.load(study), scores, methods), sources
-        )
-    return z_grid(scores, sources, at or {})
+    return z_grid(scores, grid_sources(scores, norms, controls, study, methods), at or {}).frame

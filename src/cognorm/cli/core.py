@@ -7,7 +7,7 @@ import typer
 
 import cognorm
 from cognorm.base.errors import OutputError
-from cognorm.base.output import TABLE_EXTENSIONS, check_output, replacing
+from cognorm.base.output import check_output, replacing
 from cognorm.base.shell import command_line
 from cognorm.cli import options
 
@@ -97,30 +97,4 @@ def score(
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)
     patients.write_rowwise(lambda readings: score_columns(loaded, readings, extra or ()), output)
-    options.wrote(output)
-
-
-@commands.command()
-def table(
-    norms: options.NormsArgument,
-    output: options.TableOutput = None,
-    kind: Annotated[
-        str | None,
-        typer.Option(
-            help="lookup: expected score, SD and cut-offs. scores: raw score to z and percentile. "
-            "By default a workbook has both, and other formats the first.",
-        ),
-    ] = None,
-    at: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=V1,V2", help="A covariate's values to print. Repeatable."),
-    ] = None,
-) -> None:
-    """Print lookup tables."""
-    from cognorm.publish.tables.lookup import write_tables
-
-    if output:
-        check_output(output, TABLE_EXTENSIONS, [norms])
-    values = {name: text.split(",") for name, text in options.pairs(at).items()}
-    write_tables(cognorm.load(norms), output, kind, values)
     options.wrote(output)

@@ -21,7 +21,7 @@ from cognorm.pipeline.batch import Scores, score_test
 from cognorm.pipeline.scoring import expected_score
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
-KINDS = ("lookup", "scores")
+KINDS = ("lookup", "scores", "manual")
 MAX_ROWS = 2_000_000
 _MAX_LISTED_SCORES = 1_001
 _MAX_USUAL_ROWS = 20_000
@@ -30,12 +30,18 @@ At = Mapping[str, Collection[Any]]
 
 
 def long_table(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
-    covariates = covariate_grid(norms, at, by_band=known_kind(kind) == "scores")
+    """Of the kind "lookup" or "scores"."""
+    grids = grids_by_test(norms, at, by_band=known_kind(kind) == "scores")
     build = lookup_table if kind == "lookup" else score_table
-    return pl.concat(
-        build(norms, name, covariates).select(pl.lit(name).alias("test"), pl.all())
-        for name in norms.tests
-    )
+    return stacked(norms, {name: build(norms, name, grid) for name, grid in grids.items()})
+
+
+def stacked(norms: NormRecord, by_test: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """One long table, in which a covariate is blank for the tests that do not adjust for it."""
+    frames = (frame.with_columns(test=pl.lit(name)) for name, frame in by_test.items())
+    first = ["test", *norms.study.covariates_of(*by_test)]
+    long = pl.concat(frames, how="diagonal_relaxed")
+    return long.select(*first, *(name for name in long.columns if name not in first))
 
 
 def known_kind(kind: str) -> str:
@@ -44,40 +50,50 @@ def known_kind(kind: str) -> str:
     return kind
 
 
-def covariate_grid(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, Array]:
-    """Every combination of each covariate's whole values, or of its bands' middles."""
+def check_covariates(at: At, known: Collection[str]) -> None:
     for name in at:
-        if name not in norms.study.covariates:
-            raise CognormError(
-                "no_covariate_to_show", name=name, hint=suggestion(name, norms.study.covariates)
-            )
-    axes = {
-        name: _given_values(norms, name, at[name]) if name in at else _axis(norms, name, by_band)
-        for name in norms.study.covariates
-    }
-    for name in reversed([name for name in axes if name not in at]):
-        if math.prod(axis.size for axis in axes.values()) > _MAX_USUAL_ROWS:
-            axes[name] = _axis(norms, name, by_band=True)
-    _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
-    mesh = np.meshgrid(*axes.values(), indexing="ij")
-    covariates = {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
-    flags = (place(norms.study, fitted, covariates).flags for fitted in norms.tests.values())
-    if at and all(np.all(flag["outside_norms"] | flag["invalid_covariate"]) for flag in flags):
+        if name not in known:
+            raise CognormError("no_covariate_to_show", name=name, hint=suggestion(name, known))
+
+
+def grids_by_test(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, dict[str, Array]]:
+    """For each test, every combination of its covariates' whole values, or of bands' middles."""
+    check_covariates(at, norms.study.covariates)
+    grids = {name: _grid(norms, name, at, by_band) for name in norms.tests}
+    if at and not any(is_covered(norms, name, grid).any() for name, grid in grids.items()):
         usual = covariate_columns(norms, {k: _axis(norms, k, by_band=False) for k in at})
         covered = (
             f"{c.name} {listing(c) if c.dtype == pl.String else f'{c[0]} to {c[-1]}'}"
             for c in usual
         )
         raise CognormError("values_cover_nobody", covered="; ".join(covered))
-    return covariates
+    return grids
+
+
+def covariate_grid(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, Array]:
+    """The grid of norms that hold one test."""
+    (grid,) = grids_by_test(norms, at, by_band).values()
+    return grid
+
+
+def combinations(axes: Covariates) -> dict[str, Array]:
+    """Of each covariate's values, with the last changing fastest."""
+    _check_rows(math.prod(axis.size for axis in axes.values()))
+    mesh = np.meshgrid(*axes.values(), indexing="ij")
+    return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
+
+
+def is_covered(norms: NormRecord, name: str, covariates: Covariates) -> Array:
+    flags = place(norms.study, norms.tests[name], covariates).flags
+    uncovered = flags["outside_norms"] | flags["invalid_covariate"]
+    return np.broadcast_to(~uncovered, head_count(covariates))
 
 
 def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
     """The expected score, the SD, and the mildest raw score that reaches each cut-off."""
     fitted, test = norms.tests[name], norms.study.tests[name]
-    size = _count(covariates)
-    placed, flags, _ = place(norms.study, fitted, covariates)
-    covered = np.broadcast_to(~(flags["outside_norms"] | flags["invalid_covariate"]), size)
+    placed = place(norms.study, fitted, covariates).covariates
+    covered = is_covered(norms, name, covariates)
     columns = {
         "expected": expected_score(norms, name, fitted.distribution.expected(placed)),
         "sd": fitted.distribution.sd(placed, test.oriented_range),
@@ -92,10 +108,10 @@ def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Dat
 def score_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
     """z, percentile and limits of each possible raw score, for each of the people."""
     raw = listed_scores(norms, name)
-    _check_rows(raw.size * _count(covariates) * len(norms.tests))
+    _check_rows(raw.size * head_count(covariates) * len(norms.tests))
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
-    raw = np.tile(raw, _count(covariates))
-    scores = _score(norms, name, raw, repeated)
+    raw = np.tile(raw, head_count(covariates))
+    scores = table_scores(norms, name, raw, repeated)
     index, words = scores.status_words()
     figures = (pl.Series(k, getattr(scores, k), nan_to_null=True) for k in Scores._fields[:4])
     status = pl.Series("status", words).gather(index)
@@ -104,18 +120,39 @@ def score_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Data
     )
 
 
-def cut_off(norms: NormRecord, name: str, covariates: Covariates, z: float, of: str = "z") -> Array:
+def score_matrix(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
+    """Each figure has a row for each person, and a column for each raw score."""
+    size = head_count(covariates)
+    _check_rows(size * raw.size)
+    repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
+    scores = table_scores(norms, name, np.tile(raw, size), repeated)
+    return Scores(*(figure.reshape(size, raw.size) for figure in scores))
+
+
+def cut_offs(
+    norms: NormRecord, name: str, covariates: Covariates, z: Collection[float], of: str = "z"
+) -> Array:
+    """A row for each z and a column for each person, all found in one search."""
+    many = {key: np.tile(values, len(z)) for key, values in covariates.items()}
+    targets = np.repeat(list(z), head_count(covariates))
+    return cut_off(norms, name, many, targets, of).reshape(len(z), -1)
+
+
+def cut_off(
+    norms: NormRecord, name: str, covariates: Covariates, z: float | Array, of: str = "z"
+) -> Array:
     """The best raw score whose z (or "z_low", "z_high") is at or below `z`; NaN if none is."""
     start, step, count = _score_axis(norms, name)
     sign = norms.study.tests[name].sign
-    reaches, fails = np.full(_count(covariates), -1), np.full(_count(covariates), count)
+    size = max(head_count(covariates), np.size(z))
+    reaches, fails = np.full(size, -1), np.full(size, count)
 
     def raw(index: Array) -> Array:
         return _as_recorded(norms, name, start + step * (index if sign > 0 else count - 1 - index))
 
     while np.any(open_ := fails - reaches > 1):
         middle = (reaches + fails) // 2
-        low = getattr(_score(norms, name, raw(middle), covariates), of) <= z + 1e-12
+        low = getattr(table_scores(norms, name, raw(middle), covariates), of) <= z + 1e-12
         reaches, fails = (
             np.where(open_ & low, middle, reaches),
             np.where(open_ & ~low, middle, fails),
@@ -132,6 +169,13 @@ def listed_scores(norms: NormRecord, name: str) -> Array:
     inner = np.arange(math.ceil(start / step), math.floor(end / step) + 1) * step
     listed = inner if count > _MAX_LISTED_SCORES else start + step * np.arange(count)
     return np.unique(_as_recorded(norms, name, np.concatenate([[start], listed, [end]])))
+
+
+def next_better(norms: NormRecord, name: str, raw: Array) -> Array:
+    """The possible score that is one step better than each."""
+    start, step, _ = _score_axis(norms, name)
+    steps = np.round((raw - start) / step) + norms.study.tests[name].sign
+    return _as_recorded(norms, name, start + step * steps)
 
 
 def score_decimals(norms: NormRecord, name: str) -> int:
@@ -157,7 +201,7 @@ def _score_axis(norms: NormRecord, name: str) -> tuple[float, float, int]:
     if seen := fitted.support.scores:
         anchor, reach = seen[0], seen[1] - seen[0]
     else:
-        covariates = place(norms.study, fitted, covariate_grid(norms, {}, by_band=True)).covariates
+        covariates = place(norms.study, fitted, _grid(norms, name, {}, by_band=True)).covariates
         tails = [
             fitted.distribution.score_at(z, covariates) * norms.study.tests[name].sign
             for z in (-3, 3)
@@ -180,8 +224,21 @@ def _as_recorded(norms: NormRecord, name: str, raw: Array) -> Array:
     return np.round(raw, 9) if decimals is None else np.round(raw + sign * 1e-9, decimals) + 0.0
 
 
+def _grid(norms: NormRecord, test: str, at: At, by_band: bool) -> dict[str, Array]:
+    axes = {
+        name: given_values(norms, name, at[name]) if name in at else _axis(norms, name, by_band)
+        for name in norms.study.covariates_of(test)
+    }
+    for name in reversed([name for name in axes if name not in at]):
+        if math.prod(axis.size for axis in axes.values()) > _MAX_USUAL_ROWS:
+            axes[name] = _axis(norms, name, by_band=True)
+    _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
+    return combinations(axes)
+
+
 def _axis(norms: NormRecord, name: str, by_band: bool) -> Array:
-    covariate, supports = norms.study.covariates[name], [t.support for t in norms.tests.values()]
+    covariate = norms.study.covariates[name]
+    supports = [t.support for t in norms.tests.values() if name in t.support.covariates]
     if covariate.levels:
         return np.flatnonzero(np.any([s.levels[name] for s in supports], axis=0)).astype(float)
     low, high = min(s.ranges[name][0] for s in supports), max(s.ranges[name][1] for s in supports)
@@ -201,7 +258,7 @@ def _axis(norms: NormRecord, name: str, by_band: bool) -> Array:
     )
 
 
-def _given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array:
+def given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array:
     table = DataTable(pl.DataFrame({name: [str(value) for value in given]}, {name: pl.String}))
     levels = norms.study.covariates[name].levels
     values = (
@@ -212,14 +269,14 @@ def _given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array
     return values
 
 
-def _score(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
+def table_scores(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
     fitted = norms.tests[name]
     # A table lists scores, never codes.
     plain = fitted.replace(support=fitted.support.replace(suspect_codes=()))
     return score_test(norms.study, name, plain, raw, covariates)
 
 
-def _count(covariates: Covariates) -> int:
+def head_count(covariates: Covariates) -> int:
     return next((values.size for values in covariates.values()), 1)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ from cognorm.pipeline.batch import score_test
 from cognorm.pipeline.loading import load_record
 from cognorm.study.parsing import fold
 from cognorm.study.roles import AGE, EDUCATION
-from cognorm.study.settings import Study
+from cognorm.study.settings import Study, StudyLike
 
 _AS_PUBLISHED = {AGE: (40, 55, 75), EDUCATION: (10, 13, 16, 20)}
 _MAX_ROWS = 100_000
@@ -33,23 +33,49 @@ Labelled = list[tuple[str, NormRecord]]
 """Norms, each with the label of its column."""
 
 
-def z_grid(scores: Mapping[str, Any], sources: Labelled, at: At) -> pl.DataFrame:
+class ScoreGrid(NamedTuple):
+    frame: pl.DataFrame
+    covariates: dict[str, list[str]]
+    """For each test, those that any of its norms adjusts for."""
+
+
+def grid_sources(
+    scores: Mapping[str, Any],
+    norms: Mapping[str, NormsLike] | Sequence[NormsLike] | NormsLike,
+    controls: Data | None,
+    study: StudyLike | None,
+    methods: Collection[str] | None,
+) -> Labelled:
+    if (controls is None) != (study is None):
+        raise CognormError("grid_needs_controls_and_study")
+    given = labelled(norms)
+    if study is None:
+        return given
+    return side_by_side(norms_by_method(controls, Study.load(study), scores, methods), given)
+
+
+def z_grid(scores: Mapping[str, Any], sources: Labelled, at: At) -> ScoreGrid:
     if not (sources and scores):
         raise CognormError("grid_needs_score_and_norms")
-    chosen = []
+    chosen, covariates = [], {}
     for test, raw in scores.items():
         names = _names_of(test, [norms.study for _, norms in sources])
-        chosen += [
-            (f"{test}: {label}", norms, name, raw)
+        of_test = [
+            (f"{test}: {label}", norms.of_test(name), name, raw)
             for (label, norms), name in zip(sources, names, strict=True)
             if name
         ]
+        covariates[test] = [key for _, norms, _, _ in of_test for key in norms.study.covariates]
+        chosen += of_test
     used = {heading.split(": ", 1)[-1] for heading, *_ in chosen}
     if unused := [label for label, _ in sources if label not in used]:
         notify("grid_norms_unused", norms=unused)
+    known = {name for _, norms in sources for name in norms.study.covariates}
+    idle = known.difference(*covariates.values())  # those of other tests alone
+    at = {name: values for name, values in at.items() if name not in idle}
     grid = _covariate_rows([norms for _, norms, _, _ in chosen], at)
     columns = [_z(norms, name, raw, grid).alias(heading) for heading, norms, name, raw in chosen]
-    return pl.DataFrame([*grid, *columns])
+    return ScoreGrid(pl.DataFrame([*grid, *columns]), covariates)
 
 
 def labelled(given: Mapping[str, NormsLike] | Sequence[NormsLike] | NormsLike) -> Labelled:

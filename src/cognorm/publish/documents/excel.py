@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,19 @@ from cognorm.publish.documents.table import Table
 
 
 def write_workbook(tables: Sequence[Table], path: Path) -> None:
-    names = sheet_names([table.name for table in tables])
+    """Neighbours of the same name are parts of one table, and go one under the other."""
+    sheets = [list(parts) for _, parts in groupby(tables, lambda table: table.name or id(table))]
+    names = sheet_names([parts[0].name for parts in sheets])
     with workbook(path, constant_memory=True) as book:
-        for name, table in zip(names, tables, strict=True):
-            _write_table(book, book.add_worksheet(name), table)
+        for name, parts in zip(names, sheets, strict=True):
+            page, row = book.add_worksheet(name), 0
+            for table in parts:
+                top = _write_table(book, page, table, row)
+                row = top + len(table.columns[0].values) + 2
+            if len(parts) == 1:
+                page.freeze_panes(top + 1, table.frozen_columns)
+            else:
+                page.repeat_row_range = ""  # in print, one part's header must not top every page
 
 
 def sheet_names(wishes: Sequence[str]) -> list[str]:
@@ -29,16 +39,16 @@ def sheet_names(wishes: Sequence[str]) -> list[str]:
     return names
 
 
-def _write_table(book: Any, page: Any, table: Table) -> None:
-    """The caption and the note go above it."""
+def _write_table(book: Any, page: Any, table: Table, start: int) -> int:
+    """The caption and the note go above it. Returns the row of its header."""
     above = [(table.caption, {"bold": True, "font_size": 13})] if table.caption else []
     above += [(line, {"italic": True}) for line in textwrap.wrap(table.note, 100)]
-    for row, (text, style) in enumerate(above):
+    for row, (text, style) in enumerate(above, start):
         page.write_string(row, 0, text, book.add_format(style))
-    top, frame = len(above) + 1 if above else 0, table.frame
+    top, frame = start + (len(above) + 1 if above else 0), table.frame
     number_formats = {
         heading: f"{0:.{column.decimals}f}"
         for heading, column in zip(frame.columns, table.sheet_columns, strict=True)
     }
     write_frame(book, page, frame, top, number_formats)
-    page.freeze_panes(top + 1, table.frozen_columns)
+    return top

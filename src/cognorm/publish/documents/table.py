@@ -1,8 +1,9 @@
 """The one table model. Cells keep their numbers until a renderer asks for text."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 TOO_MANY, TOO_FEW = "▲", "▼"
 NOTHING = "–"
+_FIGURE_WORDS = re.compile(r" to | or more| or less|^none")
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,8 @@ class Column:
         """For print, where an interval shares the cell of its estimate."""
         if self.interval is None:
             return [self._text(value) for value in self.values]
-        estimates, lows, highs = (column.texts() for column in self.spread_out())
-        return [
-            estimate if low == high == NOTHING else f"{estimate} ({low} to {high})"
-            for estimate, low, high in zip(estimates, lows, highs, strict=True)
-        ]
+        parts = (column.texts() for column in self.spread_out())
+        return [_with_interval(*texts) for texts in zip(*parts, strict=True)]
 
     def _text(self, value: Any) -> str:
         if not isinstance(value, float):
@@ -56,11 +55,20 @@ class Table:
     columns: Sequence[Column]
     note: str = ""
     name: str = ""
-    """Of its sheet in a workbook."""
+    """Of its sheet in a workbook, which neighbours of the same name share."""
     frozen_columns: int = 0
     """How many columns stay in view as a sheet scrolls."""
     links: Sequence[str] = ()
     """For each row, the anchor that its first cell leads to."""
+    panels: Sequence["Table"] = ()
+    """For a long table of numbers, the same laid out for readers."""
+
+    @property
+    def printed(self) -> Sequence["Table"]:
+        return self.panels or [self]
+
+    def printed_as(self, columns: Sequence[Column]) -> "Table":
+        return replace(self, panels=[replace(self, columns=columns)])
 
     @classmethod
     def of_rows(
@@ -79,7 +87,8 @@ class Table:
     def numeric(self) -> list[bool]:
         """For each column, whether it holds figures, and so is set to the right."""
         return [
-            index > 0 and not any(c.isalpha() for cell in cells for c in cell.replace(" to ", ""))
+            index > 0
+            and not any(c.isalpha() for cell in cells for c in _FIGURE_WORDS.sub("", cell))
             for index, (_, *cells) in enumerate(zip(*self.rows, strict=True))
         ]
 
@@ -106,6 +115,29 @@ def columns_of(frame: "pl.DataFrame", decimals: int | Mapping[str, int] = 2) -> 
     if isinstance(decimals, int):
         decimals = dict.fromkeys(frame.columns, decimals)
     return [Column(cells.name, cells, decimals.get(cells.name, Column.decimals)) for cells in frame]
+
+
+def folded(columns: Sequence[Column], max_folds: int = 6, min_rows: int = 10) -> list[Column]:
+    """A long, narrow table in parts side by side. The columns' values are lists."""
+    size = len(columns[0].values)
+    rows = min(size, max(min_rows, math.ceil(size / max_folds)))
+    return [
+        replace(column, values=[*column.values, *[None] * rows][start : start + rows])
+        for start in range(0, size, rows)
+        for column in columns
+    ]
+
+
+def _with_interval(estimate: str, low: str, high: str) -> str:
+    if low == high == NOTHING:
+        return estimate
+    if low == NOTHING:
+        interval = f"{high} or less"
+    elif high == NOTHING:
+        interval = f"{low} or more"
+    else:
+        interval = f"{low} to {high}"
+    return f"{'none' if estimate == NOTHING else estimate} ({interval})"
 
 
 def number(value: float | None, decimals: int | None = None) -> str:

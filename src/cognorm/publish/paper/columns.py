@@ -1,15 +1,15 @@
 """Columns that the tables of a paper share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from cognorm.base.arrays import Covariates
 from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import covariate_columns
-from cognorm.model.record import NormRecord
-from cognorm.publish.documents.table import Column
+from cognorm.evidence.table_bands import TableBands
+from cognorm.publish.documents.table import Column, Table
+from cognorm.publish.tables.banded import as_series
 
 
 def cells_of(values: Any) -> pl.Series:
@@ -22,7 +22,18 @@ def columns_from(by_heading: Mapping[str, Any], decimals: int = 2) -> list[Colum
     return [Column(heading, cells_of(values), decimals) for heading, values in by_heading.items()]
 
 
-def person_columns(norms: NormRecord, covariates: Covariates) -> list[Column]:
-    """A column for each covariate, to say whom a row is for."""
-    described = covariate_columns(norms, covariates)
-    return [Column(title(norms.study, cells.name), cells) for cells in described]
+def banded_table(
+    bands: TableBands, name: str, figures: list[Column], panels: Sequence[Table], note: str
+) -> Table:
+    """Printed as `panels`. Its numbers have a row for each cell: its middle, figures and bands."""
+    study, name = bands.norms.study, f"{bands.test} {name}"
+    middles = [
+        Column(title(study, c.name), c) for c in covariate_columns(bands.norms, bands.middles)
+    ]
+    labels = [
+        Column(f"{title(study, k)} band", bands.labels[k].tolist())
+        for k in bands.numeric
+        if any(band.low < band.high for band in bands.axes[k])
+    ]
+    columns = [*middles, *figures, *labels]
+    return Table(panels[0].caption, columns, note, name, panels=as_series(panels, name, note))

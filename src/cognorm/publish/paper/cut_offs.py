@@ -1,114 +1,129 @@
 """Tables read off the fitted norms, through the one scorer."""
 
-import math
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.scales import SCALES, on_scale
-from cognorm.evidence.groups import person_in_words, title
-from cognorm.evidence.lookup import covariate_grid, cut_off, score_decimals
+from cognorm.evidence.groups import title
+from cognorm.evidence.lookup import cut_offs, is_covered, score_decimals
+from cognorm.evidence.manual import displayed
+from cognorm.evidence.table_bands import TableBands, table_bands
 from cognorm.evidence.view import View
-from cognorm.model.cuts import CHECKED_CUTS
-from cognorm.publish.documents.table import Column, Table
-from cognorm.publish.paper.columns import cells_of, columns_from, person_columns
-from cognorm.publish.tables.cuts import cut_name
-from cognorm.study.roles import by_role
+from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
+from cognorm.publish.documents.table import NOTHING, Column, Table
+from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
+from cognorm.publish.tables import banded
+from cognorm.publish.tables.cuts import at_cut, cut_name
 
-_MAX_ROWS = 72
 _SCALED = np.arange(2, 19)
 
 
-def table_covariates(view: View) -> tuple[dict[str, Array], str]:
-    """The middle of each band, and a note on that. Covariates are held while rows are too many."""
-    grid = covariate_grid(view.fits.norms, view.asked, by_band=True)
-    axes = {name: np.unique(values) for name, values in grid.items()}
-    held = {}
-    for name in sorted(axes, key=by_role, reverse=True):
-        if name not in view.at and math.prod(map(len, axes.values())) > _MAX_ROWS:
-            held[name] = view.typical[name]
-            axes[name] = np.array([held[name]])
-    mesh = np.meshgrid(*axes.values(), indexing="ij")
-    note = "Each entry is exact for the values shown." if axes else ""
-    note += f" All are for {person_in_words(view.sample.study, held)}." if held else ""
-    return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}, note
+def bands_for(view: View) -> TableBands:
+    return table_bands(view.fits.norms, view.sample.name, view.asked, view.sample.covariates)
 
 
 def cut_off_table(view: View) -> Table:
-    sample = view.sample
-    covariates, note = table_covariates(view)
-    z = [cut.z for cut in CHECKED_CUTS]
-    # A score whose upper limit reaches the cut surely does; one whose lower limit does, may.
-    estimate, sure, possible = (
-        _cut_offs(view, covariates, z, of) for of in ("z", "z_high", "z_low")
-    )
-    lows, highs = (sure, possible) if sample.test.sign > 0 else (possible, sure)
-    decimals = score_decimals(view.fits.norms, sample.name)
-    columns = [
-        Column(cut_name(cut), cells_of(values), decimals, interval=(cells_of(low), cells_of(high)))
-        for cut, values, low, high in zip(CHECKED_CUTS, estimate, lows, highs, strict=True)
-    ]
-    reaches = "below" if sample.test.sign > 0 else "above"
-    note = (
-        f"A raw score at or {reaches} a cut-off reaches it. The interval reflects the number of "
-        f"controls. {note} No entry: no score reaches it, or there are no norms."
-    )
-    return _table(view, "cut-offs", "cut-offs with 95% intervals", covariates, columns, note)
+    """One table, for the report. As a matrix, it has room for the 5th percentile alone."""
+    bands = bands_for(view)
+    if len(bands.numeric) > 1:
+        (column,) = _as_printed(bands, _cut_off_columns(bands, [FIFTH_PERCENTILE]))
+        caption = _caption(view, f"cut-offs {at_cut(FIFTH_PERCENTILE)}")
+        (table,) = banded.matrices(bands, caption, column, whole=True)
+    else:
+        columns = _as_printed(bands, _cut_off_columns(bands, CHECKED_CUTS))
+        who = banded.stubs(bands, list(bands.axes), np.arange(len(columns[0].values)))
+        table = Table(_caption(view, "cut-offs"), who + columns)
+    return replace(table, note=_cut_off_note(bands, table.columns), name=f"{bands.test} cut-offs")
 
 
-def conversion_table(view: View) -> Table:
-    """For each scaled score, the best raw score that earns it."""
-    covariates, note = table_covariates(view)
+def all_cut_offs(view: View, bands: TableBands) -> Table:
+    figures = _cut_off_columns(bands, CHECKED_CUTS)
+    columns = _as_printed(bands, figures)
+    if len(bands.numeric) > 1:
+        panels = [
+            table
+            for cut, column in zip(CHECKED_CUTS, columns, strict=True)
+            for table in banded.matrices(bands, _caption(view, f"cut-offs {at_cut(cut)}"), column)
+        ]
+    else:
+        panels = banded.listing(bands, _caption(view, "cut-offs"), columns)
+    return banded_table(bands, "cut-offs", figures, panels, _cut_off_note(bands, columns))
+
+
+def conversion_table(view: View, bands: TableBands) -> Table:
+    """The raw scores that earn each scaled score. Its frame has the best of them."""
     mean, sd = SCALES["scaled"]
     z = (_SCALED - mean) / sd
-    limits = _cut_offs(view, covariates, [*(z[:-1] + 0.5 / sd), np.inf])
-    limits[1:][limits[1:] == limits[:-1]] = np.nan
+    edges = z[:-1] + 0.5 / sd
+    best = banded.best_scores(bands.norms, bands.test, bands.middles, edges)
     marks = ["≤", *[""] * (z.size - 2), "≥"]
-    heads = (
-        f"{mark}{scaled}\nz {z_score:z.1f}\nT {on_scale(z_score, 't'):.0f}\n{_percent(z_score)}"
+    heads = [
+        f"{mark}{scaled}\nz {z_score:z.1f}\nT {on_scale(z_score, 't'):.0f}"
         for mark, scaled, z_score in zip(marks, _SCALED, z, strict=True)
-    )
-    decimals = score_decimals(view.fits.norms, view.sample.name)
-    columns = columns_from(dict(zip(heads, limits, strict=True)), decimals)
-    best, beyond = (
-        ("highest", "at or above") if view.sample.test.sign > 0 else ("lowest", "at or below")
-    )
+    ]
+    at_middle = [f"{head}\n{_percent(value)}%" for head, value in zip(heads, z, strict=True)]
+    figures = columns_from(dict(zip(at_middle, best, strict=True)))
+    tops = [f"≤{_percent(edge, 1)}%" for edge in edges] + [f">{_percent(edges[-1], 1)}%"]
+    ranges = banded.score_ranges(bands.norms, bands.test, best)
+    columns = [Column(f"{h}\n{top}", r) for h, top, r in zip(heads, tops, ranges, strict=True)]
+    fifth = displayed(np.array(FIFTH_PERCENTILE.z), "scaled")
     note = (
-        f"An entry is the {best} raw score that earns the scaled score: read from the left, to the "
-        f"first entry {beyond} the person's score. {note} No entry: no raw score earns it."
+        "Find the raw score in the person's row. The column gives the scaled score, its z and T, "
+        "and the highest percentile that it takes in. A cut-off can fall inside a column, as the "
+        f"5th percentile does in scaled score {fifth:g}: take it from the table of cut-offs. "
+        f"{NOTHING}: no raw score earns it, or there are no norms. {banded.band_note(bands)}"
     )
-    return _table(view, "scales", "scaled score, z, T and percentile", covariates, columns, note)
+    panels = banded.listing(bands, _caption(view, "raw score to scaled score"), columns)
+    return banded_table(bands, "scales", figures, panels, note)
 
 
-def _table(
-    view: View,
-    name: str,
-    heading: str,
-    covariates: Covariates,
-    columns: list[Column],
-    note: str,
-) -> Table:
-    sample = view.sample
-    return Table(
-        f"{title(sample.study, sample.name)}: {heading} ({view.fits.method})",
-        [*person_columns(view.fits.norms, covariates), *columns],
-        note,
-        name=f"{sample.name} {name}",
-        frozen_columns=len(covariates),
+def _cut_off_columns(bands: TableBands, cuts: Sequence[Cut]) -> list[Column]:
+    norms, test, z = bands.norms, bands.test, [cut.z for cut in cuts]
+    # A score whose upper limit reaches the cut surely does; one whose lower limit does, may.
+    estimate, sure, possible = (
+        cut_offs(norms, test, bands.middles, z, of) for of in ("z", "z_high", "z_low")
     )
+    lows, highs = (sure, possible)[:: norms.study.tests[test].sign]
+    decimals = score_decimals(norms, test)
+    return [
+        Column(cut_name(cut), cells_of(values), decimals, interval=(cells_of(low), cells_of(high)))
+        for cut, values, low, high in zip(cuts, estimate, lows, highs, strict=True)
+    ]
 
 
-def _percent(z: float) -> str:
+def _as_printed(bands: TableBands, columns: list[Column]) -> list[Column]:
+    """Such as "≤21 (20 to 23)"."""
+    reaches = "≤" if bands.norms.study.tests[bands.test].sign > 0 else "≥"
+    covered = is_covered(bands.norms, bands.test, bands.middles)
+
+    def printed(text: str, value: float | None, has_norms: bool) -> str:
+        if value is not None:
+            return reaches + text
+        return "none" if has_norms and text == NOTHING else text
+
+    return [Column(c.heading, list(map(printed, c.texts(), c.values, covered))) for c in columns]
+
+
+def _cut_off_note(bands: TableBands, columns: Sequence[Column]) -> str:
+    note = (
+        "The raw scores that reach the cut-off. In brackets is the cut-off's 95% interval, which "
+        "reflects the number of controls. "
+    )
+    texts = [text for column in columns for text in column.values]
+    if any(text.startswith("none") for text in texts):
+        note += '"None": not even the worst possible score reaches it; those in brackets might. '
+    if NOTHING in texts:
+        note += f"{NOTHING}: there are no norms. "
+    return (note + banded.band_note(bands)).strip()
+
+
+def _caption(view: View, heading: str) -> str:
+    return f"{title(view.sample.study, view.sample.name)}: {heading} ({view.fits.method})"
+
+
+def _percent(z: float, decimals: int = 0) -> str:
     percentile = 100 * special.ndtr(z)
-    return f"{percentile:.{0 if 0.5 < percentile < 99.5 else 1}f}%"
-
-
-def _cut_offs(view: View, covariates: dict[str, Array], z: list[float], of: str = "z") -> Array:
-    """A row for each z, all found in one search."""
-    size = next((values.size for values in covariates.values()), 1)
-    # The search counts people by any column, and a study may have no covariate.
-    many: Any = {k: np.tile(v, len(z)) for k, v in covariates.items()} or {"": np.zeros(len(z))}
-    targets: Any = np.repeat(z, size)
-    return cut_off(view.fits.norms, view.sample.name, many, targets, of).reshape(len(z), size)
+    return f"{percentile:.{decimals if 0.5 < percentile < 99.5 else 1}f}"

@@ -6,22 +6,25 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, decimals_for
+from cognorm.base.schema import EMPTY
 from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
+from cognorm.evidence.table_bands import TableBands
 from cognorm.evidence.view import View
 from cognorm.methods.regression import Regression
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.model.surface import Line
 from cognorm.pipeline.samples import sample_for
 from cognorm.publish.documents.table import NOTHING, Column, Table
-from cognorm.publish.paper.columns import cells_of, columns_from, person_columns
-from cognorm.publish.paper.cut_offs import table_covariates
+from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
+from cognorm.publish.tables.banded import matrices
 
 
 def coefficient_table(view: View) -> Table:
+    """It has a formula for z only if the norms are this regression."""
     sample = sample_for(view.sample.everyone, view.sample.name).sample
     regression = rounded_regression(Regression.of(sample), sample)
-    terms, centres = _terms(view, regression, {})
+    terms, centres = terms_of(view, regression, {})
     # The design's columns are centred; a paper's intercept is the value at zero.
     uncentre = np.eye(centres.size + 1)
     uncentre[0, 1:] = -centres
@@ -41,35 +44,45 @@ def coefficient_table(view: View) -> Table:
         Column("p value", cells_of(p), decimals=4, is_p_value=True),
     ]
     gap = "score - expected" if view.sample.test.sign > 0 else "expected - score"
-    note = (
-        f"Expected = {estimates[0]:.6g}{_sum(estimates[1:], terms)}. "
-        f"z = ({gap}) / {regression.sd:.6g}. Adjusted R² = {regression.adjusted_r2:.3f}; "
-        f"n = {sample.score.size:,}. B has its 95% interval.{_reading(view, terms)}"
+    if view.fits.method == "linear":
+        purpose = "linear regression and scoring formula"
+        note = (
+            f"Expected = {estimates[0]:.6g}{sum_of_terms(estimates[1:], terms)}. "
+            f"z = ({gap}) / {regression.sd:.6g}. "
+        )
+    else:
+        purpose = "the covariates' effects, by linear regression"
+        note = "This describes the sample. It is not the norms' model: do not score with it. "
+    note += (
+        f"Adjusted R² = {regression.adjusted_r2:.3f}; "
+        f"n = {sample.score.size:,}. B has its 95% interval.{how_to_read(view, terms)}"
     )
     note += " Figures are rounded within about SD / n, so that they give no control away."
     if np.ptp(sample.weights):
         note += f" Weighted; errors use the effective sample size of {sample.n:,.0f}."
-    heading = f"{title(view.sample.study, view.sample.name)}: linear regression and scoring formula"
+    heading = f"{title(view.sample.study, view.sample.name)}: {purpose}"
     return Table(heading, columns, note, name=f"{view.sample.name} regression")
 
 
-def equivalent_tables(view: View) -> list[Table]:
+def equivalent_tables(view: View, bands: TableBands) -> list[Table]:
     """The limits of each equivalent score, and the grid of corrections that leads to them."""
     sample = view.sample
     scores = equivalent_scores(sample_for(sample.everyone, sample.name).sample)
     regression, label = scores.regression, title(sample.study, sample.name)
-    terms, centres = _terms(view, regression, scores.shapes)
+    terms, centres = terms_of(view, regression, scores.shapes)
     centred = [
         f"({term} {'-' if centre >= 0 else '+'} {abs(centre):.6g})"
         for term, centre in zip(terms, centres, strict=True)
     ]
-    formula = f"Adjusted = score{_sum(-scores.sign * regression.coefficients[1:], centred)}."
+    formula = (
+        f"Adjusted = score{sum_of_terms(-scores.sign * regression.coefficients[1:], centred)}."
+    )
     outer, *others = scores.limits
     names = ["Outer tolerance limit", "Inner tolerance limit", "ES 0", "ES 1", "ES 2", "ES 3"]
     values = [outer, scores.inner, outer, *others]
     worse = "below" if scores.sign > 0 else "above"
     note = (
-        f"{formula}{_reading(view, terms)} An adjusted score at or {worse} a limit has that "
+        f"{formula}{how_to_read(view, terms)} An adjusted score at or {worse} a limit has that "
         "equivalent score (ES) or a lower one; better than the last, it has ES 4. With 95% "
         "confidence, at most 5% of healthy people are worse than the outer limit, and at least 5% "
         "than the inner."
@@ -81,23 +94,22 @@ def equivalent_tables(view: View) -> list[Table]:
     columns = columns_from(limits, decimals)
     tables = [Table(f"{label}: equivalent scores", columns, note, name=f"{sample.name} ES")]
     if terms:
-        covariates, exact = table_covariates(view)
-        covered = np.isfinite(view.fits.raw_at(None, covariates))
-        corrections = np.where(covered, scores.correction(covariates), np.nan)
-        columns = person_columns(view.fits.norms, covariates)
-        columns.append(Column("Add to the score", cells_of(corrections), decimals))
-        heading = f"{label}: corrections for equivalent scores"
-        tables.append(Table(heading, columns, exact, name=f"{sample.name} ES grid"))
+        covered = np.isfinite(view.fits.raw_at(None, bands.middles))
+        corrections = cells_of(np.where(covered, scores.correction(bands.middles), np.nan))
+        column = Column("Add to the score", corrections, decimals)
+        panels = matrices(bands, f"{label}: corrections for equivalent scores", column)
+        note = "Add the entry to the raw score. It is exact at the middle of a band."
+        tables.append(banded_table(bands, "ES grid", [column], panels, note))
     return tables
 
 
-def _terms(
-    view: View, regression: Regression, shapes: Mapping[str, str]
+def terms_of(
+    view: View, regression: Regression, shapes: Mapping[str, str], labels: Mapping[str, str] = EMPTY
 ) -> tuple[list[str], Array]:
     """The name of each column of the design, and the mean that was taken from it."""
     names, centres = [], []
     for factor in regression.design.factors:
-        label = view.sample.study.label(factor.of)
+        label = labels.get(factor.of) or view.sample.study.label(factor.of)
         if isinstance(factor, Line):
             names.append(shapes.get(factor.of, "{}").format(label))
             centres.append(factor.origin)
@@ -109,12 +121,12 @@ def _terms(
     return names, np.array(centres)
 
 
-def _sum(slopes: Array, terms: list[str]) -> str:
+def sum_of_terms(slopes: Array, terms: list[str]) -> str:
     pairs = zip(slopes, terms, strict=True)
     return "".join(f" {'-' if b < 0 else '+'} {abs(b):.6g} × {term}" for b, term in pairs)
 
 
-def _reading(view: View, terms: list[str]) -> str:
+def how_to_read(view: View, terms: list[str]) -> str:
     """What someone who uses a formula by hand must know."""
     text = " A bracket is 1 if true, else 0." if any(t.startswith("[") for t in terms) else ""
     for name, covariate in view.sample.study.covariates.items():

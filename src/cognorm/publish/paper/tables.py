@@ -1,23 +1,28 @@
 """Every table of a normative paper."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
-from cognorm.base.errors import notify
+from cognorm.base.errors import CognormError, FitError, notify, suggestion
 from cognorm.base.message import Message
 from cognorm.base.output import PathArg, check_output
 from cognorm.base.parallel import run_all
 from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.groups import title
-from cognorm.evidence.lookup import At
+from cognorm.evidence.lookup import At, check_covariates
+from cognorm.evidence.table_bands import table_bands
 from cognorm.evidence.view import View
 from cognorm.publish.documents.model import EXTENSIONS as DOCUMENTS
 from cognorm.publish.documents.model import Block, Document, Heading
 from cognorm.publish.documents.table import Table
-from cognorm.publish.paper.cut_offs import conversion_table, cut_off_table
+from cognorm.publish.paper.cut_offs import all_cut_offs, bands_for, conversion_table
+from cognorm.publish.paper.formula import formula_tables
 from cognorm.publish.paper.regression import coefficient_table, equivalent_tables
 from cognorm.publish.paper.sample import band_table, sample_table
+from cognorm.publish.paper.styles import STYLES
 
 EXTENSIONS = (".xlsx", *DOCUMENTS)
 
@@ -36,7 +41,7 @@ class PaperTables:
     Attributes
     ----------
     frames : dict of str to polars.DataFrame
-        Each table's numbers, by name.
+        Each table's numbers, by name. A table by band has a row for each band's middle.
 
     Examples
     --------
@@ -70,25 +75,47 @@ class PaperTables:
     def _document(self) -> Document:
         blocks: list[Block] = []
         for index, (heading, sheets) in enumerate(self.sections):
-            blocks += [Heading(heading, new_page=index > 0), *sheets]
+            blocks += [Heading(heading, new_page=index > 0)]
+            blocks += [part for sheet in sheets for part in sheet.printed]
         return Document(self.title, "Tables of norms", blocks, landscape=True)
 
     def __repr__(self) -> str:
         return f"{self.title}: {', '.join(self.frames)}"
 
 
-def tabulate(tests: list[Fits], at: At) -> PaperTables:
-    views = [View.of(fits, at) for fits in fittable(tests)]
-    study, cohort = views[0].sample.study, views[0].sample.cohort
-    headings = [title(study, view.sample.name) for view in views]
-    sections = zip(headings, run_all(_tables_of, views, "Tabulating", "serial"), strict=True)
-    whole_sample = ("Sample", [sample_table(cohort)])
-    return PaperTables(study.title or "Untitled norms", [whole_sample, *sections])
+def tabulate(tests: list[Fits], at: At, styles: Collection[str] = ()) -> PaperTables:
+    styles = [style.lower() for style in ([styles] if isinstance(styles, str) else styles)]
+    if unknown := [style for style in styles if style not in STYLES]:
+        raise CognormError("no_such_style", name=unknown[0], hint=suggestion(unknown[0], STYLES))
+    cohort = tests[0].sample.cohort
+    check_covariates(at, cohort.study.covariates)
+    views = [
+        View.of(fits, {name: at[name] for name in at if name in fits.sample.study.covariates})
+        for fits in fittable(tests)
+    ]
+    headings = [title(view.sample.study, view.sample.name) for view in views]
+    tables = run_all(partial(_tables_of, styles=styles), views, "Tabulating", "serial")
+    sections = [("Sample", [sample_table(cohort)]), *zip(headings, tables, strict=True)]
+    return PaperTables(cohort.study.title or "Untitled norms", sections)
 
 
-def _tables_of(view: View) -> list[Table]:
-    sheets = [band_table(view.sample), cut_off_table(view), conversion_table(view)]
-    if isinstance(refusal := view.fits.attempt("linear"), Message):
-        notify("no_regression_tables", test=view.sample.name, reason=refusal)
-        return sheets
-    return [*sheets, coefficient_table(view), *equivalent_tables(view)]
+def _tables_of(view: View, styles: Collection[str]) -> list[Table]:
+    bands, name = bands_for(view), view.sample.name
+    sheets = [band_table(view.sample), all_cut_offs(view, bands), conversion_table(view, bands)]
+    # A regression is its own formula, and strata are their own table.
+    if view.fits.method != "linear" and not view.fits.fitted.distribution.strata:
+        sheets += formula_tables(view)
+    if isinstance(linear := view.fits.attempt("linear"), Message):
+        notify("no_regression_tables", test=name, reason=linear)
+    else:
+        if view.fits.method == "naive":  # its bands are too wide for corrections
+            bands = table_bands(
+                view.fits.norms_from(linear), name, view.asked, view.sample.covariates
+            )
+        sheets += [coefficient_table(view), *equivalent_tables(view, bands)]
+    for style in dict.fromkeys(styles):
+        try:
+            sheets += STYLES[style](view)
+        except FitError as error:
+            notify("no_style_tables", style=style, test=name, reason=error.messages[0])
+    return sheets

@@ -7,6 +7,7 @@ import polars as pl
 
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
+from cognorm.evidence.score_grid import ScoreGrid
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Document
@@ -16,11 +17,12 @@ EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
 _NOTE = f"* z is {-LOW_SCORE.z:g} or more from 0. {NOTHING} the norms do not cover the person."
 
 
-def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
-    by_test = {test: [c for c in frame.columns if c.startswith(f"{test}: ")] for test in scores}
-    who = [c for c in frame.columns if not any(c in headings for headings in by_test.values())]
+def grid_document(grid: ScoreGrid, scores: Mapping[str, Any]) -> Document:
     tables = []
-    for test, columns in by_test.items():
+    for test in scores:
+        who = [name for name in grid.frame.columns if name in grid.covariates[test]]
+        columns = [name for name in grid.frame.columns if name.startswith(f"{test}: ")]
+        frame = grid.frame[who + columns].unique(maintain_order=True)
         header = [*who, *(column.removeprefix(f"{test}: ") for column in columns)]
         rows = [
             [*(_value(row[name]) for name in who), *(_z(row[name]) for name in columns)]
@@ -30,11 +32,11 @@ def grid_document(frame: pl.DataFrame, scores: Mapping[str, Any]) -> Document:
     return Document("One score, different people", blocks=tables)
 
 
-def save_grid(frame: pl.DataFrame, scores: Mapping[str, Any], path: PathArg) -> None:
+def save_grid(grid: ScoreGrid, scores: Mapping[str, Any], path: PathArg) -> None:
     if check_output(path, EXTENSIONS).suffix.lower() in model.EXTENSIONS:
-        grid_document(frame, scores).save(path)
+        grid_document(grid, scores).save(path)
     else:
-        write_frames([frame.with_columns(pl.col(pl.Float64).round(4))], path)
+        write_frames([grid.frame.with_columns(pl.col(pl.Float64).round(4))], path)
 
 
 def _value(value: Any) -> str:

@@ -1,31 +1,65 @@
 """The printed norm tables as a file: a formatted workbook, or one long table."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
+from cognorm.base.arrays import Covariates
+from cognorm.base.errors import CognormError
 from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence import lookup
+from cognorm.evidence.manual import known_scale, manual_frame
 from cognorm.model.cuts import PRINTED_CUTS
 from cognorm.model.record import NormRecord
+from cognorm.publish.documents.model import EXTENSIONS as DOCUMENTS
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import Table, columns_of
 from cognorm.publish.overview import all_notes, sample_line
+from cognorm.publish.tables.manual import manual_blocks
+
+_LAID_OUT = (".xlsx", *DOCUMENTS)
 
 
-def write_tables(norms: NormRecord, path: PathArg | None, kind: str | None, at: lookup.At) -> None:
-    """A workbook gets both kinds unless one is named; other formats hold one, in long form."""
-    if path is None or check_output(path, TABLE_EXTENSIONS).suffix.lower() != ".xlsx":
-        frame = lookup.long_table(norms, kind or "lookup", at)
+def extensions(kind: str | None) -> tuple[str, ...]:
+    is_manual = kind and lookup.known_kind(kind) == "manual"
+    return (*TABLE_EXTENSIONS, *(DOCUMENTS if is_manual else ()))
+
+
+def long_form(norms: NormRecord, kind: str, at: lookup.At) -> pl.DataFrame:
+    return manual_frame(norms, at) if kind == "manual" else lookup.long_table(norms, kind, at)
+
+
+def write_tables(
+    norms: NormRecord,
+    path: PathArg | None,
+    kind: str | None,
+    at: lookup.At,
+    scale: str | None = None,
+) -> None:
+    """Workbooks and documents are laid out for reading. Other formats hold one long table."""
+    if scale and kind != "manual":
+        raise CognormError("scale_needs_manual")
+    scale = known_scale(scale or "scaled")
+    if path is None or check_output(path, extensions(kind)).suffix.lower() not in _LAID_OUT:
+        frame = long_form(norms, kind or "lookup", at)
         write_frames([frame.with_columns(pl.col(pl.Float64).round(6))], path)
-        return
-    kinds = [lookup.known_kind(kind)] if kind else lookup.KINDS
-    sheets = [_about(norms)]
+    elif kind == "manual":
+        blocks = [_about(norms), *manual_blocks(norms, at, scale)]
+        Document(norms.title, "Tables of norms", blocks, landscape=True).save(path)
+    else:
+        Document(norms.title, blocks=[_about(norms), *_sheets(norms, kind, at)]).save(path)
+
+
+def _sheets(norms: NormRecord, kind: str | None, at: lookup.At) -> Iterator[Table]:
+    """Both "lookup" and "scores", unless one is named."""
+    by_value = lookup.grids_by_test(norms, at) if kind != "scores" else {}
+    by_band = lookup.grids_by_test(norms, at, by_band=True) if kind != "lookup" else {}
     for name in norms.tests:
-        if "lookup" in kinds:
-            sheets.append(_lookup_table(norms, name, at))
-        if "scores" in kinds:
-            sheets += _score_tables(norms, name, at)
-    Document(norms.title, blocks=sheets).save(path)
+        if by_value:
+            yield _lookup_table(norms, name, by_value[name])
+        if by_band:
+            yield from _score_tables(norms, name, by_band[name])
 
 
 def _about(norms: NormRecord) -> Table:
@@ -44,13 +78,13 @@ def _about(norms: NormRecord) -> Table:
     return Table(norms.title, columns_of(frame), note, name="About")
 
 
-def _lookup_table(norms: NormRecord, name: str, at: lookup.At) -> Table:
+def _lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> Table:
     test, fitted = norms.study.tests[name], norms.tests[name]
     headings = {
         f"cut_{cut.key}": f"Percentile ≤ {cut.percentile:g}" if cut.percentile else f"z ≤ {cut.z:g}"
         for cut in PRINTED_CUTS
     }
-    frame = lookup.lookup_table(norms, name, lookup.covariate_grid(norms, at))
+    frame = lookup.lookup_table(norms, name, covariates)
     formula = "(score - expected) / SD" if test.sign > 0 else "(expected - score) / SD"
     places = lookup.score_decimals(norms, name)
     classic = fitted.distribution.is_normal
@@ -66,13 +100,12 @@ def _lookup_table(norms: NormRecord, name: str, at: lookup.At) -> Table:
         columns_of(frame.rename(headings | {"expected": "Expected", "sd": "SD"}), decimals),
         note,
         name=f"{name} lookup",
-        frozen_columns=len(norms.study.covariates),
+        frozen_columns=len(covariates),
     )
 
 
-def _score_tables(norms: NormRecord, name: str, at: lookup.At) -> list[Table]:
+def _score_tables(norms: NormRecord, name: str, covariates: Covariates) -> list[Table]:
     """A row for each raw score, and a column for each kind of person."""
-    covariates = lookup.covariate_grid(norms, at, by_band=True)
     raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, covariates)
     who = pl.DataFrame(lookup.covariate_columns(norms, covariates)).rows(named=True)
     headings = ["\n".join(f"{key} {value}" for key, value in row.items()) for row in who] or ["all"]

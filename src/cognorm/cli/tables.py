@@ -1,0 +1,116 @@
+"""Norms as printed tables."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import cognorm
+from cognorm.base.output import check_output
+from cognorm.cli import options
+from cognorm.cli.author import AtOption, MethodsOption, TestsOption, _values, _words
+
+commands = typer.Typer()
+
+
+@commands.command()
+def table(
+    norms: options.NormsArgument,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="A .csv, .tsv, .xlsx, .sav, .dta or .parquet file; for a manual, also .docx or "
+            ".html. Without it, CSV is printed.",
+        ),
+    ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            help="lookup: expected score, SD and cut-offs. scores: raw score to z and percentile. "
+            "manual: a test manual's tables, by age band. "
+            "By default a workbook has the first two, and other formats the first.",
+        ),
+    ] = None,
+    scale: Annotated[
+        str | None, typer.Option(help="A printed manual's scale: scaled (default), standard or t.")
+    ] = None,
+    at: AtOption = None,
+) -> None:
+    """Print lookup tables, or a test manual's."""
+    from cognorm.publish.tables.lookup import extensions, write_tables
+
+    if output:
+        check_output(output, extensions(kind), [norms])
+    write_tables(cognorm.load(norms), output, kind, _values(at), scale)
+    options.wrote(output)
+
+
+@commands.command()
+def paper(
+    data: options.DataArgument,
+    study: options.StudyOption,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .docx, .xlsx or .html file.")],
+    method: options.MethodOption = None,
+    test: TestsOption = None,
+    at: AtOption = None,
+    style: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STYLES", help="More tables, in the manner of neuronorma or mayo."),
+    ] = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Write the tables of a normative paper."""
+    from cognorm.publish.paper.tables import EXTENSIONS
+
+    check_output(output, EXTENSIONS, [data, study])
+    controls = options.source(data, sheet, encoding)
+    tables = cognorm.paper_tables(
+        controls, study, method, tests=_words(test), at=_values(at), styles=_words(style)
+    )
+    tables.save(output)
+    options.wrote(output)
+
+
+@commands.command()
+def grid(
+    scores: Annotated[
+        list[str], typer.Argument(metavar="TEST=SCORE...", help="Raw scores, as in animals=18.")
+    ],
+    norms: Annotated[
+        list[str] | None,
+        typer.Option("--norms", metavar="NORMS", help="A norm file or built-in name. Repeatable."),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option("--data", metavar="FILE", help="Controls: adds a column for each method."),
+    ] = None,
+    study: Annotated[
+        str | None, typer.Option("--study", "-s", metavar="FILE", help="The study file of --data.")
+    ] = None,
+    method: MethodsOption = None,
+    at: AtOption = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .xlsx, .csv, .html or .docx file."),
+    ] = None,
+    sheet: options.SheetOption = None,
+    encoding: options.EncodingOption = None,
+) -> None:
+    """Show one raw score's z across age, education and sex."""
+    from cognorm.evidence.score_grid import grid_sources, z_grid
+    from cognorm.publish.documents.terminal import WIDTH
+    from cognorm.publish.tables.grid import EXTENSIONS, grid_document, save_grid
+
+    if output:
+        check_output(output, EXTENSIONS, [data, study, *(norms or ())])
+    raw, controls = options.pairs(scores), data and options.source(data, sheet, encoding)
+    sources = grid_sources(raw, norms or (), controls, study, _words(method))
+    found = z_grid(raw, sources, _values(at))
+    if output:
+        save_grid(found, raw, output)
+    else:
+        print(grid_document(found, raw).as_text(WIDTH))
+    options.wrote(output)

@@ -1,0 +1,199 @@
+"""A formula for a pocket calculator that follows fitted norms.
+
+z = (normalised score - centre) / spread. The normalised score is looked up from the raw score, and
+centre and spread are short sums of terms. All three are fitted to the norms' z by least squares.
+"""
+
+from collections.abc import Callable
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.base.arrays import Array, Covariates, take
+from cognorm.evidence import lookup
+from cognorm.evidence.sample import rounded
+from cognorm.model.record import NormRecord
+from cognorm.study.settings import Study
+
+MAX_RMS_ERROR = 0.1
+MAX_Z = 2.5
+"""The error is judged between this z and its negative."""
+_CLOSE_ENOUGH = 0.03
+_MIN_GAIN = 0.04
+"""The share of the error that a further term must remove."""
+_MAX_FURTHER_TERMS = 8
+_MAX_LOOKUP_ROWS = 140
+_MAX_INTERPOLATION_ERROR = 0.2
+_PEOPLE, _PEOPLE_ANYWHERE = 300, 100
+_CENTRE, _SPREAD = 50, 10
+"""For an average person, so that normalised scores read like T scores."""
+
+
+class Term(NamedTuple):
+    text: str
+    value: Callable[[Covariates], Array]
+
+
+class Equation(NamedTuple):
+    constant: float
+    terms: list[Term]
+    coefficients: list[float]
+
+    def __call__(self, people: Covariates) -> Array:
+        parts = (b * t.value(people) for b, t in zip(self.coefficients, self.terms, strict=True))
+        return sum(parts, np.full(lookup.head_count(people), self.constant))
+
+
+class HandFormula(NamedTuple):
+    """Every figure is rounded as it is printed, and the errors are those of the rounded ones."""
+
+    raw: Array
+    normalised: Array
+    centre: Equation
+    spread: Equation
+    rms_error: float = np.nan
+    """For people like the controls."""
+    largest_error: float = np.nan
+    rms_error_anywhere: float = np.nan
+    """For people spread evenly over all that the norms cover."""
+
+    def z(self, raw: Array, people: Covariates) -> Array:
+        """A row for each person, and a column for each raw score."""
+        gap = np.interp(raw, self.raw, self.normalised) - self.centre(people)[:, None]
+        return gap / np.maximum(self.spread(people), 1e-9)[:, None]
+
+    @property
+    def is_accurate(self) -> bool:
+        return self.rms_error <= MAX_RMS_ERROR and self.rms_error_anywhere <= 2 * MAX_RMS_ERROR
+
+
+def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandFormula:
+    """It is fitted mostly where the controls are, and checked on a second draw of people."""
+    raw, rng = lookup.listed_scores(norms, test), np.random.default_rng(0)
+    like, anywhere = _like(controls, rng), _anywhere(norms, test, rng)
+    people = {name: np.append(like[name], anywhere[name]) for name in controls}
+    z = lookup.score_matrix(norms, test, raw, people).z
+    formula = _fit(raw, z, people, *_terms(norms.study, controls), norms.study.tests[test].sign)
+
+    def errors(others: Covariates) -> Array:
+        fitted = lookup.score_matrix(norms, test, raw, others).z
+        found = abs(formula.z(raw, others) - fitted)[abs(fitted) <= MAX_Z]
+        return found if found.size else np.array([np.inf])
+
+    usual, wide = errors(_like(controls, rng)), errors(_anywhere(norms, test, rng))
+    return formula._replace(
+        rms_error=float(np.sqrt(np.mean(usual**2))),
+        largest_error=float(max(usual.max(), wide.max())),
+        rms_error_anywhere=float(np.sqrt(np.mean(wide**2))),
+    )
+
+
+def _like(controls: Covariates, rng: np.random.Generator) -> dict[str, Array]:
+    """Drawn from the sorted controls, so that the order of their rows changes nothing."""
+    if not controls:
+        return {}
+    return take(controls, rng.choice(np.lexsort(list(controls.values())), _PEOPLE))
+
+
+def _anywhere(norms: NormRecord, test: str, rng: np.random.Generator) -> dict[str, Array]:
+    support, size = norms.tests[test].support, _PEOPLE_ANYWHERE
+    people = {name: rng.uniform(*span, size) for name, span in support.ranges.items()}
+    return people | {k: rng.choice(np.flatnonzero(on), size) for k, on in support.levels.items()}
+
+
+def _terms(study: Study, controls: Covariates) -> tuple[list[Term], list[Term]]:
+    """The terms that the centre always has, and those that it may gain."""
+    plain: dict[str, list[Term]] = {}
+    curved: list[Term] = []
+    for name, values in controls.items():
+        label = study.label(name)
+        if levels := list(study.covariates[name].levels or ()):
+            others = np.unique(values).astype(int)[1:]
+            plain[name] = [_level(name, f"[{label} is {levels[i]}]", i) for i in others]
+        elif np.ptp(values):
+            line, *powers = _powers(name, label, rounded(float(np.median(values)), values))
+            plain[name] = [line]
+            curved += powers
+    pairs = (pair for two in combinations(plain.values(), 2) for pair in product(*two))
+    return [t for terms in plain.values() for t in terms], [*curved, *(_times(*p) for p in pairs)]
+
+
+def _level(name: str, text: str, index: int) -> Term:
+    return Term(text, lambda people: 1.0 * (people[name] == index))
+
+
+def _powers(name: str, label: str, origin: float) -> list[Term]:
+    text = f"({label} {'-' if origin >= 0 else '+'} {abs(origin):.15g})"
+
+    def power(exponent: int, mark: str) -> Term:
+        return Term(text + mark, lambda people: (people[name] - origin) ** exponent)
+
+    return [power(1, ""), power(2, "²"), power(3, "³")]
+
+
+def _times(first: Term, second: Term) -> Term:
+    return Term(f"{first.text} × {second.text}", lambda p: first.value(p) * second.value(p))
+
+
+def _fit(
+    raw: Array, z: Array, people: Covariates, plain: list[Term], further: list[Term], sign: int
+) -> HandFormula:
+    """Solves normalised = centre + z × spread, which is linear once the mean spread is 1."""
+    terms = plain + further
+    values = np.array([term.value(people) for term in terms]).reshape(len(terms), len(z)).T
+    means, sds = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-12)
+    x = (values - means) / sds
+    # Scores past MAX_Z count for little, but enough to give each of them a normalised score.
+    weights = np.where(np.isnan(z), 0, np.exp(-6 * np.clip(abs(z) - MAX_Z, 0, 20)))
+    z = np.nan_to_num(z)
+    products = np.zeros((2 * len(terms) + 1,) * 2)
+    averages = np.empty((raw.size, len(products)))
+    for score, (at_score, weight) in enumerate(zip(z.T, weights.T, strict=True)):
+        columns = np.column_stack([x, x * at_score[:, None], at_score])
+        averages[score] = weight @ columns / weight.sum()
+        products += (columns - averages[score]).T * weight @ (columns - averages[score])
+    chosen, slopes = _select(products / weights.sum(), len(plain))
+    normalised = _CENTRE + _SPREAD * (averages[:, chosen] @ slopes + averages[:, -1])
+    normalised = sign * np.maximum.accumulate(sign * normalised)
+
+    def equation(constant: float, first: int) -> Equation:
+        pairs = sorted(zip(np.array(chosen, int) - first, slopes, strict=True))
+        used = {i: float(f"{_SPREAD * b / sds[i]:.3g}") for i, b in pairs if 0 <= i < len(terms)}
+        used = {i: b for i, b in used.items() if abs(b) * sds[i] > 1e-3}
+        constant -= sum(b * means[i] for i, b in used.items())
+        return Equation(round(constant, 2), [terms[i] for i in used], list(used.values()))
+
+    kept = _lookup_rows(raw, normalised)
+    centre, spread = equation(_CENTRE, 0), equation(_SPREAD, len(terms))
+    return HandFormula(raw[kept], normalised[kept].round(1), centre, spread)
+
+
+def _select(products: Array, always: int) -> tuple[list[int], Array]:
+    """Forward selection on the columns' mean cross-products. The last column is z."""
+
+    def solve(columns: list[int]) -> tuple[float, Array]:
+        slopes = np.linalg.lstsq(products[np.ix_(columns, columns)], -products[columns, -1])[0]
+        return np.sqrt(max(products[-1, -1] + products[-1, columns] @ slopes, 0)), slopes
+
+    chosen = list(range(always))
+    for _ in range(_MAX_FURTHER_TERMS):
+        error = solve(chosen)[0]
+        tried = {i: solve([*chosen, i])[0] for i in range(len(products) - 1) if i not in chosen}
+        if error <= _CLOSE_ENOUGH or min(tried.values(), default=error) > (1 - _MIN_GAIN) * error:
+            break
+        chosen.append(min(tried, key=tried.__getitem__))
+    return chosen, solve(chosen)[1]
+
+
+def _lookup_rows(raw: Array, normalised: Array) -> list[int]:
+    """Every score; or if they are too many, enough to interpolate between."""
+    if raw.size <= _MAX_LOOKUP_ROWS:
+        return list(range(raw.size))
+    kept = [0, raw.size - 1]
+    while len(kept) < _MAX_LOOKUP_ROWS:
+        errors = abs(np.interp(raw, raw[kept], normalised[kept]) - normalised)
+        if errors.max() <= _MAX_INTERPOLATION_ERROR:
+            break
+        kept = sorted([*kept, int(errors.argmax())])
+    return kept

@@ -1,0 +1,85 @@
+"""The numbers in a test manual: whole scale scores by band, and age equivalents."""
+
+import numpy as np
+import polars as pl
+
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.errors import CognormError, suggestion
+from cognorm.clinical.scales import on_scale
+from cognorm.evidence import lookup
+from cognorm.evidence.table_bands import TableBands, table_bands, years_and_months
+from cognorm.model.record import NormRecord
+from cognorm.model.scorer import place
+from cognorm.study.roles import AGE
+
+SCALE_LIMITS = {"standard": (40, 160), "scaled": (1, 19), "t": (10, 90)}
+"""Wechsler's limits. T reaches as far as the standard score, four SDs."""
+_MIN_GROWTH = 0.5
+"""In SDs. Where children gain less than this, a score says nothing of their age."""
+
+
+def known_scale(name: str) -> str:
+    if name.lower() not in SCALE_LIMITS:
+        raise CognormError("no_such_scale", name=name, hint=suggestion(name, SCALE_LIMITS))
+    return name.lower()
+
+
+def displayed(z: Array, scale: str) -> Array:
+    """The nearest whole score within the scale's limits. A half goes down, as at a cut-off."""
+    return np.clip(np.ceil(on_scale(z, scale) - 0.5 - 1e-9), *SCALE_LIMITS[scale])
+
+
+def manual_bands(norms: NormRecord, at: lookup.At) -> list[TableBands]:
+    if at:
+        lookup.grids_by_test(norms, at, by_band=True)  # refuses values that cover nobody
+    return [table_bands(norms, name, at) for name in norms.tests]
+
+
+def manual_frame(norms: NormRecord, at: lookup.At) -> pl.DataFrame:
+    return lookup.stacked(norms, {bands.test: _frame(bands) for bands in manual_bands(norms, at)})
+
+
+def age_equivalents(bands: TableBands, raw: Array, person: Covariates) -> list[str] | None:
+    """The age at which each score is the median, for one person's other covariates.
+
+    None unless the norms have children who improve with age. Nothing is extrapolated.
+    """
+    study, fitted = bands.norms.study, bands.norms.tests[bands.test]
+    age, distribution = study.numeric_age, fitted.distribution
+    if not age or distribution.strata or fitted.support.ranges[AGE][0] >= age.adulthood:
+        return None
+    (low, high), month = fitted.support.ranges[AGE], age.units_a_year / 12
+    first, last = np.ceil(low / month - 1e-6), np.floor(min(high, age.adulthood) / month + 1e-6)
+    ages = np.arange(first, last + 1) * month
+    people = {name: np.repeat(value, ages.size) for name, value in person.items()} | {AGE: ages}
+    if not (ages.size and lookup.is_covered(bands.norms, bands.test, people).all()):
+        return None
+    placed = place(study, fitted, people).covariates
+    medians, needed = (
+        np.broadcast_to(distribution.score_at(z, placed), ages.shape) for z in (0.0, _MIN_GROWTH)
+    )
+    if medians.max() <= needed[0]:
+        return None
+    rising = np.append(True, medians[1:] > np.maximum.accumulate(medians)[:-1])
+    ages, medians, oriented = ages[rising], medians[rising], raw * study.tests[bands.test].sign
+    nearest = np.round(np.interp(oriented, medians, ages) / month) * month
+    marks = np.select([oriented < medians[0], oriented > medians[-1]], ["<", ">"], "")
+    return [mark + years_and_months(value, age) for mark, value in zip(marks, nearest, strict=True)]
+
+
+def _frame(bands: TableBands) -> pl.DataFrame:
+    raw = lookup.listed_scores(bands.norms, bands.test)
+    scores = lookup.score_matrix(bands.norms, bands.test, raw, bands.middles)
+    cells = range(len(scores.z))
+    columns = [pl.Series(k, np.repeat(labels, raw.size)) for k, labels in bands.labels.items()]
+    columns.append(pl.Series("score", np.tile(raw, len(cells))))
+    for scale in SCALE_LIMITS:
+        for end, z in (("", scores.z), ("_low", scores.z_low), ("_high", scores.z_high)):
+            whole = pl.Series(scale + end, displayed(z.ravel(), scale), nan_to_null=True)
+            columns.append(whole.cast(pl.Int64))
+    columns.append(pl.Series("percentile", scores.percentile.ravel(), nan_to_null=True))
+    ages: list[str | None] = []
+    for cell in cells:
+        person = {name: values[cell] for name, values in bands.middles.items()}
+        ages += age_equivalents(bands, raw, person) or [None] * raw.size
+    return pl.DataFrame([*columns, pl.Series("age_equivalent", ages, pl.String)])

@@ -1,0 +1,64 @@
+"""The scoring formula of a paper, which follows the method of its tables."""
+
+import numpy as np
+
+from cognorm.evidence.groups import title
+from cognorm.evidence.hand_formula import MAX_RMS_ERROR, MAX_Z, Equation, HandFormula, hand_formula
+from cognorm.evidence.lookup import listed_scores, score_decimals
+from cognorm.evidence.view import View
+from cognorm.publish.documents.table import Column, Table, folded
+from cognorm.publish.paper.regression import how_to_read
+
+
+def formula_tables(view: View) -> list[Table]:
+    """The equations and their lookup; or, if they stray too far, a table that says so."""
+    norms, name = view.fits.norms, view.sample.name
+    formula, label = hand_formula(norms, name, view.sample.covariates), title(norms.study, name)
+    caption = f"{label}: scoring formula ({view.fits.method})"
+    if not formula.is_accurate:
+        why = (
+            f"No short formula follows these norms closely enough. {_errors(formula)} The limits "
+            f"are {MAX_RMS_ERROR:g} and {2 * MAX_RMS_ERROR:g}. Use the tables or the calculator."
+        )
+        return [Table(caption, [Column("Formula", ["None"])], why, f"{name} no formula")]
+    steps = {
+        "Normalised": "the raw score's entry in the next table",
+        "Centre": _written(formula.centre),
+        "Spread": _written(formula.spread),
+        "z": "(Normalised - Centre) / Spread",
+    }
+    terms = [term.text for term in (*formula.centre.terms, *formula.spread.terms)]
+    spans = norms.tests[name].support.ranges.items()
+    covers = " and ".join(f"{norms.study.label(k)} {a:.4g} to {b:.4g}" for k, (a, b) in spans)
+    note = f"{_errors(formula)} The largest error found is {formula.largest_error:.2f}."
+    note += f" Use it only for {covers}." if covers else ""
+    equations = [Column("Step", list(steps)), Column("Equals", list(steps.values()))]
+    decimals = score_decimals(norms, name)
+    pairs = [
+        Column("Raw score", formula.raw.tolist(), decimals),
+        Column("Normalised", formula.normalised.tolist(), 1),
+    ]
+    complete = formula.raw.size == listed_scores(norms, name).size and not decimals
+    between = "" if complete else "Between two raw scores, interpolate in a straight line."
+    lookup = Table(
+        f"{label}: normalised scores for the formula", pairs, between, f"{name} normalised"
+    )
+    return [
+        Table(caption, equations, note + how_to_read(view, terms), f"{name} formula"),
+        lookup.printed_as(folded(pairs)),
+    ]
+
+
+def _errors(formula: HandFormula) -> str:
+    return (
+        f"Between z = {-MAX_Z:g} and {MAX_Z:g}, the formula differs from the norms by "
+        f"{formula.rms_error:.2f} (root mean square) for people like the controls, and by "
+        f"{formula.rms_error_anywhere:.2f} over all whom the norms cover."
+    )
+
+
+def _written(equation: Equation) -> str:
+    return f"{equation.constant:g}" + "".join(
+        f" {'-' if b < 0 else '+'} {np.format_float_positional(abs(b), trim='-')} × {term.text}"
+        for b, term in zip(equation.coefficients, equation.terms, strict=True)
+    )

@@ -1,0 +1,113 @@
+"""Tables in the manner of well-known normative studies. Each is a method of its own."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from cognorm.base.arrays import Array, runs
+from cognorm.evidence import traditions
+from cognorm.evidence.groups import title, unit_of
+from cognorm.evidence.lookup import listed_scores
+from cognorm.evidence.view import View
+from cognorm.methods.sample import Sample
+from cognorm.pipeline.samples import sample_for
+from cognorm.publish.documents.table import NOTHING, Column, Table
+from cognorm.publish.paper.regression import how_to_read, sum_of_terms, terms_of
+from cognorm.publish.tables.banded import as_series, score_ranges
+from cognorm.study.roles import EDUCATION
+
+_MAX_AGE_COLUMNS, _MAX_EDUCATION_COLUMNS = 13, 21
+_REFERENCE_EDUCATION = 12
+_OWN_METHOD = "These come from the controls' ranks, and differ from the other tables' scores."
+
+
+def neuronorma_tables(view: View) -> list[Table]:
+    label, name = title(view.sample.study, view.sample.name), view.sample.name
+    norms, scaled = traditions.neuronorma(*_inputs(view)), np.arange(2, 19)
+    starts = traditions.NEURONORMA_PERCENTILES
+    inner = pairwise(starts[1:])
+    percentiles = ["<1", *(f"{a}–{b - 1}" if b > a + 1 else f"{a}" for a, b in inner), ">99"]
+    stubs = [Column("Scaled score", scaled.tolist()), Column("Percentile", percentiles)]
+    columns = [
+        Column(
+            "Age {}–{}\n({}–{})\nn = {}".format(*window.ages, *window.controls, window.n),
+            _ranges(view, window.scaled, scaled),
+        )
+        for window in norms.windows
+    ]
+    note = (
+        "After Peña-Casanova et al. (2009). Each column holds raw scores, and rests on the n "
+        f"controls of the ages in brackets. {NOTHING}: no raw score earns it, or n is under "
+        f"{traditions.MIN_IN_WINDOW}. {_OWN_METHOD}"
+    )
+    caption = f"{label}: scaled scores by age, NEURONORMA style"
+    tables = [_wide(caption, stubs, columns, _MAX_AGE_COLUMNS, note, f"{name} NEURONORMA")]
+    if (slope := norms.education_slope) is None:
+        return tables
+    education = view.sample.covariates[EDUCATION]
+    in_years = unit_of(view.sample.controls, EDUCATION) == "years"
+    reference = _REFERENCE_EDUCATION if in_years else round(float(np.median(education)))
+    columns = [
+        Column(
+            f"{years}",
+            traditions.education_adjusted(scaled, slope, years - reference).astype(int).tolist(),
+        )
+        for years in range(int(education.min()), int(education.max()) + 1)
+    ]
+    note = (
+        "Rows are scaled scores for age, and columns are education. Adjusted = scaled score"
+        f"{sum_of_terms(np.array([-slope]), [f'(education - {reference})'])}, rounded down, and "
+        "kept within 1 to 19."
+    )
+    caption = f"{label}: scaled scores adjusted for education, NEURONORMA style"
+    sheet = f"{name} NEURONORMA education"
+    return [*tables, _wide(caption, stubs[:1], columns, _MAX_EDUCATION_COLUMNS, note, sheet)]
+
+
+def mayo_tables(view: View) -> list[Table]:
+    norms, scaled = traditions.mayo(*_inputs(view)), np.arange(1, 20)
+    squared = {traditions.AGE_SQUARED: f"(age - {norms.age_origin:g})²"}
+    terms, centres = terms_of(view, norms.regression, {}, squared)
+    constant, slopes = norms.regression.coefficients[0], norms.regression.coefficients[1:]
+    note = (
+        f"After Karstens et al. (2024). Expected = {constant - centres @ slopes:.6g}"
+        f"{sum_of_terms(slopes, terms)}. T = 50 + 10 × (scaled score - expected) / {norms.sd:g}. "
+        f"A T under 40 is low.{how_to_read(view, terms)} {_OWN_METHOD}"
+    )
+    columns = [
+        Column("Scaled score", scaled.tolist()),
+        Column("Raw score", _ranges(view, norms.scaled, scaled)),
+    ]
+    label = title(view.sample.study, view.sample.name)
+    caption = f"{label}: unadjusted scaled scores and the formula for T, Mayo style"
+    return [Table(caption, columns, note, f"{view.sample.name} Mayo")]
+
+
+STYLES: dict[str, Callable[[View], list[Table]]] = {
+    "neuronorma": neuronorma_tables,
+    "mayo": mayo_tables,
+}
+
+
+def _inputs(view: View) -> tuple[Sample, Array]:
+    """The controls, and the listed scores, both oriented."""
+    sample = sample_for(view.sample.everyone, view.sample.name).sample
+    return sample, sample.test.sign * listed_scores(view.fits.norms, view.sample.name)
+
+
+def _ranges(view: View, earned: Array, scaled: Array) -> list[str]:
+    """`earned` is each listed score's scaled score."""
+    norms, name, sign = view.fits.norms, view.sample.name, view.sample.test.sign
+    raw = listed_scores(norms, name)
+    best = [[raw[earned == s][::sign][-1] if s in earned else np.nan] for s in scaled]
+    return [text for (text,) in score_ranges(norms, name, np.array(best))]
+
+
+def _wide(
+    caption: str, stubs: list[Column], columns: list[Column], limit: int, note: str, name: str
+) -> Table:
+    """Printed in parts of about equal width, with at most `limit` columns."""
+    width = -(-len(columns) // len(runs(len(columns), limit)))
+    parts = [Table(caption, stubs + columns[part]) for part in runs(len(columns), width)]
+    return Table(caption, stubs + columns, note, name, panels=as_series(parts, name, note))

@@ -1,0 +1,139 @@
+"""Laying out figures by band as journals do: matrices, ranges of scores, and split tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.base.arrays import Array, runs
+from cognorm.evidence import lookup
+from cognorm.evidence.groups import title
+from cognorm.evidence.table_bands import CHECKED_Z, TableBands, span_text
+from cognorm.model.record import NormRecord
+from cognorm.publish.documents.table import NOTHING, Column, Table, number
+
+_MAX_ROWS = 28
+"""As many as stay on one page."""
+_MAX_COLUMNS = 8
+
+
+def band_note(bands: TableBands) -> str:
+    """What it costs to read a person's z from their band."""
+    if not bands.axes:
+        return ""
+    if bands.largest_error < 0.005:
+        return "Entries hold for everyone with the values shown."
+    return (
+        "Entries are exact at the middle of a band. At its edges, a z between "
+        f"{min(CHECKED_Z)} and {max(CHECKED_Z)} is off by up to {bands.largest_error:.2f}."
+    )
+
+
+def groups(bands: TableBands, names: Sequence[str]) -> Iterator[tuple[str, Array]]:
+    """Each combination of these covariates' bands: its words for a caption, and its cells."""
+    sizes = [len(bands.axes[name]) for name in names]
+    for combination in np.ndindex(*sizes):
+        inside, words = np.ones(lookup.head_count(bands.indices), bool), ""
+        for name, index in zip(names, combination, strict=True):
+            inside &= bands.indices[name] == index
+            words += f"; {bands.norms.study.label(name)} {bands.axes[name][index].label}"
+        yield words, np.flatnonzero(inside)
+
+
+def pages(bands: TableBands, rows: Sequence[str]) -> Iterator[tuple[str, list[str], Array]]:
+    """Splits a table with these covariates down its side, by level, until it fits a page.
+
+    Gives each part's words, the covariates that it still lists, and its cells in their order.
+    """
+    listed = sorted(rows, key=lambda name: name in bands.numeric[:2])
+    split: list[str] = []
+    while np.prod([len(bands.axes[name]) for name in listed]) > _MAX_ROWS:
+        if not (others := [name for name in listed[:-1] if name not in bands.numeric[:2]]):
+            break
+        listed.remove(others[-1])
+        split.append(others[-1])
+    for words, cells in groups(bands, split):
+        yield words, listed, in_order(bands, listed, cells)
+
+
+def in_order(bands: TableBands, names: Sequence[str], cells: Array) -> Array:
+    return cells[np.lexsort([cells, *(bands.indices[name][cells] for name in reversed(names))])]
+
+
+def stubs(bands: TableBands, names: Sequence[str], cells: Array) -> list[Column]:
+    """The columns that say whom each row is for."""
+    return [Column(title(bands.norms.study, k), bands.labels[k][cells].tolist()) for k in names]
+
+
+def listing(bands: TableBands, caption: str, columns: Sequence[Column]) -> list[Table]:
+    """A row for each cell."""
+    return [
+        Table(
+            caption + words,
+            stubs(bands, listed, cells)
+            + [
+                replace(column, values=[column.values[i] for i in cells.tolist()])
+                for column in columns
+            ],
+        )
+        for words, listed, cells in pages(bands, list(bands.axes))
+    ]
+
+
+def matrices(bands: TableBands, caption: str, column: Column, whole: bool = False) -> list[Table]:
+    """The first numeric covariate runs down, and the second across. `whole` gives one table."""
+    if len(bands.numeric) < 2:
+        return listing(bands, caption, [column])
+    across = bands.numeric[1]
+    down = sorted(set(bands.axes) - {across}, key=[*bands.axes].index)
+    down.sort(key=lambda name: name == bands.numeric[0])
+    everyone = in_order(bands, down, np.arange(len(column.values)))
+    heading = title(bands.norms.study, across)
+    headings = [f"{heading}\n{band.label}" for band in bands.axes[across]]
+    tables = []
+    for words, listed, cells in [("", down, everyone)] if whole else pages(bands, down):
+        grid = cells.reshape(-1, len(headings))
+        columns = [
+            Column(head, [column.values[i] for i in of_band.tolist()], column.decimals)
+            for head, of_band in zip(headings, grid.T, strict=True)
+        ]
+        for part in runs(len(columns), len(columns) if whole else _MAX_COLUMNS):
+            tables.append(Table(caption + words, stubs(bands, listed, grid[:, 0]) + columns[part]))
+    return tables
+
+
+def as_series(tables: Sequence[Table], name: str, note: str) -> list[Table]:
+    """Parts of one table. They share a sheet, and the first has the note."""
+    return [
+        replace(table, name=name, note="" if index else note) for index, table in enumerate(tables)
+    ]
+
+
+def best_scores(norms: NormRecord, test: str, covariates: dict[str, Array], z: Array) -> Array:
+    """The best raw score in each class that ends at a z, and in the last; NaN in an empty one."""
+    best = lookup.cut_offs(norms, test, covariates, [*z, np.inf])
+    best[1:][best[1:] == best[:-1]] = np.nan
+    return best
+
+
+def score_ranges(norms: NormRecord, test: str, best: Array) -> list[list[str]]:
+    """Such as "21–24", from `best_scores`. The first and last class of a person are open."""
+    sign, decimals = norms.study.tests[test].sign, lookup.score_decimals(norms, test)
+    worst_possible, best_possible = (sign * end for end in norms.study.tests[test].oriented_range)
+    worse, better = ("≤", "≥")[::sign]
+    following, texts = lookup.next_better(norms, test, best), np.full(best.shape, NOTHING, object)
+    for person, ends in enumerate(best.T):
+        earned = np.flatnonzero(np.isfinite(ends))
+        for place, row in enumerate(earned):
+            start = following[earned[place - 1], person] if place else worst_possible
+            end = best_possible if row == earned[-1] else ends[row]
+            first, last = number(start, decimals), number(end, decimals)
+            if first == last:
+                texts[row, person] = first if first != NOTHING else "any"
+            elif not place:
+                texts[row, person] = worse + last if last != NOTHING else better + first
+            elif row == earned[-1]:
+                texts[row, person] = better + first
+            else:
+                texts[row, person] = span_text(*(first, last)[::sign])
+    return texts.tolist()  # type: ignore[no-any-return]
