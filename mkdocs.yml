@@ -44,7 +44,8 @@ nav:
   - Start: index.md
   - For authors of norms:
       - From controls to a paper: tutorial-author.md
-      - Comparison, report, figures and tables: report.md
+      - Comparison, report and figures: report.md
+      - Tables for a paper or manual: tables.md
       - The two papers: papers.md
       - Coming from R: coming-from.md
   - For clinicians:

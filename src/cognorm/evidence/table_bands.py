@@ -18,6 +18,8 @@ from cognorm.study.roles import AGE, EDUCATION, by_role
 
 MAX_DRIFT = 0.15
 """How far z may move from a band's middle to its edge, for a typical person."""
+_LEEWAY = 1.5
+"""So many times the drift is allowed, where that keeps a band such as 75–79 whole."""
 CHECKED_Z = (-2, -1, 0, 1, 2)
 _MAX_BANDS_DOWN, _MAX_BANDS_OF_CHILDREN, _MAX_BANDS_ACROSS, _MIN_BANDS = 16, 60, 7, 3
 _MAX_CELLS = 600
@@ -193,8 +195,10 @@ class _Ruler:
             end = start + 1
             while end < last and self._drift(start, end + 1) <= drift:
                 end += 1
-            round_ends = [i for i in range(start + 1, end + 1) if self.is_round[i] or i == last]
-            starts.append(max(round_ends, default=end))
+            round_ends = [i for i in range(start + 1, last) if self.is_round[i]] + [last]
+            if self._drift(start, round_ends[0]) <= _LEEWAY * drift:
+                end = max(end, round_ends[0])
+            starts.append(max((i for i in round_ends if i <= end), default=end))
         if len(starts) > 2 and not self.discrete and self.edges[starts[-2]] >= self.span[1]:
             del starts[-2]  # a band for the highest value alone
         return starts

@@ -73,6 +73,8 @@ def test_coefficients_are_least_squares_and_the_formula_gives_linears_z(case):
     np.testing.assert_allclose(table["SE"], errors, rtol=0.01)
     np.testing.assert_allclose(table["B, to"], table["B"] + stats.t.ppf(0.975, 396) * table["SE"])
     np.testing.assert_allclose(table["p value"], 2 * stats.t.sf(abs(table["B"] / table["SE"]), 396))
+    assert "z =" not in next(s.note for s in tables.sheets if s.name == "memory regression")
+    tables = cognorm.paper_tables(frame, STUDY if sign > 0 else MIRRORED, "linear")
     note = next(sheet.note for sheet in tables.sheets if sheet.name == "memory regression")
     expected, z = re.match(r"Expected = (.*)\. z = (.*)\. Adjusted", note).groups()
     person = {"age": 70, "education": 10, "score": sign * 60}
@@ -110,4 +112,4 @@ def test_users_text_stays_text_in_excel_and_word(tmp_path):
     assert {cell.data_type for cell in cells} == {"s", "n"}
     word = docx.Document(tmp_path / "t.docx")
     assert [cell.text for cell in word.tables[0].columns[0].cells] == [label, level, "<b>", "All"]
-    assert re.fullmatch(r"\d+ \(\d+ to \d+\)", word.tables[2].cell(1, 1).text)
+    assert re.fullmatch(r"≤\d+ \(\d+ to \d+\)", word.tables[2].cell(1, 1).text)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 TOO_MANY, TOO_FEW = "▲", "▼"
 NOTHING = "–"
-_FIGURE_WORDS = re.compile(r" to | or more| or less|^none")
+_FIGURE_WORDS = re.compile(r" to | or more| or less|\bnone\b")
 
 
 @dataclass(frozen=True)
@@ -117,10 +117,10 @@ def columns_of(frame: "pl.DataFrame", decimals: int | Mapping[str, int] = 2) -> 
     return [Column(cells.name, cells, decimals.get(cells.name, Column.decimals)) for cells in frame]
 
 
-def folded(columns: Sequence[Column], max_folds: int = 6, min_rows: int = 10) -> list[Column]:
+def folded(columns: Sequence[Column], max_folds: int = 6, short_rows: int = 12) -> list[Column]:
     """A long, narrow table in parts side by side. The columns' values are lists."""
     size = len(columns[0].values)
-    rows = min(size, max(min_rows, math.ceil(size / max_folds)))
+    rows = math.ceil(size / min(max_folds, math.ceil(size / short_rows)))
     return [
         replace(column, values=[*column.values, *[None] * rows][start : start + rows])
         for start in range(0, size, rows)

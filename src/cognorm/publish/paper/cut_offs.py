@@ -19,6 +19,7 @@ from cognorm.publish.tables import banded
 from cognorm.publish.tables.cuts import at_cut, cut_name
 
 _SCALED = np.arange(2, 19)
+_MAX_CHARACTERS_A_ROW = 105
 
 
 def bands_for(view: View) -> TableBands:
@@ -43,11 +44,7 @@ def all_cut_offs(view: View, bands: TableBands) -> Table:
     figures = _cut_off_columns(bands, CHECKED_CUTS)
     columns = _as_printed(bands, figures)
     if len(bands.numeric) > 1:
-        panels = [
-            table
-            for cut, column in zip(CHECKED_CUTS, columns, strict=True)
-            for table in banded.matrices(bands, _caption(view, f"cut-offs {at_cut(cut)}"), column)
-        ]
+        panels = _cut_off_matrices(view, bands, dict(zip(CHECKED_CUTS, columns, strict=True)))
     else:
         panels = banded.listing(bands, _caption(view, "cut-offs"), columns)
     return banded_table(bands, "cut-offs", figures, panels, _cut_off_note(bands, columns))
@@ -74,10 +71,25 @@ def conversion_table(view: View, bands: TableBands) -> Table:
         "Find the raw score in the person's row. The column gives the scaled score, its z and T, "
         "and the highest percentile that it takes in. A cut-off can fall inside a column, as the "
         f"5th percentile does in scaled score {fifth:g}: take it from the table of cut-offs. "
-        f"{NOTHING}: no raw score earns it, or there are no norms. {banded.band_note(bands)}"
+        f"A dash means that no raw score earns it, or there are no norms. {banded.band_note(bands)}"
     )
-    panels = banded.listing(bands, _caption(view, "raw score to scaled score"), columns)
+    is_wide = sum(max(map(len, texts)) for texts in ranges) > _MAX_CHARACTERS_A_ROW
+    caption = _caption(view, "raw score to scaled score")
+    parts = (columns[:9], columns[9:]) if is_wide else (columns,)
+    panels = [table for part in parts for table in banded.listing(bands, caption, part)]
     return banded_table(bands, "scales", figures, panels, note)
+
+
+def _cut_off_matrices(view: View, bands: TableBands, by_cut: dict[Cut, Column]) -> list[Table]:
+    """The 5th percentile with its intervals; then the other cut-offs together, without theirs."""
+    others = {cut_name(cut): c.values for cut, c in by_cut.items() if cut != FIFTH_PERCENTILE}
+    cells = zip(*others.values(), strict=True)
+    together = Column("", [" / ".join(text.split()[0] for text in cell) for cell in cells])
+    fifth = _caption(view, f"cut-offs {at_cut(FIFTH_PERCENTILE)}")
+    return [
+        *banded.matrices(bands, fifth, by_cut[FIFTH_PERCENTILE]),
+        *banded.matrices(bands, _caption(view, f"cut-offs at {' / '.join(others)}"), together),
+    ]
 
 
 def _cut_off_columns(bands: TableBands, cuts: Sequence[Cut]) -> list[Column]:
@@ -116,7 +128,7 @@ def _cut_off_note(bands: TableBands, columns: Sequence[Column]) -> str:
     if any(text.startswith("none") for text in texts):
         note += '"None": not even the worst possible score reaches it; those in brackets might. '
     if NOTHING in texts:
-        note += f"{NOTHING}: there are no norms. "
+        note += "A dash means that there are no norms. "
     return (note + banded.band_note(bands)).strip()
 
 

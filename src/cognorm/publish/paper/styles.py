@@ -8,11 +8,11 @@ import numpy as np
 from cognorm.base.arrays import Array, runs
 from cognorm.evidence import traditions
 from cognorm.evidence.groups import title, unit_of
-from cognorm.evidence.lookup import listed_scores
+from cognorm.evidence.lookup import listed_scores, next_better, score_decimals
 from cognorm.evidence.view import View
 from cognorm.methods.sample import Sample
 from cognorm.pipeline.samples import sample_for
-from cognorm.publish.documents.table import NOTHING, Column, Table
+from cognorm.publish.documents.table import Column, Table
 from cognorm.publish.paper.regression import how_to_read, sum_of_terms, terms_of
 from cognorm.publish.tables.banded import as_series, score_ranges
 from cognorm.study.roles import EDUCATION
@@ -38,7 +38,7 @@ def neuronorma_tables(view: View) -> list[Table]:
     ]
     note = (
         "After Peña-Casanova et al. (2009). Each column holds raw scores, and rests on the n "
-        f"controls of the ages in brackets. {NOTHING}: no raw score earns it, or n is under "
+        f"controls of the ages in brackets. A dash means that no raw score earns it, or n is under "
         f"{traditions.MIN_IN_WINDOW}. {_OWN_METHOD}"
     )
     caption = f"{label}: scaled scores by age, NEURONORMA style"
@@ -93,13 +93,22 @@ STYLES: dict[str, Callable[[View], list[Table]]] = {
 def _inputs(view: View) -> tuple[Sample, Array]:
     """The controls, and the listed scores, both oriented."""
     sample = sample_for(view.sample.everyone, view.sample.name).sample
-    return sample, sample.test.sign * listed_scores(view.fits.norms, view.sample.name)
+    return sample, sample.test.sign * _scores(view)
+
+
+def _scores(view: View) -> Array:
+    """The listed scores, and each at which a rank changes: a control's, or the next worse."""
+    norms, name, seen = view.fits.norms, view.sample.name, view.sample.score
+    listed = listed_scores(norms, name)
+    near = np.append(seen, 2 * seen - next_better(norms, name, seen))
+    near = np.clip(near.round(score_decimals(norms, name)), listed[0], listed[-1])
+    return np.union1d(listed, near)
 
 
 def _ranges(view: View, earned: Array, scaled: Array) -> list[str]:
     """`earned` is each listed score's scaled score."""
     norms, name, sign = view.fits.norms, view.sample.name, view.sample.test.sign
-    raw = listed_scores(norms, name)
+    raw = _scores(view)
     best = [[raw[earned == s][::sign][-1] if s in earned else np.nan] for s in scaled]
     return [text for (text,) in score_ranges(norms, name, np.array(best))]
 

@@ -136,4 +136,4 @@ def score_ranges(norms: NormRecord, test: str, best: Array) -> list[list[str]]:
                 texts[row, person] = better + first
             else:
                 texts[row, person] = span_text(*(first, last)[::sign])
-    return texts.tolist()  # type: ignore[no-any-return]
+    return texts.tolist()

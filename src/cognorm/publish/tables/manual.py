@@ -11,7 +11,7 @@ from cognorm.evidence.manual import SCALE_LIMITS, age_equivalents, displayed, ma
 from cognorm.evidence.table_bands import TableBands, span_text
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Heading
-from cognorm.publish.documents.table import NOTHING, Column, Table, folded, number
+from cognorm.publish.documents.table import Column, Table, folded, number
 from cognorm.publish.tables.banded import as_series, band_note, best_scores, groups, score_ranges
 from cognorm.study.roles import AGE
 
@@ -56,7 +56,7 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
             tables.append(Table(f"{title(norms.study, test)}: raw score to {name}{words}", columns))
     note = (
         f"Find the raw score in the person's column, and read the {name} and its percentile on the "
-        f"left. The scale stops at {lowest} and {highest}. {NOTHING}: no raw score earns it. "
+        f"left. The scale stops at {lowest} and {highest}. A dash means that no raw score earns it. "
     )
     if intervals is not None:
         note += (
