@@ -56,7 +56,6 @@ def test_the_printed_formula_gives_the_norms_z(case):
     by_hand = formula_z(tables, test, *(frame[name].to_numpy() for name in (test, *ROLES)))
     error = np.sqrt(np.mean((by_hand - z)[abs(z) <= 2.5] ** 2))
     stated = re.search(r"by (\S+) \(root", printed(tables, f"{test} formula")[0].note)[1]
-    print(test, "formula", error, stated)
     assert error < 0.1 and float(stated) == pytest.approx(error, abs=0.03)
 
 
@@ -67,7 +66,6 @@ def test_the_printed_cut_offs_cover_everyone_and_flag_one_in_twenty(case):
         not (cell := cells[tuple(who)]).startswith("none") and holds(cell.split()[0], raw)
         for raw, *who in frame[test, *ROLES].rows()
     ]
-    print(test, "flagged", np.mean(flagged))
     assert 0.04 <= np.mean(flagged) <= 0.06
 
 
@@ -111,8 +109,8 @@ def test_no_level_is_dropped_and_no_grade_invented():
     }
     tables = cognorm.paper_tables(frame, study, "linear", at={"education": [8, 16]})
     assert tables.frames["memory cut-offs"]["Sex", "Site"].n_unique() == 8
-    assert {part.caption[-6:] for part in printed(tables, "memory scales")} == {
-        f"site {site}" for site in "ABCD"
+    assert {part.caption.split("; ", 1)[1] for part in printed(tables, "memory scales")} == {
+        f"site {site}; sex {sex}" for site in "ABCD" for sex in ("female", "male")
     }
     (reading,) = printed(tables, "reading cut-offs")
     assert [row[0] for row in reading.rows] == ["Grade", "2", "2.5", "3", "3.5", "4"]

@@ -29,7 +29,10 @@ def formula_tables(view: View) -> list[Table]:
     }
     terms = [term.text for term in (*formula.centre.terms, *formula.spread.terms)]
     spans = norms.tests[name].support.ranges.items()
-    covers = " and ".join(f"{norms.study.label(k)} {a:.4g} to {b:.4g}" for k, (a, b) in spans)
+    covers = " and ".join(
+        f"{norms.study.label(k)} {low:.5g} to {high:.5g} {norms.study.unit(k)}".strip()
+        for k, (low, high) in spans
+    )
     note = f"{_errors(formula)} The largest error found is {formula.largest_error:.2f}."
     note += f" Use it only for {covers}." if covers else ""
     equations = [Column("Step", list(steps)), Column("Equals", list(steps.values()))]

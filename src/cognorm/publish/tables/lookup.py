@@ -16,7 +16,6 @@ from cognorm.publish.documents.model import EXTENSIONS as DOCUMENTS
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import Table, columns_of
 from cognorm.publish.overview import all_notes, sample_line
-from cognorm.publish.tables.manual import manual_blocks
 
 _LAID_OUT = (".xlsx", *DOCUMENTS)
 
@@ -45,6 +44,8 @@ def write_tables(
         frame = long_form(norms, kind or "lookup", at)
         write_frames([frame.with_columns(pl.col(pl.Float64).round(6))], path)
     elif kind == "manual":
+        from cognorm.publish.tables.manual import manual_blocks  # the other kinds start sooner
+
         blocks = [_about(norms), *manual_blocks(norms, at, scale)]
         Document(norms.title, "Tables of norms", blocks, landscape=True).save(path)
     else:

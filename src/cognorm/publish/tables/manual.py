@@ -56,7 +56,7 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
             tables.append(Table(f"{title(norms.study, test)}: raw score to {name}{words}", columns))
     note = (
         f"Find the raw score in the person's column, and read the {name} and its percentile on the "
-        f"left. The scale stops at {lowest} and {highest}. A dash means that no raw score earns it. "
+        f"left. The scale stops at {lowest} and {highest}. A dash: no raw score earns it. "
     )
     if intervals is not None:
         note += (
