@@ -36,9 +36,10 @@ def fifth_percentile_cell(tables, test, age, education, sex):
 def formula_z(tables, test, raw, age, education, sex):
     (equations,), (lookup,) = (printed(tables, f"{test} {k}") for k in ("formula", "normalised"))
     cells = [cell for row in lookup.rows[1:] for cell in row if cell != "–"]
-    pairs = np.array(sorted(np.array(cells, float).reshape(-1, 2).tolist()))
+    rows = list(zip(cells[::2], cells[1::2], strict=True))
+    normalised = {r: next(float(n) for text, n in rows if holds(text, r)) for r in set(raw)}
     names = {"age": age, "education": education, "sex": sex}
-    names["Normalised"] = np.interp(raw, *pairs.T)
+    names["Normalised"] = np.array([normalised[r] for r in raw])
     for step, text in equations.rows[2:]:
         text = re.sub(r"\[sex is (\w+)\]", r"(sex == '\1')", text)
         names[step] = eval(text.replace("×", "*").replace("²", "**2").replace("³", "**3"), names)

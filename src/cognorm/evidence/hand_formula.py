@@ -24,7 +24,9 @@ _MIN_GAIN = 0.04
 """The share of the error that a further term must remove."""
 _MAX_FURTHER_TERMS = 8
 _MAX_LOOKUP_ROWS = 140
-_MAX_INTERPOLATION_ERROR = 0.2
+_FINE_SCORES = 5_000
+_ROW_WIDTH = 1.0
+"""In normalised points, which is a tenth of an SD."""
 _PEOPLE, _PEOPLE_ANYWHERE = 300, 100
 _CENTRE, _SPREAD = 50, 10
 """For an average person, so that normalised scores read like T scores."""
@@ -49,6 +51,7 @@ class HandFormula(NamedTuple):
     """Every figure is rounded as it is printed, and the errors are those of the rounded ones."""
 
     raw: Array
+    """The lowest raw score of each row of the lookup."""
     normalised: Array
     centre: Equation
     spread: Equation
@@ -60,7 +63,10 @@ class HandFormula(NamedTuple):
 
     def z(self, raw: Array, people: Covariates) -> Array:
         """A row for each person, and a column for each raw score."""
-        gap = np.interp(raw, self.raw, self.normalised) - self.centre(people)[:, None]
+        gap = (
+            self.normalised[np.searchsorted(self.raw, raw, side="right") - 1]
+            - self.centre(people)[:, None]
+        )
         return gap / np.maximum(self.spread(people), 1e-9)[:, None]
 
     @property
@@ -75,6 +81,7 @@ def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandForm
     people = {name: np.append(like[name], anywhere[name]) for name in controls}
     z = lookup.score_matrix(norms, test, raw, people).z
     formula = _fit(raw, z, people, *_terms(norms.study, controls), norms.study.tests[test].sign)
+    formula = _shortened(formula, norms, test)
 
     def errors(others: Covariates) -> Array:
         fitted = lookup.score_matrix(norms, test, raw, others).z
@@ -164,9 +171,8 @@ def _fit(
         constant -= sum(b * means[i] for i, b in used.items())
         return Equation(round(constant, 2), [terms[i] for i in used], list(used.values()))
 
-    kept = _lookup_rows(raw, normalised)
     centre, spread = equation(_CENTRE, 0), equation(_SPREAD, len(terms))
-    return HandFormula(raw[kept], normalised[kept].round(1), centre, spread)
+    return HandFormula(raw, normalised, centre, spread)
 
 
 def _select(products: Array, always: int) -> tuple[list[int], Array]:
@@ -186,14 +192,16 @@ def _select(products: Array, always: int) -> tuple[list[int], Array]:
     return chosen, solve(chosen)[1]
 
 
-def _lookup_rows(raw: Array, normalised: Array) -> list[int]:
-    """Every score; or if they are too many, enough to interpolate between."""
-    if raw.size <= _MAX_LOOKUP_ROWS:
-        return list(range(raw.size))
-    kept = [0, raw.size - 1]
-    while len(kept) < _MAX_LOOKUP_ROWS:
-        errors = abs(np.interp(raw, raw[kept], normalised[kept]) - normalised)
-        if errors.max() <= _MAX_INTERPOLATION_ERROR:
-            break
-        kept = sorted([*kept, int(errors.argmax())])
-    return kept
+def _shortened(formula: HandFormula, norms: NormRecord, test: str) -> HandFormula:
+    """If the scores are too many to list, neighbours share a row. Rows are wider in the tails."""
+    raw, normalised, decimals = formula.raw, formula.normalised, lookup.score_decimals(norms, test)
+    has_gaps = not np.isin(lookup.next_better(norms, test, raw[1:-1]), raw).all()
+    if raw.size > _MAX_LOOKUP_ROWS or has_gaps:
+        raw = np.unique(np.linspace(raw[0], raw[-1], _FINE_SCORES).round(decimals))
+        normalised = np.interp(raw, formula.raw, formula.normalised)
+        tail = 3 * _SPREAD
+        rows = np.floor(tail * np.arcsinh((normalised - _CENTRE) / tail) / _ROW_WIDTH)
+        _, first, row = np.unique(rows, return_index=True, return_inverse=True)
+        means = np.bincount(row, normalised) / np.bincount(row)
+        raw, normalised = raw[np.sort(first)], means[np.argsort(first)]
+    return formula._replace(raw=raw, normalised=normalised.round(1))

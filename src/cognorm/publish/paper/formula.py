@@ -5,8 +5,10 @@ import numpy as np
 from cognorm.evidence.groups import title
 from cognorm.evidence.hand_formula import MAX_RMS_ERROR, MAX_Z, Equation, HandFormula, hand_formula
 from cognorm.evidence.lookup import listed_scores, score_decimals
+from cognorm.evidence.table_bands import span_text
 from cognorm.evidence.view import View
-from cognorm.publish.documents.table import Column, Table, folded
+from cognorm.model.record import NormRecord
+from cognorm.publish.documents.table import Column, Table, folded, number
 from cognorm.publish.paper.regression import how_to_read
 
 
@@ -36,20 +38,27 @@ def formula_tables(view: View) -> list[Table]:
     note = f"{_errors(formula)} The largest error found is {formula.largest_error:.2f}."
     note += f" Use it only for {covers}." if covers else ""
     equations = [Column("Step", list(steps)), Column("Equals", list(steps.values()))]
-    decimals = score_decimals(norms, name)
     pairs = [
-        Column("Raw score", formula.raw.tolist(), decimals),
+        Column("Raw score", _rows(formula, norms, name)),
         Column("Normalised", formula.normalised.tolist(), 1),
     ]
-    complete = formula.raw.size == listed_scores(norms, name).size and not decimals
-    between = "" if complete else "Between two raw scores, interpolate in a straight line."
-    lookup = Table(
-        f"{label}: normalised scores for the formula", pairs, between, f"{name} normalised"
-    )
+    lookup = Table(f"{label}: normalised scores for the formula", pairs, name=f"{name} normalised")
     return [
         Table(caption, equations, note + how_to_read(view, terms), f"{name} formula"),
         lookup.printed_as(folded(pairs)),
     ]
+
+
+def _rows(formula: HandFormula, norms: NormRecord, name: str) -> list[str]:
+    """Each row's raw score, or range of them."""
+    decimals, listed = score_decimals(norms, name), listed_scores(norms, name)
+    ends = formula.raw
+    if not np.array_equal(formula.raw, listed):
+        ends = np.append(formula.raw[1:] - 10.0**-decimals, listed[-1])
+    texts = (
+        [number(score, decimals) for score in row] for row in zip(formula.raw, ends, strict=True)
+    )
+    return [low if low == high else span_text(low, high) for low, high in texts]
 
 
 def _errors(formula: HandFormula) -> str:
