@@ -1,6 +1,6 @@
 """`compare`: the methods side by side, cross-validated by person."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from cognorm.base.output import PathArg
@@ -8,12 +8,12 @@ from cognorm.data.read import Data
 from cognorm.evidence.comparison import ComparisonResults, cross_validate
 from cognorm.evidence.findings import examine, known_methods
 from cognorm.evidence.fits import read_fits
-from cognorm.evidence.patients import read_patient_sample
+from cognorm.evidence.patients import read_patient_sample, study_of_controls
 from cognorm.model.cuts import FIFTH_PERCENTILE, Cut, CutLike
 from cognorm.publish.documents.terminal import WIDTH
 from cognorm.publish.tables.comparison import comparison_document, save_comparison
 from cognorm.publish.tables.verdict import verdict
-from cognorm.study.settings import Study, StudyLike
+from cognorm.study.settings import StudyLike
 
 
 class Comparison(ComparisonResults):
@@ -72,6 +72,7 @@ def compare(
     methods: Collection[str] | None = None,
     cut: CutLike = FIFTH_PERCENTILE.key,
     folds: int | None = None,
+    columns: Mapping[str, str] | None = None,
     parallel: bool = False,
 ) -> Comparison:
     """Score each control by norms fitted without them, under every method.
@@ -96,6 +97,8 @@ def compare(
         judged there.
     folds : int, optional
         Folds of cross-validation. By default 10, or 5 from 1,000 controls.
+    columns : mapping, optional
+        Other names of covariates' or tests' columns: in `patients`, or without it in `controls`.
     parallel : bool, default False
         Share the tests among worker processes. A script must then make the call under
         `if __name__ == "__main__":`.
@@ -117,9 +120,9 @@ def compare(
     ['naive', 'linear']
     """
     work = partial(examine, methods=known_methods(methods), cut=Cut.of(cut), folds=folds)
-    written = Study.load(study)
+    written = study_of_controls(study, patients, columns)
     fits = read_fits(controls, written, tests=tests)
-    study = fits[0].sample.study
-    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
+    study = fits[0].sample.cohort.study
+    sample = read_patient_sample(controls, patients, patients_where, study, written.keep, columns)
     work = partial(work, patients=sample)
     return Comparison(study, cross_validate(fits, work, "processes" if parallel else "serial"))

@@ -1,16 +1,17 @@
 """The report, figures and tables of a normative study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from cognorm.base.output import PathArg, check_output
 from cognorm.data.read import Data
+from cognorm.evidence.diagnosis import known_prevalence
 from cognorm.evidence.fits import read_fits
 from cognorm.evidence.lookup import At
-from cognorm.evidence.patients import read_patient_sample
+from cognorm.evidence.patients import read_patient_sample, study_of_controls
 from cognorm.publish.documents.model import EXTENSIONS
 from cognorm.publish.paper.tables import PaperTables, tabulate
-from cognorm.study.settings import Study, StudyLike
+from cognorm.study.settings import StudyLike
 
 if TYPE_CHECKING:  # only the verbs that draw import matplotlib
     from cognorm.publish.figures.canvas import Chart
@@ -26,6 +27,9 @@ def report(
     patients_where: str | None = None,
     tests: Collection[str] | None = None,
     folds: int | None = None,
+    prevalence: float | None = None,
+    at: At | None = None,
+    columns: Mapping[str, str] | None = None,
     parallel: bool = False,
 ) -> None:
     """Write the report of a study's norms, for reviewers.
@@ -41,7 +45,7 @@ def report(
     method : str, optional
         One of `METHODS`, in place of the study's choice.
     patients : path, Source or data frame, optional
-        Patients to set beside the controls, for sensitivity, specificity and AUC.
+        Patients to set beside the controls, for ROC curves and diagnostic cut-offs.
     patients_where : str, optional
         An SQL condition that picks the patients' rows. Without `patients`, it picks them from
         the controls' table.
@@ -49,6 +53,12 @@ def report(
         Only these tests. By default, all.
     folds : int, optional
         Folds of cross-validation. By default 10, or 5 from 1,000 controls.
+    prevalence : float, optional
+        The share of people tested who have the condition, for predictive values. By default 0.1.
+    at : dict of str to list, optional
+        The covariates' values in the figures and the cut-offs.
+    columns : mapping, optional
+        Other names of covariates' or tests' columns: in `patients`, or without it in `controls`.
     parallel : bool, default False
         Share the tests among worker processes. A script must then make the call under
         `if __name__ == "__main__":`.
@@ -68,19 +78,19 @@ def report(
     >>> cognorm.report(controls, study, "report.html", folds=2)
     """
     from cognorm.publish.report.assemble import report_document
+    from cognorm.publish.report.chapter import Request
 
     check_output(path, EXTENSIONS, [controls, study, patients])
-    written = Study.load(study)
+    prevalence = known_prevalence(prevalence, patients is not None or bool(patients_where))
+    written = study_of_controls(study, patients, columns)
     fits = read_fits(controls, written, method, tests)
-    study = fits[0].sample.study
-    sample = read_patient_sample(controls, patients, patients_where, study, written.keep)
+    study = fits[0].sample.cohort.study
+    sample = read_patient_sample(controls, patients, patients_where, study, written.keep, columns)
     conventional = None
     if written.robust:
         conventional = read_fits(controls, written.replace(robust=None), method, tests)
-    document = report_document(
-        fits, conventional, sample, folds, "processes" if parallel else "serial"
-    )
-    document.save(path)
+    request = Request(sample, prevalence, folds, at or {})
+    report_document(fits, conventional, request, "processes" if parallel else "serial").save(path)
 
 
 def figures(

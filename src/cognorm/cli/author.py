@@ -35,6 +35,14 @@ MethodsOption = Annotated[
 FoldsOption = Annotated[
     int | None, typer.Option(help="Cross-validation folds: 10, or 5 from 1,000 controls.")
 ]
+ColumnsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=COLUMN",
+        help="Where --patients, or else DATA, has a covariate or test under another name.",
+    ),
+]
 AtOption = Annotated[
     list[str] | None,
     typer.Option("--at", metavar="NAME=V1,V2", help="A covariate's values to show. Repeatable."),
@@ -57,6 +65,7 @@ def compare(
         Path | None,
         typer.Option("--output", "-o", help="Also write a .xlsx, .csv, .html or .docx file."),
     ] = None,
+    column: ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
@@ -74,6 +83,7 @@ def compare(
         methods=_words(method),
         cut=cut,
         folds=folds,
+        columns=options.pairs(column),
         parallel=True,
     )
     if output:
@@ -92,6 +102,15 @@ def report(
     patients_where: WhereOption = None,
     test: TestsOption = None,
     folds: FoldsOption = None,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="How common the condition is, for predictive values: 0.1 if unset.",
+        ),
+    ] = None,
+    at: AtOption = None,
+    column: ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
@@ -106,6 +125,9 @@ def report(
         patients_where=patients_where,
         tests=_words(test),
         folds=folds,
+        prevalence=prevalence,
+        at=_values(at),
+        columns=options.pairs(column),
         parallel=True,
     )
     options.wrote(output)
@@ -127,7 +149,9 @@ def figures(
     ] = None,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="FORMATS", help="Any of png (the default), svg, pdf."),
+        typer.Option(
+            "--format", metavar="FORMATS", help="Any of png (the default), tiff, svg, pdf."
+        ),
     ] = None,
     at: AtOption = None,
     sheet: options.SheetOption = None,

@@ -92,17 +92,26 @@ class Controls:
 
 
 class _Selection:
-    """The rows still in, and how many each rule has removed."""
+    """The rows still in, and how many each rule has removed.
 
-    def __init__(self, size: int) -> None:
-        self.kept = np.ones(size, bool)
+    Where people have several rows, a rule also counts the `people` who lose their last one.
+    """
+
+    def __init__(self, person: Array) -> None:
+        self.person = person
+        self.kept = np.ones(person.size, bool)
+        self.has_visits = self._people() < person.size
         self.excluded: tuple[Message, ...] = ()
 
     def require(self, holds: Array, reason: Message, always_list: bool = False) -> None:
-        removed = int((self.kept & ~holds).sum())
-        if removed or always_list:
-            self.excluded += (Message(reason.kind, **reason.facts, count=removed),)
+        removed, before = int((self.kept & ~holds).sum()), self._people()
         self.kept &= holds
+        if removed or always_list:
+            people = {"people": before - self._people()} if self.has_visits else {}
+            self.excluded += (Message(reason.kind, **reason.facts, count=removed, **people),)
+
+    def _people(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.person[self.kept])))
 
 
 def read_controls(data: Data, study: Study) -> Controls:
@@ -118,7 +127,7 @@ def select_controls(table: DataTable, study: Study) -> Controls:
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
     public_study = publishable(study, table, timeline.person)
 
-    selection = _Selection(len(table))
+    selection = _Selection(timeline.person)
     _select_kept(selection, table, study, public_study)
     _select_weighted(selection, table, study, weights)
     first = timeline.first_among(selection.kept)

@@ -9,7 +9,7 @@ import numpy as np
 from cognorm.base.message import Message
 from cognorm.evidence.calibration import Rate, Rates, attainable_shares, flag_rates
 from cognorm.evidence.fits import Fits
-from cognorm.evidence.groups import EVERYONE, groups_of, title
+from cognorm.evidence.groups import EVERYONE, groups_of, small_groups, title
 from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
@@ -44,6 +44,8 @@ class Findings:
     ranks: dict[str, Rank]
     r2: dict[str, float]
     patients: PatientResults | None
+    small_groups: dict[str, int]
+    """The sizes of the groups that are too small to check."""
 
     def misses(self, method: str) -> list[Miss]:
         """In any group at the chosen cut-off, or overall at another. The gravest come first."""
@@ -58,6 +60,11 @@ class Findings:
     @property
     def first_refusal(self) -> Message:
         return next(iter(self.refusals.values()))
+
+    def unchecked(self, method: str) -> dict[str, int]:
+        """The groups in which the method scored too few controls for a rate, and how many."""
+        rates = self.rates.get(method, {}).get(self.cut, {})
+        return self.small_groups | {k: rate.n for k, rate in rates.items() if np.isnan(rate.share)}
 
     def unscored(self, method: str) -> int:
         return self.n - self.rates[method][self.cut][EVERYONE].n
@@ -110,6 +117,7 @@ def examine(
         else {},
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
+        small_groups=small_groups(sample.controls),
     )
 
 

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from cognorm.base.arrays import Array, Covariates
+from cognorm.base.arrays import Array, Covariates, quantiles
 from cognorm.data.controls import Controls
 from cognorm.evidence.sample import rounded
 from cognorm.model.strata import MIN_CONTROLS, band_names
-from cognorm.study.roles import EDUCATION
+from cognorm.study.roles import AGE, EDUCATION
 from cognorm.study.settings import Study
 
 EVERYONE = "Everyone"
@@ -36,12 +36,16 @@ def bands_of(controls: Controls, name: str, halve: bool = True) -> Bands:
     edges = list(covariate.bands or ())
     if not edges or values.min() < edges[0]:
         edges.insert(0, float(np.floor(values.min())))
-    middle = rounded(float(np.median(values)), values)
+    middle = readable(controls.study, name, float(np.median(values)), values)
     if halve and len(edges) == 1 and middle > values.min():
         edges.append(middle)
     names = band_names(edges)
     if not (np.any(values % 1) or np.any(np.array(edges) % 1)):
         names[:-1] = [f"{a:g}" if b == a + 1 else f"{a:g}–{b - 1:g}" for a, b in pairwise(edges)]
+    elif in_years_and_months(controls.study, name, values):
+        months = np.ceil(12 * np.array(edges) - 1e-6).tolist()
+        names = [f"{_months(a)}–{_months(b - 1)}" for a, b in pairwise(months)]
+        names.append(f"{_months(months[-1])}+")
     return Bands(name, names, edges[1:])
 
 
@@ -58,6 +62,50 @@ def groups_of(controls: Controls, covariates: Covariates | None = None) -> dict[
         for band in np.flatnonzero((counts >= MIN_CONTROLS) & (counts < len(controls))):
             groups[f"{title(controls.study, name)} {bands.names[band]}"] = index == band
     return groups
+
+
+def small_groups(controls: Controls) -> dict[str, int]:
+    """The bands and levels that `groups_of` leaves out for holding too few, with their sizes."""
+    small = {}
+    for name in controls.covariates:
+        bands = bands_of(controls, name)
+        counts = np.bincount(bands.index(controls.covariates))
+        for band in np.flatnonzero((counts > 0) & (counts < MIN_CONTROLS)):
+            small[f"{title(controls.study, name)} {bands.names[band]}"] = int(counts[band])
+    return small
+
+
+def typical_value(controls: Controls, name: str) -> float:
+    """A covariate's median, or its commonest level."""
+    values = controls.covariates[name]
+    if controls.study.covariates[name].levels:
+        return float(np.bincount(values.astype(int), controls.weights).argmax())
+    return readable(controls.study, name, float(quantiles(values, 0.5, controls.weights)), values)
+
+
+def readable(study: Study, name: str, value: float, among: Array) -> float:
+    """A covariate's value, rounded so that it prints exactly."""
+    if in_years_and_months(study, name, among) and np.any(among % 1):
+        return float(np.clip(round(12 * value) / 12, among.min(), among.max()))
+    return rounded(value, among)
+
+
+def in_years_and_months(study: Study, name: str, values: Array | float) -> bool:
+    """Whether these are children's ages, which print as 7;6."""
+    if name != AGE or not (age := study.numeric_age):
+        return False
+    return study.unit(AGE).lower().startswith("year") and bool(np.max(values) < age.adulthood)
+
+
+def _months(months: float) -> str:
+    return "{};{}".format(*divmod(int(months + 1e-6), 12))
+
+
+def value_in_words(study: Study, name: str, value: float) -> str:
+    """A level's name, a child's age, or a number."""
+    if levels := study.covariates[name].levels:
+        return list(levels)[int(value)]
+    return _months(12 * value) if in_years_and_months(study, name, value) else f"{value:g}"
 
 
 def title(study: Study, name: str) -> str:
@@ -80,15 +128,15 @@ def unit_of(controls: Controls, name: str) -> str:
 
 def with_unit(controls: Controls, name: str) -> str:
     unit = unit_of(controls, name)
+    if in_years_and_months(controls.study, name, controls.covariates.get(name, 0.0)):
+        unit = "years;months"
     return title(controls.study, name) + (f" ({unit})" if unit else "")
 
 
 def person_in_words(study: Study, person: dict[str, float], without: Collection[str] = ()) -> str:
     """Such as "age 72, education 16, sex female"."""
-    parts = []
-    for name, value in person.items():
-        if name in without:
-            continue
-        levels = list(study.covariates[name].levels or ())
-        parts.append(f"{study.label(name)} {levels[int(value)] if levels else f'{value:g}'}")
-    return ", ".join(parts)
+    return ", ".join(
+        f"{study.label(name)} {value_in_words(study, name, value)}"
+        for name, value in person.items()
+        if name not in without
+    )

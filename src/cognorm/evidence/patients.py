@@ -1,5 +1,6 @@
 """Patients beside controls: whom each method flags, and how well its z tells the two apart."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,16 +11,24 @@ from cognorm.base.errors import DataError
 from cognorm.base.message import Message
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, read_patients, without_absent_keys
+from cognorm.data.readings import (
+    Readings,
+    impossible,
+    read_patients,
+    require_named,
+    with_columns,
+    without_absent_keys,
+)
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
+from cognorm.data.withholding import publishable
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
 from cognorm.model.cuts import Cut
 from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.pipeline.batch import Scores, score_test
-from cognorm.study.settings import Study
+from cognorm.study.settings import Study, StudyLike
 
 
 class PatientSample(NamedTuple):
@@ -27,6 +36,9 @@ class PatientSample(NamedTuple):
 
     readings: Readings
     rows: Array
+    condition: str | None
+    """What picked them, without any ids that it names."""
+    in_own_table: bool
 
 
 class Detection(NamedTuple):
@@ -47,6 +59,7 @@ class PatientResults:
 
     detection: dict[str, Detection]
     rows: Array
+    raw: Array
     z: dict[str, Array]
     flags: dict[str, Array]
     groups: dict[str, Array]
@@ -62,20 +75,35 @@ class PatientResults:
         return int((self.flags[method] & np.isfinite(self.z[other]) & ~self.flags[other]).sum())
 
 
+def study_of_controls(
+    study: StudyLike, patients: Data | None, columns: Mapping[str, str] | None
+) -> Study:
+    """`columns` names those of the patients' table, if there is one; else the controls'."""
+    written = Study.load(study)
+    return with_columns(written, columns) if patients is None else written
+
+
 def read_patient_sample(
-    controls: Data, patients: Data | None, where: str | None, study: Study, keep: str | None
+    controls: Data,
+    patients: Data | None,
+    where: str | None,
+    study: Study,
+    keep: str | None,
+    columns: Mapping[str, str] | None = None,
 ) -> PatientSample | None:
     """Each patient's first visit. With `where` alone, they are rows of the controls' table.
 
-    `keep` is the study's as the user wrote it.
+    `keep` is the study's as the user wrote it, and `columns` has other names in `patients`.
     """
     if patients is None and not where:
         return None
     both = " AND ".join(filter(None, (keep, where)))  # so that the conditions' columns are read
     study = study.replace(keep=both or None)
+    as_controls, study = study, with_columns(study, columns)
     wide = read_table(controls if patients is None else patients, study)
+    require_named(wide, study, columns)
     table = held_visits(long_form(wide, study), study)
-    shared = patients is None or wide.frame.equals(read_table(controls, study).frame)
+    shared = patients is None or wide.frame.equals(read_table(controls, as_controls).frame)
     if shared and not where:
         raise DataError("patients_are_the_controls")
     chosen = rows_meeting(table, study, where) == 1 if where else np.ones(len(table), bool)
@@ -83,14 +111,16 @@ def read_patient_sample(
         if where:
             raise DataError("no_patient_meets_condition", table=table.name, condition=where)
         raise DataError("no_patient_in_table", table=table.name)
-    first = Timeline.of(table, without_absent_keys(table, study)).first_among(chosen)
-    chosen = first == np.arange(len(table))
+    keyed = without_absent_keys(table, study.replace(keep=where, robust=None))
+    timeline = Timeline.of(table, keyed)
+    condition = publishable(keyed, table, timeline.person).keep
+    chosen = timeline.first_among(chosen) == np.arange(len(table))
     if shared and not study.robust:
         twice = chosen & (rows_meeting(table, study, keep) == 1 if keep else True)
         if twice.any():
             raise DataError("patients_counted_as_controls", count=twice.sum())
     table = table.take(np.flatnonzero(chosen))
-    return PatientSample(read_patients(table, study), table.row_numbers())
+    return PatientSample(read_patients(table, study), table.row_numbers(), condition, not shared)
 
 
 def assess_patients(
@@ -102,18 +132,20 @@ def assess_patients(
         return None
     has_score = np.isfinite(patients.readings.scores[sample.name])
     readings, results = patients.readings.take(has_score), {}
+    raw = readings.scores[sample.name]
     for method in held:
-        fitted, raw = fits.attempt(method), readings.scores[sample.name]
+        fitted = fits.attempt(method)
         assert not isinstance(fitted, Message)
         scores = score_test(sample.study, sample.name, fitted, raw, readings.covariates)
         if np.isfinite(scores.z).any():
             results[method] = scores
     if not results:
         return None
-    known = np.all([np.isfinite(values) for values in readings.covariates.values()], axis=0)
+    known = np.all([np.isfinite(readings.covariates[name]) for name in sample.covariates], axis=0)
     return PatientResults(
         {m: _detection(scores, held[m], sample.weights, cut) for m, scores in results.items()},
         patients.rows[has_score],
+        np.where(impossible(sample.test, raw), np.nan, raw),
         {method: scores.z for method, scores in results.items()},
         {method: cut.flags(scores) for method, scores in results.items()},
         {

@@ -12,6 +12,7 @@ from cognorm.base.errors import CognormError, FitError, suggestion
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
+from cognorm.evidence.groups import value_in_words
 from cognorm.methods import method_for
 from cognorm.model.cuts import Cut
 from cognorm.model.provenance import CovariateSummary
@@ -104,15 +105,23 @@ class _Simulation:
     """Draws people and scores as if the norms were the truth."""
 
     def __init__(self, norms: NormRecord, test: str, method: str) -> None:
-        self.norms, self.test, self.method, self.fitted = norms, test, method, norms.tests[test]
-        self.study = norms.study.replace(tests={test: norms.study.tests[test]})
+        self.norms, self.test, self.method = norms.of_test(test), test, method
+        self.study, self.fitted = self.norms.study, self.norms.tests[test]
         low, high = self.fitted.support.ranges.get(AGE, (0.0, 0.0))
         edges = np.linspace(low, high, _BANDS + 1 if high > low else 2)
         edges = edges.round(0 if high - low >= 2 * _BANDS else 2).clip(low, high)
         self.bands = np.column_stack([edges[:-1], edges[1:]])
+        if AGE in self.fitted.support.levels:  # ages come in bands already
+            levels = np.flatnonzero(self.fitted.support.levels[AGE]).astype(float)
+            self.bands = np.column_stack([levels, levels])
 
     def band_names(self) -> list[str]:
-        return [f"{low:g} to {high:g}" if high > low else "all" for low, high in self.bands]
+        if AGE not in self.study.covariates:
+            return ["all"]
+        return [
+            " to ".join(dict.fromkeys(value_in_words(self.study, AGE, end) for end in band))
+            for band in self.bands.tolist()
+        ]
 
     def probes(self, cut: float) -> _Probes:
         band = np.arange(_PROBES) % len(self.bands)
@@ -162,15 +171,15 @@ class _Simulation:
             summary = (
                 self.norms.sample.covariates[name] if self.norms.sample else CovariateSummary()
             )
-            if covariate.levels:
+            if name == AGE:
+                covariates[name] = rng.uniform(self.bands[band, 0], self.bands[band, 1])
+            elif covariate.levels:
                 shares = np.array(support.levels[name]) * np.array(
                     [*summary.counts.values()] or 1.0
                 )
                 covariates[name] = rng.choice(
                     shares.size, band.size, p=shares / shares.sum()
                 ).astype(float)
-            elif name == AGE:
-                covariates[name] = rng.uniform(self.bands[band, 0], self.bands[band, 1])
             else:
                 low, high = support.ranges[name]
                 mean = (low + high) / 2 if summary.mean is None else summary.mean

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.base.arrays import Array, Covariates
+from cognorm.base.arrays import Array, Covariates, take
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.markers import UNREADABLE
+from cognorm.base.message import Message
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
 from cognorm.methods.resolution import resolution
@@ -25,17 +26,22 @@ class NormativeSample:
     name: str
     """The test's."""
     cohort: Controls
-    """The whole study's controls, without scores."""
+    """The study's controls who have a score on some test, without their scores."""
     everyone: Controls
     """The controls at their visit for this test, including those whom its fit leaves out."""
     controls: Controls
     """Those whom the norms rest on."""
+    all_covariates: Covariates
+    """Their values of the study's covariates, including those that this test leaves aside."""
 
     @classmethod
-    def of(cls, controls: Controls, name: str) -> "NormativeSample":
-        cohort = replace(controls, scores={}, sat_later={}, later={})
+    def of(cls, controls: Controls, name: str, cohort: Controls | None = None) -> "NormativeSample":
+        """By default, the cohort is those with a score on this test."""
         everyone = replace(controls.of_test(name), later={})
-        return cls(name, cohort, everyone, everyone.take(usable(everyone, name)[0]))
+        used = usable(everyone, name)[0]
+        covariates = take(controls.sat_later.get(name, controls.covariates), used)
+        cohort = _with_a_score(controls, [name]) if cohort is None else cohort
+        return cls(name, cohort, everyone, everyone.take(used), covariates)
 
     @property
     def study(self) -> Study:
@@ -103,4 +109,14 @@ def read_samples(
         if name not in study.tests:
             raise StudyError("no_test_to_analyse", name=name, hint=suggestion(name, study.tests))
     controls = read_controls(data, study)
-    return [NormativeSample.of(controls, name) for name in names]
+    cohort = _with_a_score(controls, names)
+    return [NormativeSample.of(controls, name, cohort) for name in names]
+
+
+def _with_a_score(controls: Controls, tests: list[str]) -> Controls:
+    scored = np.any([np.isfinite(controls.scores[name]) for name in tests], axis=0)
+    cohort = replace(controls, scores={}, sat_later={}).take(scored)
+    if scored.all():
+        return cohort
+    reason = Message("no_score", count=(~scored).sum())
+    return replace(cohort, excluded=(*cohort.excluded, reason))

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cognorm.base.arrays import Array, quantiles
+from cognorm.base.arrays import Array
+from cognorm.base.errors import CognormError, suggestion
 from cognorm.evidence.fits import Fits
+from cognorm.evidence.groups import typical_value
 from cognorm.evidence.lookup import At, covariate_grid
-from cognorm.evidence.sample import NormativeSample, rounded
+from cognorm.evidence.sample import NormativeSample
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,14 @@ class View:
 
     @classmethod
     def of(cls, fits: Fits, asked: At) -> "View":
+        """`asked` may name any of the study's covariates; the test takes those that it has."""
+        known = fits.sample.cohort.study.covariates
+        if unknown := [name for name in asked if name not in known]:
+            hint = suggestion(unknown[0], known)
+            raise CognormError("no_covariate_to_show", name=unknown[0], hint=hint)
+        asked = {name: values for name, values in asked.items() if name in fits.sample.covariates}
+        if not asked:
+            return cls(fits)
         grid = covariate_grid(fits.norms, asked, by_band=True)
         return cls(fits, asked, {name: np.unique(grid[name]) for name in asked})
 
@@ -32,12 +42,7 @@ class View:
     @cached_property
     def typical(self) -> dict[str, float]:
         """The user's one value of a covariate; else its median, or its commonest level."""
-        usual = {
-            name: float(np.bincount(values.astype(int), self.sample.weights).argmax())
-            if self.sample.levels(name)
-            else rounded(float(quantiles(values, 0.5, self.sample.weights)), values)
-            for name, values in self.sample.covariates.items()
-        }
+        usual = {name: typical_value(self.sample.controls, name) for name in self.sample.covariates}
         return usual | {name: values.item() for name, values in self.at.items() if values.size == 1}
 
     def persons(self, **varied: Any) -> dict[str, Array]:

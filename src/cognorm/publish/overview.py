@@ -1,11 +1,15 @@
 """Norms in words: whom they rest on, and what each fit chose."""
 
-from cognorm.base.message import plural
+from cognorm.base.message import Message, plural
+from cognorm.evidence.groups import in_years_and_months, value_in_words
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Document, Paragraph
-from cognorm.publish.documents.table import Table
+from cognorm.publish.documents.table import Column, Table
+from cognorm.study.settings import Study
+
+_MAX_LEVELS, _MAX_LEVELS_TEXT = 6, 120
 
 
 def summarise(norms: NormRecord) -> Document:
@@ -19,7 +23,7 @@ def summarise(norms: NormRecord) -> Document:
     if sample := norms.sample:
         blocks.append(Paragraph(sample_line(norms)))
         if sample.excluded:
-            blocks.append(_exclusions(sample))
+            blocks.append(exclusions_table(norms.study, sample))
     rows = [
         [
             name,
@@ -41,21 +45,25 @@ def sample_line(norms: NormRecord) -> str:
     """Whom the norms rest on, in a sentence."""
     if not (sample := norms.sample):
         return (norms.citation and norms.citation.population) or ""
-    parts = [plural(sample.n, "control")]
+    study, size = norms.study, plural(sample.n, "control")
     if abs(sample.effective_n - sample.n) > 0.5:
-        parts[0] += f" (weighted; as precise as {sample.effective_n:,.0f})"
+        size += f" (weighted; as precise as {sample.effective_n:,.0f})"
+    used = sorted({fitted.n for fitted in norms.tests.values() if fitted.n})
+    if used and used[0] < sample.n:
+        counts = " to ".join(f"{n:,}" for n in dict.fromkeys([used[0], used[-1]]))
+        size += f", of whom {'each' if len(norms.tests) > 1 else 'the'} test uses {counts}"
+    parts = [size]
     for name, summary in sample.covariates.items():
+        label = study.label(name) if name in study.covariates else name
         if summary.counts:
             counts = ", ".join(f"{level} {count:,}" for level, count in summary.counts.items())
-            parts.append(
-                f"{name}: {counts if len(summary.counts) < 7 else f'{len(summary.counts)} levels'}"
-            )
-        else:
-            spans = norms.spans(name)
-            low, high = min(span[0] for span in spans), max(span[1] for span in spans)
-            parts.append(
-                f"{name} {low:.4g} to {high:.4g}, mean {summary.mean:.1f} (SD {summary.sd:.1f})"
-            )
+            is_short = len(summary.counts) <= _MAX_LEVELS and len(counts) <= _MAX_LEVELS_TEXT
+            parts.append(f"{label}: {counts if is_short else f'{len(summary.counts)} levels'}")
+        elif spans := norms.spans(name):
+            ends = min(span[0] for span in spans), max(span[1] for span in spans)
+            as_child = in_years_and_months(study, name, ends[1])
+            low, high = (value_in_words(study, name, e) if as_child else f"{e:.4g}" for e in ends)
+            parts.append(f"{label} {low} to {high}, mean {summary.mean:.1f} (SD {summary.sd:.1f})")
     return "; ".join(parts) + "."
 
 
@@ -72,10 +80,29 @@ def all_notes(norms: NormRecord) -> list[str]:
     return [*map(str, norms.sample.notes if norms.sample else ()), *test_notes]
 
 
-def _exclusions(sample: SampleSummary) -> Table:
-    removed = [[f"{-reason.facts['count']:,}", str(reason)] for reason in sample.excluded]
-    rows = [["rows", ""], [f"{sample.rows:,}", "read"], *removed, [f"{sample.n:,}", "used"]]
-    return Table.of_rows("", rows)
+def exclusions_table(study: Study, sample: SampleSummary, caption: str = "") -> Table:
+    """From the table's rows to the controls. Where people have several visits, it counts both."""
+    visits = [reason.facts["count"] for reason in sample.excluded]
+    people = [reason.facts.get("people", reason.facts["count"]) for reason in sample.excluded]
+    if any("people" in reason.facts for reason in sample.excluded):
+        removed = {"People": people, "Visits": visits}
+    else:  # older norm files did not count people
+        has_visits = any(reason.kind in ("later_visit", "verbatim") for reason in sample.excluded)
+        removed = {"Rows" if has_visits else "People": visits}
+    steps = [f"Left out: {with_labels(study, reason)}" for reason in sample.excluded]
+    columns = [Column("Step", ["In the data", *steps, "Controls"])]
+    columns += [
+        Column(heading, [f"{n:,}" for n in (sample.n + sum(counts), *counts, sample.n)])
+        for heading, counts in removed.items()
+    ]
+    return Table(caption, columns)
+
+
+def with_labels(study: Study, note: Message) -> str:
+    """A note in words, with the study's label for the covariate that it names."""
+    if (name := note.facts.get("covariate")) not in study.covariates:
+        return str(note)
+    return str(Message(note.kind, **{**note.facts, "covariate": study.label(str(name))}))
 
 
 def _left_out(fitted: FittedTest) -> str:

@@ -19,5 +19,11 @@ def as_page(document: Document) -> str:
     )
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["css_text"] = _css_text
     tints = {TOO_MANY: "many", TOO_FEW: "few"}
     return environment.get_template("document.html").render(document=document, tints=tints)
+
+
+def _css_text(text: str) -> str:
+    """For a string in a style sheet, which a user's text must not be able to end."""
+    return "".join(c if c.isalnum() else f"\\{ord(c):x} " for c in text)

@@ -53,7 +53,12 @@ class Gallery:
     pictures: Sequence[Picture]
 
 
-Block = Heading | Paragraph | Bullets | Table | Gallery
+@dataclass(frozen=True)
+class Contents:
+    """A list of the headings that have anchors. With it, each printed page names its part."""
+
+
+Block = Heading | Paragraph | Bullets | Table | Gallery | Contents
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,13 @@ class Document:
     @property
     def tables(self) -> list[Table]:
         return [block for block in self.blocks if isinstance(block, Table)]
+
+    @property
+    def contents(self) -> list[Heading]:
+        """What its list of contents holds, if it has one."""
+        if not any(isinstance(block, Contents) for block in self.blocks):
+            return []
+        return [block for block in self.blocks if isinstance(block, Heading) and block.anchor]
 
     def save(self, path: PathArg) -> None:
         """As one self-contained HTML file, as Word, or as a workbook of its tables."""

@@ -9,11 +9,20 @@ from xml.sax.saxutils import escape
 import docx
 from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_TAB_ALIGNMENT, WD_TAB_LEADER
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
-from cognorm.publish.documents.model import Bullets, Document, Gallery, Heading, Paragraph, Picture
+from cognorm.publish.documents.model import (
+    Bullets,
+    Contents,
+    Document,
+    Gallery,
+    Heading,
+    Paragraph,
+    Picture,
+)
 from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -28,10 +37,12 @@ def write_word(document: Document, path: Path) -> None:
     width = (section.page_width - section.left_margin - section.right_margin) / Inches(1)
     word.add_paragraph(_plain(document.title), "Title")
     word.add_paragraph(_plain(document.subtitle), "Subtitle")
+    contents = document.contents
     for block in document.blocks:
         if isinstance(block, Heading):
-            heading = word.add_heading(_plain(block.text), block.level)
-            heading.paragraph_format.page_break_before = block.new_page
+            _add_heading(word, block, contents)
+        elif isinstance(block, Contents):
+            _add_contents(word, contents, width)
         elif isinstance(block, Paragraph):
             paragraph = word.add_paragraph()
             paragraph.add_run(_plain(block.lead and f"{block.lead} ")).bold = True
@@ -50,6 +61,39 @@ def write_word(document: Document, path: Path) -> None:
     path.write_bytes(packed.getbuffer())
 
 
+def _add_heading(word: Any, heading: Heading, contents: list[Heading]) -> None:
+    is_listed = heading in contents
+    if is_listed and heading.new_page:
+        header = word.add_section().header
+        header.is_linked_to_previous = False
+        header.paragraphs[0].text, header.paragraphs[0].style = _plain(heading.text), "Note"
+    paragraph = word.add_heading(_plain(heading.text), heading.level)
+    paragraph.paragraph_format.page_break_before = heading.new_page and not is_listed
+    if is_listed:
+        index = contents.index(heading)
+        start = f'<w:bookmarkStart {_W} w:id="{index}" w:name="part{index}"/>'
+        paragraph._p.insert(1, parse_xml(start))
+        paragraph._p.append(parse_xml(f'<w:bookmarkEnd {_W} w:id="{index}"/>'))
+
+
+def _add_contents(word: Any, contents: list[Heading], page_inches: float) -> None:
+    """Only a word processor knows the pages, so it is asked to fill them in on opening."""
+    word.add_heading("Contents", 2)
+    for index, heading in enumerate(contents):
+        paragraph = word.add_paragraph()
+        layout = paragraph.paragraph_format
+        layout.space_after = Pt(1)
+        layout.tab_stops.add_tab_stop(
+            Inches(page_inches), WD_TAB_ALIGNMENT.RIGHT, WD_TAB_LEADER.DOTS
+        )
+        text = f"<w:r><w:t>{escape(_plain(heading.text))}</w:t><w:tab/></w:r>"
+        page = f'<w:fldSimple w:instr="PAGEREF part{index} \\h"><w:r><w:t/></w:r></w:fldSimple>'
+        link = f'<w:hyperlink {_W} w:anchor="part{index}">{text}{page}</w:hyperlink>'
+        paragraph._p.append(parse_xml(link))
+    update = parse_xml(f'<w:updateFields {_W} w:val="true"/>')
+    word.settings.element.find(qn("w:compat")).addprevious(update)
+
+
 def _blank(document: Document) -> Any:
     word: Any = docx.Document()
     word.core_properties.title = _plain(document.title)[:255]
@@ -58,6 +102,7 @@ def _blank(document: Document) -> Any:
     section.page_width, section.page_height = sides[::-1] if document.landscape else sides
     section.orientation = WD_ORIENT.LANDSCAPE if document.landscape else WD_ORIENT.PORTRAIT
     section.left_margin = section.right_margin = section.top_margin = section.bottom_margin = Mm(18)
+    section.header_distance = section.footer_distance = Mm(9)
     page_number = f'<w:fldSimple {_W} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
     section.footer.paragraphs[0]._p.append(parse_xml(page_number))
     for name in ("Cell", "Note"):
@@ -126,17 +171,19 @@ def _rule(side: str) -> str:
 
 
 def _widths(table: Table, page_inches: float) -> list[int]:
-    """In proportion to the text. A heading may wrap between words."""
-    wishes = [
-        _TWIPS_OF_PADDING
-        + _TWIPS_A_CHARACTER
-        * max(
-            4, *(len(word) + 0.5 for word in ["", *head.split()]), *(min(len(c), 40) for c in cells)
-        )
-        for head, *cells in zip(*table.rows, strict=True)
-    ]
-    scale = min(page_inches * _TWIPS_AN_INCH / sum(wishes), 1.4)
-    return [int(wish * scale) for wish in wishes]
+    """In proportion to the text. Where room is short, words wrap before figures do."""
+    needs, wishes = [], []
+    for (head, *cells), numeric in zip(zip(*table.rows, strict=True), table.numeric, strict=True):
+        words = [word for text in (head, *cells) for word in re.split(r"[\s-]", text)]
+        unbroken = max(4, *(min(len(word), 20) + 1 for word in words))
+        whole = max(unbroken, *(min(len(cell), 60) for cell in cells), 0)
+        needs.append(_TWIPS_OF_PADDING + _TWIPS_A_CHARACTER * (whole if numeric else unbroken))
+        wishes.append(_TWIPS_OF_PADDING + _TWIPS_A_CHARACTER * whole)
+    room = page_inches * _TWIPS_AN_INCH
+    granted = min(max(room - sum(needs), 0) / max(sum(wishes) - sum(needs), 1), 1)
+    widths = [need + granted * (wish - need) for need, wish in zip(needs, wishes, strict=True)]
+    scale = min(room / sum(widths), 1.4)
+    return [int(width * scale) for width in widths]
 
 
 def _add_gallery(word: Any, gallery: Gallery, page_inches: float) -> None:
@@ -144,11 +191,14 @@ def _add_gallery(word: Any, gallery: Gallery, page_inches: float) -> None:
     narrow = [picture for picture in gallery.pictures if not picture.wide]
     if narrow:
         table = word.add_table(0, 2)
+        edges = '<w:left w:w="0" w:type="dxa"/><w:right w:w="60" w:type="dxa"/>'
+        look = table._tbl.tblPr.find(qn("w:tblLook"))
+        look.addprevious(parse_xml(f"<w:tblCellMar {_W}>{edges}</w:tblCellMar>"))
         for start in range(0, len(narrow), 2):
             row = table.add_row()
             row._tr.get_or_add_trPr().append(parse_xml(f"<w:cantSplit {_W}/>"))
             for cell, picture in zip(row.cells, narrow[start : start + 2], strict=False):
-                _add_picture(cell, cell.paragraphs[0], picture, page_inches / 2 - 0.3)
+                _add_picture(cell, cell.paragraphs[0], picture, page_inches / 2 - 0.05)
     wide = [picture for picture in gallery.pictures if picture.wide]
     for picture in wide:
         paragraph = word.add_paragraph()

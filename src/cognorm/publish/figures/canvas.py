@@ -1,7 +1,6 @@
 """The look that all figures share."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +9,15 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 from PIL import Image
 
+from cognorm.base.arrays import Array
 from cognorm.publish.documents.model import Picture
+from cognorm.publish.figures.lettering import FONT, POINTS, families_for, width, wrapped
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, RED, GREEN, PINK, ORANGE, SKY = (
@@ -40,7 +40,8 @@ COLUMN, PAGE, HEIGHT = 3.5, 7.2, 2.8
 """Inches: a journal's column and page."""
 LINE_HEIGHT = 0.135
 _SCREEN_DPI = 180
-_OTHER_SCRIPTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
+_ROW_LABEL = 1.45
+"""Inches."""
 
 
 @contextmanager
@@ -52,10 +53,9 @@ def style() -> Iterator[None]:
 
 @cache
 def _settings() -> Any:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
     sizes = ("legend.fontsize", "xtick.labelsize", "ytick.labelsize")
     return {
-        **dict.fromkeys(sizes, 7.5),
+        **dict.fromkeys(sizes, POINTS),
         **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize"), 8),
         **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6),
         **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 2.5),
@@ -65,7 +65,7 @@ def _settings() -> Any:
         **dict.fromkeys(("figure.autolayout", "figure.constrained_layout.use"), False),
         **dict.fromkeys(("text.parse_math", "text.usetex"), False),  # a user's $ is a dollar
         **dict.fromkeys(("axes.formatter.useoffset", "axes.formatter.use_mathtext"), False),
-        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
+        "font.family": [FONT],
         "lines.linewidth": 1.4,
         "legend.frameon": False,
         "legend.columnspacing": 1.1,
@@ -84,9 +84,26 @@ class Chart(Figure):
     caption = ""
 
     def savefig(self, *args: Any, **options: Any) -> None:
-        with style(), warnings.catch_warnings():
-            warnings.filterwarnings("once", "Glyph")
+        with style():
             super().savefig(*args, **options)
+
+    def draw(self, renderer: Any) -> None:
+        for label in self._labels():
+            if not label.get_text().isascii():
+                label.set_fontfamily(families_for(label.get_text()))
+        with warnings.catch_warnings():
+            # One notice has named the letters that no font has.
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            super().draw(renderer)
+
+    def _labels(self) -> Iterator[Any]:
+        """The texts that may be the user's."""
+        yield from self.texts
+        for key in self.legends:
+            yield from (key.get_title(), *key.get_texts())
+        for axes in self.axes:
+            yield from (axes.title, axes.xaxis.label, axes.yaxis.label)
+            yield from (tick.label1 for tick in axes.yaxis.majorTicks)
 
     def picture(self) -> Picture:
         """As pixels, in a small palette: a third of the bytes, and quicker to compress."""
@@ -108,8 +125,8 @@ class Chart(Figure):
 
     def margins(self, left: float, bottom: float, top: float, right: float = 0.14) -> None:
         """In inches. Fixed margins cost half as much as matplotlib's measured layout."""
-        width, height = self.get_size_inches()
-        self.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
+        across, up = self.get_size_inches()
+        self.subplots_adjust(left / across, bottom / up, 1 - right / across, 1 - top / up)
 
 
 @lru_cache(maxsize=4)
@@ -129,17 +146,19 @@ class _ShortNumbers(ScalarFormatter):
 
 def panel(x_label: str, y_label: str, caption: str) -> tuple[Chart, Axes]:
     """A figure one column wide, with room for two lines above it."""
-    chart = Chart((COLUMN, HEIGHT))
+    y_label = wrapped(y_label, HEIGHT - 0.5, 8)
+    left = 0.66 + LINE_HEIGHT * y_label.count("\n")
+    x_label = wrapped(x_label, COLUMN - left - 0.1, 8)
+    below = LINE_HEIGHT * x_label.count("\n")
+    chart = Chart((COLUMN, HEIGHT + below))
     chart.caption = caption
-    x_label, y_label = wrapped(x_label, 44), wrapped(y_label, 34)
-    left, bottom = (LINE_HEIGHT * label.count("\n") for label in (y_label, x_label))
-    chart.margins(0.66 + left, 0.42 + bottom, 0.4)
+    chart.margins(left, 0.42 + below, 0.4)
     axes = chart.add_subplot()
     # Labels and titles at fixed places spare matplotlib a pass of measuring.
     box = axes.get_position()
     axes.set_xlabel(x_label).set_verticalalignment("top")
     axes.set_ylabel(y_label)
-    axes.xaxis.set_label_coords(0.5, -0.24 / (box.height * HEIGHT))
+    axes.xaxis.set_label_coords(0.5, -0.24 / (box.height * (HEIGHT + below)))
     axes.yaxis.set_label_coords(-0.48 / (box.width * COLUMN), 0.5)
     axes.set_title("", y=1)
     for axis in (axes.xaxis, axes.yaxis):
@@ -148,23 +167,53 @@ def panel(x_label: str, y_label: str, caption: str) -> tuple[Chart, Axes]:
     return chart, axes
 
 
+def labelled_rows(
+    labels: list[str], x_label: str, caption: str, panels: int = 1, top: float = 0.46
+) -> tuple[Chart, list[Axes], Array]:
+    """A figure with a row for each label, as tall as they need; its panels; and each row's y."""
+    across = COLUMN if panels <= 2 else PAGE
+    labels, x_label = [wrapped(label, _ROW_LABEL) for label in labels], wrapped(x_label, 3.3, 8)
+    heights = np.array([0.04 + 0.115 * (1 + label.count("\n")) for label in labels])
+    bottom = 0.42 + LINE_HEIGHT * x_label.count("\n")
+    up = max(HEIGHT, top + bottom + heights.sum() + 0.1)
+    chart = Chart((across, up))
+    chart.caption = caption
+    chart.margins(0.16 + max(map(width, labels)), bottom, top)
+    each = list(chart.subplots(1, panels, squeeze=False, gridspec_kw={"wspace": 0.2})[0])
+    rows = heights.cumsum() - heights / 2
+    for axes in each:
+        axes.set(ylim=(heights.sum() + 0.03, -0.03), yticks=[])
+        axes.tick_params(left=False)
+        axes.set_title("", y=1)
+    each[0].set_yticks(rows, labels, linespacing=1.05)
+    chart.supxlabel(x_label, y=0.05 / up, size=8)
+    return chart, each, rows
+
+
 def legend(axes: Axes, title: str | None = None, columns: int = 4) -> None:
-    """Above the axes, where it can hide nothing."""
-    axes.figure.legend(
-        *axes.get_legend_handles_labels(),
-        title=title and wrapped(title, 50, 1),
-        title_fontsize=7.5,
+    """Above the axes, where it can hide nothing. The figure grows to hold long labels."""
+    chart, room = axes.figure, COLUMN - 0.4
+    assert isinstance(chart, Chart)
+    handles, labels = axes.get_legend_handles_labels()
+    labels = [wrapped(label, room - 0.4) for label in labels]
+    widths = sorted((width(label) + 0.34 for label in labels), reverse=True)
+    while columns > 1 and sum(widths[:columns]) > room + 0.15:
+        columns -= 1
+    title = title and wrapped(title, room)
+    lines = -(-len(labels) // columns) + "".join(labels).count("\n")
+    lines += title.count("\n") + 1 if title else 0
+    up, grown = chart.get_figheight(), 0.145 * max(lines - 2, 0)
+    if grown:
+        edges = chart.subplotpars
+        chart.set_figheight(up + grown)
+        shrink = up / (up + grown)
+        chart.subplots_adjust(bottom=edges.bottom * shrink, top=edges.top * shrink)
+    chart.legend(
+        handles,
+        labels,
+        title=title,
+        title_fontsize=POINTS,
         ncols=columns,
         loc="center",
-        bbox_to_anchor=(0.54, 1 - 0.2 / HEIGHT),
+        bbox_to_anchor=(0.52, 1 - (0.2 + grown / 2) / (up + grown)),
     )
-
-
-def wrapped(text: str, width: int, lines: int = 3) -> str:
-    """What does not fit goes from the middle of the last line, as labels differ at their ends."""
-    printable = "".join(c if c.isprintable() else " " for c in text)
-    rows = textwrap.wrap(printable, width)
-    if len(rows) > lines:
-        rest, half = " ".join(rows[lines - 1 :]), (width - 1) // 2
-        rows[lines - 1 :] = [f"{rest[:half]}…{rest[-half:]}"]
-    return "\n".join(rows)

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
 
+from PIL import Image
+
 from cognorm.base.errors import CognormError, OutputError, suggestion
 from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.base.parallel import with_progress
@@ -15,8 +17,9 @@ from cognorm.evidence.lookup import At
 from cognorm.evidence.view import View
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.kinds import KINDS
+from cognorm.publish.figures.lettering import notify_missing_letters
 
-FORMATS = ("png", "svg", "pdf")
+FORMATS = ("png", "tiff", "tif", "svg", "pdf")
 
 
 def each_figure(
@@ -28,6 +31,7 @@ def each_figure(
         if kind not in KINDS:
             raise CognormError("no_such_figure", name=kind, hint=suggestion(kind, KINDS))
     tests = fittable(tests)
+    notify_missing_letters(tests[0].sample.cohort.study)
     for fits in with_progress(tests, len(tests), "Drawing"):
         view, findings = View.of(fits, at or {}), cache(partial(examine, fits))
         for kind in dict.fromkeys(wanted):
@@ -67,11 +71,19 @@ def save_figures(
                 stem += "_"
             captions[stem] = chart.caption
             for extension in set(formats):
-                file, image = draft(f"{stem}.{extension}"), io.BytesIO()
-                chart.savefig(image, format=extension)
-                file.write_bytes(image.getbuffer())
+                draft(f"{stem}.{extension}").write_bytes(_file(chart, extension))
         text = "".join(f"{stem}: {caption}\n\n" for stem, caption in captions.items())
         captions_draft.write_text(text, encoding="utf-8")
+
+
+def _file(chart: Chart, extension: str) -> bytes:
+    is_tiff, file = extension.startswith("tif"), io.BytesIO()
+    chart.savefig(file, format="png" if is_tiff else extension)
+    if is_tiff:  # as journals ask: compressed, and without transparency
+        image, file = Image.open(file), io.BytesIO()
+        dpi = [round(dots) for dots in image.info["dpi"]]
+        image.convert("RGB").save(file, "tiff", compression="tiff_lzw", dpi=dpi)
+    return file.getvalue()
 
 
 @contextmanager

@@ -8,28 +8,27 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from scipy import special
 
-from cognorm.base.arrays import effective_count, quantiles
+from cognorm.base.arrays import Array, effective_count, quantiles
 from cognorm.evidence.calibration import Rates
+from cognorm.evidence.diagnosis import Diagnosis
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.view import View
 from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.publish.figures.canvas import (
     BLUE,
-    COLUMN,
     GREY,
-    HEIGHT,
     INK,
     LINES,
-    PAGE,
     PALE,
     RED,
     Chart,
+    labelled_rows,
     legend,
     panel,
     style,
-    wrapped,
 )
 from cognorm.publish.tables.cuts import at_cut, percent_flagged
+from cognorm.publish.tables.verdict import left_unchecked
 
 _MARKS = {0: ("o", INK, "Within"), 1: ("^", RED, "Too many"), -1: ("v", BLUE, "Too few")}
 
@@ -45,8 +44,9 @@ def worm(view: View, findings: Findings) -> Chart | None:
     if not (methods := chosen_and_linear(findings)):
         return None
     caption = (
-        "Worm plot of held-out controls, with ties broken at random. Good norms keep mostly to the "
-        "band; a line below it on the left makes poor scores look rarer than they are."
+        f"{findings.label}: worm plot of held-out controls, with ties broken at random. Good norms "
+        "keep mostly to the band; a line below it on the left makes poor scores look rarer than "
+        "they are."
     )
     chart, axes = panel("Expected z", "Observed − expected z", caption)
     n = effective_count(view.sample.weights)
@@ -81,23 +81,24 @@ def _flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
     if not methods:
         return None
     cut = findings.cut
-    groups = [wrapped(group, 22, 1) for group in findings.allowed[cut]]
-    width, height = COLUMN if len(methods) <= 2 else PAGE, max(HEIGHT, 1 + 0.15 * len(groups))
-    chart = Chart((width, height))
-    chart.caption = (
-        f"Held-out controls flagged {at_cut(cut)}, by group. The line is the intended "
-        f"{percent_flagged(cut)}%, and grey is the range that chance and tied scores allow."
+    caption = (
+        f"{findings.label}: held-out controls flagged {at_cut(cut)}, by group. The line is the "
+        f"intended {percent_flagged(cut)}%, and grey is the range that chance and tied scores "
+        f"allow. {left_unchecked(findings.small_groups)}"
     )
-    chart.margins(0.14 + 0.064 * max(map(len, groups)), 0.42, 0.46 + 0.11 * (len(methods) > 2))
+    chart, panels, rows = labelled_rows(
+        list(findings.allowed[cut]),
+        f"Healthy people flagged {at_cut(cut)} (%)",
+        caption.strip(),
+        len(methods),
+        top=0.46 + 0.11 * (len(methods) > 2),
+    )
     rates = [findings.rates[method][cut] for method in methods]
     most = np.nanmax([(rate.share, rate.high) for by_group in rates for rate in by_group.values()])
-    panels = chart.subplots(1, len(methods), squeeze=False, gridspec_kw={"wspace": 0.16})[0]
     for axes, method, by_group in zip(panels, methods, rates, strict=True):
-        _draw_rates(axes, by_group, cut.share)
+        _draw_rates(axes, rows, by_group, cut.share)
         axes.set_title(method.replace("-", "-\n") if len(methods) > 2 else method, y=1, pad=3)
-        axes.set(xlim=(-6 * most, 108 * most), ylim=(len(groups) - 0.4, -0.6), yticks=[])
-    panels[0].set_yticks(range(len(groups)), groups, size=7)
-    chart.supxlabel(f"Healthy people flagged {at_cut(cut)} (%)", y=0.05 / height, size=8)
+        axes.set_xlim(-6 * most, 108 * most)
     marks = [
         panels[0].plot([], [], shape, color=colour, markersize=4.5, label=label)[0]
         for shape, colour, label in _MARKS.values()
@@ -107,8 +108,7 @@ def _flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
     return chart
 
 
-def _draw_rates(axes: Axes, rates: Rates, intended: float) -> None:
-    rows = np.arange(len(rates))
+def _draw_rates(axes: Axes, rows: Array, rates: Rates, intended: float) -> None:
     _, share, low, high = 100 * np.array(list(rates.values())).T
     sides = np.array([rate.side for rate in rates.values()])
     axes.hlines(rows, low, high, color=PALE, linewidth=8)
@@ -119,4 +119,18 @@ def _draw_rates(axes: Axes, rates: Rates, intended: float) -> None:
             share[on_side], rows[on_side], shape, color=colour, markersize=5.5 if side else 3.2
         )
     axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    axes.tick_params(left=False)
+
+
+@style()
+def roc_curves(findings: Findings, diagnosis: Diagnosis) -> Chart:
+    caption = f"{findings.label}: ROC curves. Each dot is the cut with the largest Youden's J."
+    chart, axes = panel("100 − specificity (%)", "Sensitivity (%)", caption)
+    axes.plot([0, 100], [0, 100], color=GREY, linewidth=0.6)
+    curves = {"Raw score": diagnosis.raw, f"z ({findings.method})": diagnosis.z}
+    for (label, roc), line in zip(curves.items(), LINES, strict=False):
+        axes.plot(100 * roc.false_alarms, 100 * roc.hits, label=label, **line)
+        best = 100 * roc.accuracy.false_alarms, 100 * roc.accuracy.hits
+        axes.plot(*best, "o", color=line["color"], markersize=5)
+    axes.margins(0.02)
+    legend(axes)
+    return chart

@@ -5,17 +5,21 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, MultipleLocator
 
-from cognorm.base.arrays import Array, round_step
-from cognorm.evidence.groups import title, with_unit
+from cognorm.base.arrays import Array, quantiles, round_step
+from cognorm.data.controls import Controls
+from cognorm.evidence.groups import in_years_and_months, title, value_in_words, with_unit
 from cognorm.evidence.view import View
 from cognorm.methods.resolution import resolution
 from cognorm.model.strata import MIN_CONTROLS
-from cognorm.publish.figures.canvas import GREY, INK, ORANGE, Chart, legend, panel, style, wrapped
-from cognorm.study.roles import EDUCATION
+from cognorm.publish.figures.canvas import GREY, INK, ORANGE, Chart, legend, panel, style
+from cognorm.publish.figures.lettering import width
+from cognorm.study.roles import AGE, EDUCATION
 
 DOTS = "Each dot is a control, placed at random within a small cell."
+_USUAL_SCORES = (0.025, 0.975)
+_MAX_FRAMED_SHARE = 0.6
 _SHADES = {
     "0": "#FFFFFF",
     f"1–{MIN_CONTROLS - 1}": ORANGE,
@@ -27,8 +31,8 @@ _SHADES = {
 def cell_edges(values: Array, step: float, count: int) -> Array:
     """Up to `count` cells over the values, each a whole number of steps wide."""
     low, high = values.min() - step / 2, values.max() + step / 2
-    width = step * math.ceil((high - low) / count / step - 1e-9)
-    return np.append(np.arange(low, high - step / 2, width), high)
+    size = step * math.ceil((high - low) / count / step - 1e-9)
+    return np.append(np.arange(low, high - step / 2, size), high)
 
 
 def blurred(x: Array, y: Array, y_step: float) -> tuple[Array, Array]:
@@ -41,11 +45,40 @@ def blurred(x: Array, y: Array, y_step: float) -> tuple[Array, Array]:
     return across, up
 
 
+def covariate_panel(view: View, covariate: str, y_label: str, caption: str) -> tuple[Chart, Axes]:
+    """Something about a test against a numeric covariate. The caption gains the test's label."""
+    sample = view.sample
+    x_label = with_unit(sample.controls, covariate)
+    chart, axes = panel(x_label, y_label, f"{title(sample.study, sample.name)}: {caption}")
+    _tick_childrens_ages(axes, sample.controls, covariate)
+    return chart, axes
+
+
+def _tick_childrens_ages(axes: Axes, controls: Controls, name: str) -> None:
+    study, values = controls.study, controls.covariates[name]
+    if in_years_and_months(study, name, values):
+        months = next(step for step in (1, 2, 3, 6, 12, 24, 36) if 12 * np.ptp(values) <= 7 * step)
+        axes.xaxis.set_major_locator(MultipleLocator(months / 12))
+        axes.xaxis.set_major_formatter(lambda age, _: value_in_words(study, name, age))
+
+
+def frame_the_curves(chart: Chart, axes: Axes, view: View) -> None:
+    """Leave out the few far scores that would squeeze the curves against one end, and say so."""
+    dots, *lines = (np.asarray(line.get_ydata()) for line in axes.lines)
+    usual = quantiles(view.sample.score, _USUAL_SCORES, view.sample.weights)
+    shown = np.concatenate([usual - view.sample.step / 2, usual + view.sample.step / 2, *lines])
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    if high - low < _MAX_FRAMED_SHARE * np.ptp(dots):
+        low, high = low - 0.06 * (high - low), high + 0.06 * (high - low)
+        axes.set_ylim(low, high)
+        chart.caption += f" Dots beyond the axis: {np.sum((dots < low) | (dots > high)):,}."
+
+
 def score_panel(view: View, covariate: str, caption: str) -> tuple[Chart, Axes]:
     """The score against a numeric covariate, with the controls behind."""
     sample = view.sample
-    x_label, y_label = (with_unit(sample.controls, name) for name in (covariate, sample.name))
-    chart, axes = panel(x_label, y_label, f"{caption} {DOTS}")
+    y_label = with_unit(sample.controls, sample.name)
+    chart, axes = covariate_panel(view, covariate, y_label, f"{caption} {DOTS}")
     size = sample.score.size
     axes.plot(
         *blurred(sample.covariates[covariate], sample.score, sample.step),
@@ -65,14 +98,18 @@ def score_panel(view: View, covariate: str, caption: str) -> tuple[Chart, Axes]:
 @style()
 def coverage(view: View) -> Chart | None:
     """Where the study's controls are thin."""
-    sample = view.sample
-    if not sample.numeric:
+    controls = view.sample.cohort
+    named = {name: list(c.levels or ()) for name, c in controls.study.covariates.items()}
+    numeric = [k for k, values in controls.covariates.items() if not named[k] and np.ptp(values)]
+    if not numeric:
         return None
-    controls, across = sample.cohort, sample.numeric[0]
-    others = [name for name in controls.covariates if name != across]
+    across = min(numeric, key=lambda name: name != AGE)
+    # Longer names than these have no room here; the table of the sample counts them.
+    others = [k for k in named if k != across and all(width(level) < 0.42 for level in named[k])]
+    others = [name for name in others if len(named[name]) <= 14]
     up = min(others, key=lambda name: name != EDUCATION, default=None)
     x, y = controls.covariates[across], controls.covariates[up] if up else np.zeros(len(controls))
-    levels = sample.levels(up) if up else ["All"]
+    levels = named[up] if up else ["All"]
     x_edges, y_edges = _round_edges(x), np.arange(len(levels) + 1) if levels else _round_edges(y)
     counts = np.histogram2d(x, y, [x_edges, y_edges])[0].T.astype(int)
     by = " and ".join(controls.study.label(name) for name in (across, up) if name)
@@ -94,13 +131,14 @@ def coverage(view: View) -> Chart | None:
             str(count),
             ha="center",
             va="center",
-            size=6.5,
+            size=7,
             color=colour,
         )
+    _tick_childrens_ages(axes, controls, across)
     axes.set_xticks(_ticks(x_edges))
     if levels:
-        names = [wrapped(level, 8, 2 if len(levels) < 8 else 1) for level in levels]
-        axes.set_yticks(y_middles, names, size=min(6.5, 110 / len(levels)))
+        axes.set_yticks(y_middles, levels)
+        axes.tick_params(axis="y", length=0, pad=1)
     else:
         axes.set_yticks(_ticks(y_edges))
     for label, colour in list(_SHADES.items())[1:]:
@@ -118,9 +156,9 @@ def _round_edges(values: Array) -> Array:
     span = float(np.ptp(values)) or 1.0
     unit = round_step(span / 4) if np.any(values % 1) else max(round_step(span / 4), 1.0)
     most = np.clip(math.sqrt(values.size / 10), 2, 9)
-    width = unit * math.ceil(span / unit / most)
-    inner = width * np.arange(values.min() // width + 1, values.max() // width + 1)
+    size = unit * math.ceil(span / unit / most)
+    inner = size * np.arange(values.min() // size + 1, values.max() // size + 1)
     grain = min(unit, 1.0)
     low, high = values.min() // grain * grain, (values.max() // grain + 1) * grain
     # A sliver at either end joins its neighbour, or it would look thin for being narrow.
-    return np.array([low, *inner[(inner - low >= width / 2) & (high - inner >= width / 2)], high])
+    return np.array([low, *inner[(inner - low >= size / 2) & (high - inner >= size / 2)], high])

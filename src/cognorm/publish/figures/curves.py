@@ -6,9 +6,16 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, quantiles
+from cognorm.base.message import in_words
 from cognorm.evidence.constant_score import tracks
-from cognorm.evidence.groups import person_in_words, title, unit_of, with_unit
-from cognorm.evidence.sample import rounded
+from cognorm.evidence.groups import (
+    person_in_words,
+    readable,
+    title,
+    unit_of,
+    value_in_words,
+    with_unit,
+)
 from cognorm.evidence.view import View
 from cognorm.methods.scam.spread import sd_windows
 from cognorm.model.scorer import place
@@ -20,12 +27,11 @@ from cognorm.publish.figures.canvas import (
     ORANGE,
     RED,
     Chart,
+    labelled_rows,
     legend,
-    panel,
     style,
-    wrapped,
 )
-from cognorm.publish.figures.controls import score_panel
+from cognorm.publish.figures.controls import covariate_panel, frame_the_curves, score_panel
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 _AS_PUBLISHED = {AGE: (50, 60, 70, 80), EDUCATION: (10, 15, 20)}
@@ -60,18 +66,20 @@ def _expected(view: View, across: str, by: str | None) -> Chart:
     sample, fits = view.sample, view.fits
     study, x = sample.study, fits.along(across)
     what = "median" if fits.method == "joint" else "mean"
-    caption = f"Fitted {what} score by {study.label(across)}"
+    caption = f"fitted {what} score by {study.label(across)}"
     caption += f" and {study.label(by)}" if by else ""
     chart, axes = score_panel(view, across, f"{caption}{_held(view, across, by or '')}.")
     if not by:
         axes.plot(x, fits.raw_at(None, view.persons(**{across: x})), label=f"Fitted {what}")
+        frame_the_curves(chart, axes, view)
         legend(axes)
         return chart
     levels, values = sample.levels(by), _shown_values(view, by)[: len(LINES)]
     for value, line in zip(values.tolist(), LINES, strict=False):
-        name = wrapped(levels[int(value)], 40 // values.size, 1) if levels else f"{value:g}"
+        name = value_in_words(study, by, value)
         curve = fits.raw_at(None, view.persons(**{across: x, by: value}))
         axes.plot(x, curve, label=f" {name}", **line)  # matplotlib skips labels that start with _
+    frame_the_curves(chart, axes, view)
     heading = title(study, by) if levels else with_unit(sample.controls, by)
     legend(axes, heading, len(LINES))
     return chart
@@ -86,7 +94,8 @@ def _shown_values(view: View, name: str) -> Array:
     if sample.levels(name):
         return np.unique(values)
     shares = np.linspace(0.1, 0.9, usual.size or 3)
-    spread = np.unique([rounded(v, values) for v in quantiles(values, shares, sample.weights)])
+    spread = quantiles(values, shares, sample.weights)
+    spread = np.unique([readable(sample.study, name, v, values) for v in spread])
     inside = usual.size and values.min() <= usual[0] and usual[-1] <= values.max()
     return usual if inside and np.ptp(usual) >= 0.7 * np.ptp(spread) else spread
 
@@ -106,7 +115,7 @@ def centiles(view: View) -> Chart | None:
     covariates = view.persons(**{across: x})
     worse = "lower" if sample.test.sign > 0 else "higher"
     caption = (
-        f"Centiles of performance{_held(view, across)}: 5% of healthy people score {worse} than "
+        f"centiles of performance{_held(view, across)}: 5% of healthy people score {worse} than "
         "the 5th. Shading is the 95% interval of a curve."
     )
     chart, axes = score_panel(view, across, caption)
@@ -124,6 +133,39 @@ def centiles(view: View) -> Chart | None:
         if dashes != ":":
             low, high = _interval(view, z, covariates)
             axes.fill_between(x, low, high, color=colour, alpha=0.2, lw=0)
+    frame_the_curves(chart, axes, view)
+    legend(axes, "Centile")
+    return chart
+
+
+@style()
+def by_level(view: View) -> Chart | None:
+    """Centiles at each level of the categorical covariates that no curve shows, such as a site."""
+    sample, study = view.sample, view.sample.study
+    names = [
+        name
+        for name, values in sample.covariates.items()
+        if sample.levels(name) and np.ptp(values) and not (name == SEX and sample.numeric)
+    ]
+    if not names:
+        return None
+    levels = [(name, value) for name in names for value in np.unique(sample.covariates[name])]
+    labels = [value_in_words(study, name, value) for name, value in levels]
+    if len(names) > 1:
+        labels = [f"{title(study, k)} {text}" for (k, _), text in zip(levels, labels, strict=True)]
+    caption = (
+        f"{title(study, sample.name)}: fitted centiles by {in_words(map(study.label, names))}"
+        f"{_held(view, *(names if len(names) == 1 else ()))}."
+    )
+    chart, (axes,), rows = labelled_rows(labels, with_unit(sample.controls, sample.name), caption)
+    people = [view.persons(**{name: value}) for name, value in levels]
+    covariates = {name: np.concatenate([each[name] for each in people]) for name in people[0]}
+    scores = [view.fits.raw_at(z, covariates) for z in special.ndtri([0.05, 0.5, 0.95])]
+    axes.hlines(rows, scores[0], scores[2], color=GREY, linewidth=1)
+    marks = (("5th", "s", RED), ("50th", "o", INK), ("95th", "D", BLUE))
+    for at_centile, (label, shape, colour) in zip(scores, marks, strict=True):
+        axes.plot(at_centile, rows, shape, color=colour, markersize=4, label=label)
+    axes.locator_params(axis="x", nbins=5)
     legend(axes, "Centile")
     return chart
 
@@ -157,7 +199,7 @@ def spread(view: View) -> Chart | None:
         "controls of that age."
     )
     unit = unit_of(sample.controls, sample.name)
-    chart, axes = panel(with_unit(sample.controls, AGE), f"Residual SD ({unit})", caption)
+    chart, axes = covariate_panel(view, AGE, f"Residual SD ({unit})", caption)
     axes.plot(windows.age[enough], windows.sd[enough], "o", ms=2.4, color=BLUE, label="In a window")
     axes.plot(*_fitted_sd(view), color=RED, label="Fitted")
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
@@ -191,10 +233,10 @@ def constant_score(view: View) -> Chart | None:
     sample = view.sample
     if not (found := tracks(view)):
         return None
-    caption = f"The z of an unchanging score across age{_held(view, AGE)}."
+    caption = f"the z of an unchanging score across age{_held(view, AGE)}."
     if any(track.falls for track in found):
         caption += " Orange marks where z falls although the average score worsens."
-    chart, axes = panel(with_unit(sample.controls, AGE), "z", caption)
+    chart, axes = covariate_panel(view, AGE, "z", caption)
     axes.axhline(0, color=GREY, linewidth=0.6)
     for track, line in zip(found, (LINES[0], LINES[3], LINES[2]), strict=False):
         for fall in track.falls:
@@ -209,7 +251,7 @@ def robust_beside_conventional(robust: View, conventional: View) -> Chart | None
     if not robust.sample.numeric:
         return None
     across = robust.sample.numeric[0]
-    caption = f"Median and 5th centile under robust and conventional norms{_held(robust, across)}."
+    caption = f"median and 5th centile under robust and conventional norms{_held(robust, across)}."
     chart, axes = score_panel(conventional, across, caption)
     for view, name, colour in ((robust, "Robust", BLUE), (conventional, "Conventional", RED)):
         x = view.fits.along(across)
@@ -220,5 +262,6 @@ def robust_beside_conventional(robust: View, conventional: View) -> Chart | None
             curve = view.fits.raw_at(special.ndtri(share), covariates)
             dashes = "-" if view is robust else "--"
             axes.plot(x, curve, color=colour, lw=width, ls=dashes, label=f"{name}, {label}")
+    frame_the_curves(chart, axes, conventional)
     legend(axes, columns=2)
     return chart

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from cognorm.base.arrays import Array, decimals_for, mean_and_sd, quantiles
 from cognorm.base.message import Message
-from cognorm.evidence.groups import person_in_words, with_unit
+from cognorm.evidence.groups import bands_of, person_in_words, title, typical_value, with_unit
 from cognorm.evidence.view import View
 from cognorm.pipeline.batch import score_test
 from cognorm.publish.documents.table import number
@@ -39,6 +39,8 @@ class _Stratum(NamedTuple):
     example: float
     z: float
     percentile: float
+    person: dict[str, float]
+    """A typical member."""
 
 
 def _fullest_stratum(view: View) -> _Stratum | None:
@@ -56,7 +58,30 @@ def _fullest_stratum(view: View) -> _Stratum | None:
     member = members.take(np.arange(1)).covariates
     result = score_test(sample.study, sample.name, fitted, example, member)
     figures = (example.item(), result.z.item(), result.percentile.item())
-    return _Stratum(strata.names(sample.study)[fullest], scores, weights, mean, sd, *figures)
+    banded = (bands_of(sample.controls, key, halve=False) for key in sample.covariates)
+    parts = [(bands, np.unique(bands.index(members.covariates))) for bands in banded]
+    name = ", ".join(
+        f"{sample.study.label(bands.covariate)} {bands.names[held.item()]}"
+        for bands, held in parts
+        if held.size == 1
+    )
+    person = {key: typical_value(members, key) for key in members.covariates}
+    return _Stratum(name or "everyone", scores, weights, mean, sd, *figures, person)
+
+
+def _by(view: View, method: str, score: float, person: dict[str, float]) -> str:
+    """Names the figure's method, and what the norms' own method makes of the same score."""
+    who = person_in_words(view.sample.study, person)
+    if method == view.fits.method:
+        return f" This is the {method} method{f', for {who}' if who else ''}."
+    result = view.fits.scored(np.array([score]), view.persons(**person))
+    text = f" This is the {method} method, not that of these norms ({view.fits.method})"
+    if np.isnan(result.z).any():
+        return f"{text}."
+    return (
+        f"{text}, which give z = {result.z.item():z.2f}, percentile "
+        f"{result.percentile.item():.1f}{f', for {who}' if who else ''}."
+    )
 
 
 @style()
@@ -64,10 +89,10 @@ def z_in_stratum(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"A z in a stratum ({stratum.name}; n = {stratum.scores.size:,}): the distance of a score "
-        "from the stratum's mean, in its SDs."
+        f"a z in a stratum ({stratum.name}; n = {stratum.scores.size:,}) is the distance of a "
+        "score from the stratum's mean, in its SDs."
     )
-    chart, axes = panel(with_unit(view.sample.controls, view.sample.name), "Controls (%)", caption)
+    chart, axes = _stratum_panel(view, stratum, "stratified", caption)
     top = 1.12 * _bars(axes, view, stratum, [("", PALE, np.isfinite(stratum.scores))])
     axes.vlines(stratum.mean, 0, top, color=BLUE, linestyle="--", label="Stratum's mean")
     axes.vlines(stratum.example, 0, top, color=RED, label="Example score")
@@ -89,8 +114,8 @@ def z_by_regression(view: View) -> Chart | None:
     example = _round_score(view, np.array([expected - 1.5 * sign * sd]), sd)
     z = score_test(sample.study, sample.name, fitted, example, person).z.item()
     caption = (
-        f"A z by regression ({person_in_words(sample.study, view.typical)}): the distance of a "
-        "score from the expected one, in residual SDs."
+        "a z by regression is the distance of a score from the expected one, in residual SDs."
+        + _by(view, "linear", example.item(), view.typical)
     )
     chart, axes = score_panel(view, across, caption)
     line = sign * distribution.expected(view.persons(**{across: x}))
@@ -107,10 +132,10 @@ def normal_percentile(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"A percentile if scores are normal ({stratum.name}): the area of the curve that is worse "
-        f"than the example score of {number(stratum.example)}."
+        f"if scores are normal, a percentile ({stratum.name}) is the area of the curve that is "
+        f"worse than the example score of {number(stratum.example)}."
     )
-    chart, axes = panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
+    chart, axes = _stratum_panel(view, stratum, "stratified", caption)
     _bars(axes, view, stratum, [("Controls", PALE, np.isfinite(stratum.scores))])
     z = np.union1d(np.linspace(-3.5, 3.5, 141), stratum.z)
     x = stratum.mean + sample.test.sign * stratum.sd * z
@@ -128,10 +153,10 @@ def observed_percentile(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"A percentile from the observed scores ({stratum.name}): the controls who do worse than "
+        f"an observed percentile ({stratum.name}) counts the controls who do worse than "
         f"the example score of {number(stratum.example)}, plus half of those who tie."
     )
-    chart, axes = panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
+    chart, axes = _stratum_panel(view, stratum, "stratified-rank", caption)
     side = np.sign(np.round(sample.test.sign * (stratum.scores - stratum.example), 9))
     parts = [("Worse", RED, side < 0), ("Tied", ORANGE, side == 0), ("Better", PALE, side > 0)]
     _bars(axes, view, stratum, parts)
@@ -140,6 +165,13 @@ def observed_percentile(view: View) -> Chart | None:
     percentile = 100 * (worse + tied / 2) / n
     _working(axes, f"100 × ({worse:.4g} + ½ × {tied:.4g}) / {n} = {percentile:.1f}")
     return chart
+
+
+def _stratum_panel(view: View, stratum: _Stratum, method: str, caption: str) -> tuple[Chart, Axes]:
+    sample = view.sample
+    caption += _by(view, method, stratum.example, stratum.person)
+    caption = f"{title(sample.study, sample.name)}: {caption}"
+    return panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
 
 
 def _edges(view: View, stratum: _Stratum) -> Array:

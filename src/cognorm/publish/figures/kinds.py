@@ -42,6 +42,7 @@ KINDS = {
     "age": FigureKind("curves", "curves.by_age"),
     "education": FigureKind("curves", "curves.by_education"),
     "sex": FigureKind("curves", "curves.by_sex"),
+    "levels": FigureKind("curves", "curves.by_level"),
     "sd": FigureKind("curves", "curves.spread"),
     "constant-score": FigureKind("curves", "curves.constant_score"),
     "worm": FigureKind("checks", "checks.worm"),

@@ -19,7 +19,8 @@ from cognorm.pipeline.batch import Scores
 from cognorm.pipeline.change import change_scores, timeline_of
 from cognorm.pipeline.patients import Patients
 from cognorm.pipeline.scoring import score_all
-from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style, wrapped
+from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style
+from cognorm.publish.figures.lettering import wrapped
 
 _UNTESTED = 2
 _MARKS: dict[int, dict[str, Any]] = {
@@ -66,7 +67,7 @@ def trajectory(
     panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (name, result) in zip(panels, scores.items(), strict=False):
         _draw(axes, history, result, changes.get(name))
-        axes.set_title(wrapped(title(norms.study, name), 24, 2))
+        axes.set_title(wrapped(title(norms.study, name), 1.6, 8))
     for spare in range(len(scores), panels.size):
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)

@@ -8,9 +8,12 @@ import numpy as np
 from cognorm.base.message import plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.findings import Findings
+from cognorm.evidence.groups import readable, value_in_words
 from cognorm.evidence.view import View
 from cognorm.model.scorer import SPARSE_BELOW
+from cognorm.publish.overview import with_labels
 from cognorm.publish.tables.verdict import faults
+from cognorm.study.roles import AGE
 
 _MARKED_CEILING, _MARKED_FLOOR = 0.15, 0.02
 _FEW_VALUES = 10
@@ -30,8 +33,9 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
     if fits.refusal:
         return [Caution("not fitted", str(fits.refusal))]
     found = [*_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
-    notes = filter(None, (*fits.fitted.notes, view.sample.test.caution))
-    return [*found, *_of_ageing(view), *(Caution("note", str(note)) for note in notes)]
+    notes = [with_labels(view.sample.study, note) for note in fits.fitted.notes]
+    notes.append(view.sample.test.caution or "")
+    return [*found, *_of_ageing(view), *(Caution("note", note) for note in notes if note)]
 
 
 def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:
@@ -105,12 +109,16 @@ def _of_ageing(view: View) -> Iterator[Caution]:
     falls = [(track, fall) for track in tracks(view) for fall in track.falls]
     if falls:
         track, fall = max(falls, key=lambda pair: np.ptp(pair[0].z[pair[1]]))
-        (young, old), (first, last) = track.age[fall][[0, -1]], track.z[fall][[0, -1]]
-        digits = 0 if np.ptp(track.age) > 15 else 1
+        study, ages = view.sample.study, view.sample.covariates[AGE]
+        first, last = track.z[fall][[0, -1]]
+        young, old = (
+            value_in_words(study, AGE, readable(study, AGE, age, ages))
+            for age in track.age[fall][[0, -1]].tolist()
+        )
         yield Caution(
             "z falls with age",
             f"An unchanging score of {track.score:.4g} falls from z = {first:z.2f} at age "
-            f"{young:.{digits}f} to {last:z.2f} at {old:.{digits}f}, although the average score "
+            f"{young} to {last:z.2f} at {old}, although the average score "
             "worsens. The spread of scores changes faster than their average there, so do not "
             "read such a fall as decline.",
         )

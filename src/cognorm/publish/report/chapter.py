@@ -3,22 +3,38 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
+from cognorm.evidence.diagnosis import MIN_PATIENTS, diagnose
 from cognorm.evidence.findings import Findings, examine
 from cognorm.evidence.fits import Fits
-from cognorm.evidence.lookup import cut_off
+from cognorm.evidence.groups import person_in_words, title
+from cognorm.evidence.lookup import At, cut_off
 from cognorm.evidence.patients import PatientSample
 from cognorm.evidence.robust import Contrast, contrast
 from cognorm.evidence.view import View
-from cognorm.model.cuts import FIFTH_PERCENTILE
+from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE
 from cognorm.model.fitted import FittedTest
 from cognorm.publish.documents.model import Block, Bullets, Gallery, Heading, Paragraph, Picture
-from cognorm.publish.figures import curves, derivations
+from cognorm.publish.documents.table import number
+from cognorm.publish.figures import checks, curves, derivations
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.kinds import KINDS, Section
 from cognorm.publish.paper.cut_offs import cut_off_table
 from cognorm.publish.report.cautions import Caution, cautions
 from cognorm.publish.tables.comparison import comparison_blocks
+from cognorm.publish.tables.diagnosis import diagnosis_table
+from cognorm.publish.tables.effects import effects_table
 from cognorm.publish.tables.verdict import verdict
+
+
+class Request(NamedTuple):
+    """What the user asked of every chapter."""
+
+    patients: PatientSample | None
+    prevalence: float
+    folds: int | None
+    at: At
 
 
 class Brief(NamedTuple):
@@ -26,60 +42,94 @@ class Brief(NamedTuple):
 
     fits: Fits
     conventional: Fits | None
-    patients: PatientSample | None
-    folds: int | None
+    request: Request
     first: bool
 
 
 class Robustness(NamedTuple):
-    """`cut_offs` are the robust and the conventional one, for the typical person."""
+    """`cut_offs` are the robust and the conventional one, for the `person` described."""
 
     conventional_n: int
     contrast: Contrast
     cut_offs: list[float]
+    person: str
 
 
 @dataclass(frozen=True)
 class Chapter:
     findings: Findings
+    with_score: int
+    """How many controls have a score on the test."""
     fitted: FittedTest | None
     cautions: list[Caution]
     blocks: list[Block]
     robustness: Robustness | None = None
     coverage: tuple[Picture, ...] = ()
-    derivations: tuple[Picture, ...] = ()
+    worked_examples: tuple[Block, ...] = ()
 
 
 def write_chapter(brief: Brief) -> Chapter:
-    fits, view = brief.fits, View(brief.fits)
-    findings = examine(fits, folds=brief.folds, patients=brief.patients)
+    fits, request, sample = brief.fits, brief.request, brief.fits.sample
+    view = View(fits) if fits.refusal else View.of(fits, request.at)
+    findings = examine(fits, folds=request.folds, patients=request.patients)
+    with_score = int(np.isfinite(sample.everyone.scores[sample.name]).sum())
     found = cautions(view, findings)
     blocks: list[Block] = [Paragraph(verdict(findings), "Verdict.", boxed=True)]
     if found:
         blocks += [Heading("Warnings", 2), Bullets([caution.text for caution in found])]
-    if comparison := comparison_blocks(findings):
-        comparison.insert(0, Heading("Methods compared", 2))
+    comparison = comparison_blocks(findings)
     if fits.refusal:
-        return Chapter(findings, None, found, blocks + comparison)
+        return Chapter(findings, with_score, None, found, blocks + comparison)
 
     def section(name: Section) -> list[Chart | None]:
         kinds = [kind for kind in KINDS.values() if kind.section == name]
         return [kind.draw(view, lambda: findings, for_report=True) for kind in kinds]
 
-    charts = section("curves")
-    if not fits.sample.numeric:  # there are no curves, so show the scores' distribution
+    charts, robustness = section("curves"), None
+    if not any(charts):  # show the scores' distribution instead
         charts.append(derivations.normal_percentile(view))
-    charts += section("checks")
-    robustness = None
     if brief.conventional and not brief.conventional.refusal:
         robustness = _robustness(view, brief.conventional)
         charts.append(curves.robust_beside_conventional(view, View(brief.conventional)))
-    blocks += [Gallery(_pictures(charts)), *comparison, Heading("Cut-offs", 2), cut_off_table(view)]
-    chapter = Chapter(findings, fits.fitted, found, blocks, robustness)
+    blocks += [Heading("Cut-offs", 2), cut_off_table(view)]
+    if request.patients:
+        blocks += [Heading("Telling patients from controls", 2)]
+        blocks += _diagnosis_blocks(view, findings, request.prevalence)
+    blocks.append(Heading("The fitted norms", 2))
+    if effects := effects_table(sample):
+        blocks.append(effects)
+    blocks.append(Gallery(_pictures(charts)))
+    if comparison:
+        blocks += [Heading("Checks, and other methods", 2), Gallery(_pictures(section("checks")))]
+    chapter = Chapter(findings, with_score, fits.fitted, found, blocks + comparison, robustness)
     if not brief.first:
         return chapter
-    worked = _pictures(section("derivations"))
-    return replace(chapter, coverage=_pictures(section("sample")), derivations=worked)
+    worked = (Paragraph(_worked_example(view)), Gallery(_pictures(section("derivations"))))
+    return replace(chapter, coverage=_pictures(section("sample")), worked_examples=worked)
+
+
+def _diagnosis_blocks(view: View, findings: Findings, prevalence: float) -> list[Block]:
+    if not (diagnosis := diagnose(view.sample, findings)):
+        text = f"Under {MIN_PATIENTS} patients could be compared, too few to choose a cut-off."
+        return [Paragraph(text)]
+    table = diagnosis_table(findings, diagnosis, view.sample.test.sign, prevalence)
+    return [table, Gallery(_pictures([checks.roc_curves(findings, diagnosis)]))]
+
+
+def _worked_example(view: View) -> str:
+    """By the report's own method."""
+    fits, sample, person = view.fits, view.sample, view.persons()
+    score = np.atleast_1d(sample.possible(fits.raw_at(LOW_SCORE.z, person)))
+    result = fits.scored(score, person)
+    others = "The figures show the classic ways to a z or a percentile. Each names its method."
+    if np.isnan(result.z).any():
+        return others
+    who = person_in_words(sample.study, view.typical)
+    return (
+        f"Take a score of {number(score.item())} on {title(sample.study, sample.name)}"
+        f"{f', for {who}' if who else ''}. This report's norms ({fits.method}) give it a "
+        f"percentile of {result.percentile.item():.1f}, and z = {result.z.item():z.2f}. {others}"
+    )
 
 
 def _pictures(charts: list[Chart | None]) -> tuple[Picture, ...]:
@@ -92,4 +142,5 @@ def _robustness(robust: View, conventional: Fits) -> Robustness:
         person = fits.sample.recoded(robust.sample, robust.persons())
         cut_offs.append(cut_off(fits.norms, name, person, cut.z).item())
     n = conventional.sample.score.size
-    return Robustness(n, contrast(robust.fits, conventional, cut), cut_offs)
+    who = person_in_words(robust.sample.study, robust.typical)
+    return Robustness(n, contrast(robust.fits, conventional, cut), cut_offs, who)

@@ -1,16 +1,20 @@
 """A methods section for a paper, written from what was fitted."""
 
 from collections.abc import Callable
-from itertools import groupby
+
+import numpy as np
 
 from cognorm.base.message import in_words
 from cognorm.base.version import VERSION
 from cognorm.data.controls import Controls
+from cognorm.evidence.diagnosis import RESAMPLES
 from cognorm.evidence.groups import bands_of
 from cognorm.methods import METHODS
 from cognorm.model.fitted import FittedTest
 from cognorm.publish.documents.model import Block, Bullets, Heading, Paragraph
+from cognorm.publish.overview import with_labels
 from cognorm.publish.report.chapter import Chapter
+from cognorm.publish.wording import capital
 from cognorm.study.settings import Study
 
 REFERENCES = {
@@ -32,9 +36,13 @@ REFERENCES = {
     "Assessment & Disease Monitoring. doi:10.1016/j.dadm.2019.08.003.",
     "Pya and Wood, 2015": "Pya N, Wood SN (2015). Shape constrained additive models. Statistics "
     "and Computing 25, 543–559.",
+    "Simel et al., 1991": "Simel DL, Samsa GP, Matchar DB (1991). Likelihood ratios with "
+    "confidence: sample size estimation for diagnostic test studies. Journal of Clinical "
+    "Epidemiology 44, 763–770.",
     "van Buuren and Fredriks, 2001": "van Buuren S, Fredriks M (2001). Worm plot: a simple "
     "diagnostic device for modelling growth reference curves. Statistics in Medicine 20, "
     "1259–1277.",
+    "Youden, 1950": "Youden WJ (1950). Index for rating diagnostic tests. Cancer 3, 32–35.",
 }
 _CHOICES: dict[str, Callable[[object], str]] = {
     "age_effect": {
@@ -51,11 +59,11 @@ _CHOICES: dict[str, Callable[[object], str]] = {
 
 def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     fits = {c.findings.name: c.fitted for c in chapters if c.fitted}
-    by_method = groupby(sorted(fits, key=lambda name: fits[name].method), lambda k: fits[k].method)
-    models = [
-        _model(controls, {k: fits[k] for k in group}, len(chapters)) for _, group in by_method
-    ]
-    texts = [_sample(controls), *models, _checks(chapters)]
+    alike: dict[tuple[str, ...], dict[str, FittedTest]] = {}
+    for name, fitted in fits.items():
+        alike.setdefault((fitted.method, *fitted.support.covariates), {})[name] = fitted
+    models = [_model(controls, group, len(chapters)) for group in alike.values()]
+    texts = [_sample(controls), *models, _checks(chapters, bool(controls.covariates))]
     cited = [
         text for key, text in REFERENCES.items() if any(key in paragraph for paragraph in texts)
     ]
@@ -74,7 +82,8 @@ def _with_brackets(text: str) -> str:
 def _sample(controls: Controls) -> str:
     study = controls.study
     text = f"Norms were fitted with cognorm {VERSION} to {len(controls):,} controls"
-    text += f", chosen from {controls.rows:,} records. " if controls.rows > len(controls) else ". "
+    removed = sum(why.facts.get("people", why.facts["count"]) for why in controls.excluded)
+    text += f", chosen from {len(controls) + removed:,} people. " if removed else ". "
     if study.keep:
         text += f"Controls met the condition {study.keep}. "
     if study.robust:
@@ -89,13 +98,13 @@ def _sample(controls: Controls) -> str:
         study.label(name) for name, covariate in study.covariates.items() if covariate.margins
     ]:
         text += f"Weights were raked to the population's distribution of {in_words(raked)}. "
-    text += "".join(f"{note[:1].upper()}{note[1:]} " for note in map(str, controls.notes))
+    text += "".join(f"{capital(with_labels(study, note))} " for note in controls.notes)
     return text + "Missing scores were left out test by test. A negative z always means worse."
 
 
 def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
     study, method = controls.study, next(iter(fits.values())).method
-    used = [name for name, values in controls.covariates.items() if values.min() < values.max()]
+    used = [name for name in study.covariates_of(*fits) if np.ptp(controls.covariates[name])]
     cuts = [
         f"{study.label(name)} ({', '.join(bands_of(controls, name, halve=False).names)})"
         for name in used
@@ -134,7 +143,7 @@ def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
     return [choice for choice in choices if choice]
 
 
-def _checks(chapters: list[Chapter]) -> str:
+def _checks(chapters: list[Chapter], has_covariates: bool) -> str:
     found = [chapter.findings for chapter in chapters]
     methods = in_words(dict.fromkeys(method for findings in found for method in findings.held))
     if not methods:
@@ -148,9 +157,18 @@ def _checks(chapters: list[Chapter]) -> str:
         "checked by worm plots (van Buuren and Fredriks, 2001). Adjusted R² is given as in "
         "Kornak et al., 2019."
     )
+    if has_covariates:
+        text += (
+            " Covariates' effects were estimated by least squares, with linear and quadratic "
+            "terms for numeric covariates, and HC3 standard errors."
+        )
     if any(findings.patients for findings in found):
         text += (
             " Patients were scored by the full norms and compared with held-out controls, by "
             "sensitivity, specificity and the area under the ROC curve (DeLong et al., 1988)."
+            " With enough patients, diagnostic cut-offs maximised J (Youden, 1950), and their "
+            f"optimism was estimated from {RESAMPLES} bootstrap resamples within groups. "
+            "Sensitivity and specificity have Wilson intervals, and likelihood ratios those of "
+            "Simel et al., 1991."
         )
     return text

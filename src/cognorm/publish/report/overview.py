@@ -1,18 +1,16 @@
 """The report's parts that span the tests: the summary, the sample, and robust norms."""
 
 from cognorm.base.message import in_words, plural
-from cognorm.data.controls import Controls
 from cognorm.evidence.calibration import Rate
-from cognorm.evidence.findings import recommended
-from cognorm.evidence.groups import EVERYONE, person_in_words
-from cognorm.evidence.view import View
+from cognorm.evidence.findings import Findings, recommended
+from cognorm.evidence.groups import EVERYONE
 from cognorm.model.cuts import FIFTH_PERCENTILE
-from cognorm.publish.documents.model import Block, Bullets, Paragraph
+from cognorm.publish.documents.model import Block, Paragraph
 from cognorm.publish.documents.table import NOTHING, TOO_FEW, TOO_MANY, Table, number
-from cognorm.publish.paper.sample import sample_table
 from cognorm.publish.report.chapter import Chapter
 from cognorm.publish.tables.comparison import marked
 from cognorm.publish.tables.cuts import at_cut
+from cognorm.publish.tables.verdict import faults, is_weak, left_unchecked, reach
 
 
 def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
@@ -30,31 +28,52 @@ def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
 
 
 def _headline(chapters: list[Chapter]) -> str:
+    """What the check found, then what it could not have found."""
     found = [c.findings for c in chapters if c.findings.method in c.findings.held]
-    off = [findings.label for findings in found if findings.misses(findings.method)]
-    sound = len(found) - len(off)
-    if len(chapters) == 1:
-        text = ""
-        if sound:
-            text = "The norms flag about the right share of healthy people in every group."
-        elif off:
-            text = "The norms flag too many or too few healthy people in some groups."
-    else:
-        text = (
-            f"For {sound} of {len(chapters)} tests, the norms flag about the right share of "
-            "healthy people in every group."
-        )
-        text += f" Look closely at {in_words(off)}." if 0 < len(off) <= 3 else ""
-    others = [
-        findings for findings in found if findings.method != "linear" and "linear" in findings.held
-    ]
+    if not found:
+        return "The norms could not be checked on held-out controls."
+    alone = len(chapters) == 1
+    sentences = [_of_one_test(found[0]) if alone else _of_battery(found, len(chapters))]
+    others = [f for f in found if f.method != "linear" and "linear" in f.held]
     if linear := sum(bool(findings.misses("linear")) for findings in others):
-        text += " Linear regression would fail this check" + (
-            f" for {linear}." if len(chapters) > 1 else "."
-        )
+        count = "" if alone else f" for {linear}"
+        sentences.append(f"Linear regression would fail this check{count}.")
+    sentences.append(reach(found[0]) if alone else _reach_of_battery(found))
+    # Of a group's sizes in different tests, the smallest comes last and stays.
+    sizes = [pair for findings in found for pair in findings.unchecked(findings.method).items()]
+    sentences.append(left_unchecked(dict(sorted(sizes, key=lambda pair: -pair[1]))))
     if unchecked := len(chapters) - len(found):
-        text += f" {plural(unchecked, 'test')} could not be fitted or checked."
-    return text.strip()
+        sentences.append(f"{plural(unchecked, 'test')} could not be fitted or checked.")
+    return " ".join(filter(None, sentences))
+
+
+def _of_one_test(findings: Findings) -> str:
+    rates = findings.rates[findings.method][findings.cut]
+    if findings.misses(findings.method):
+        return f"The {findings.method} method {faults(findings, findings.method)}"
+    shares = [rate.share for group, rate in rates.items() if group != EVERYONE and rate.share >= 0]
+    text = "This sample cannot confirm the norms. " if is_weak(findings) else ""
+    text += f"The norms flag {rates[EVERYONE].share:.1%} of healthy people"
+    if len(shares) > 1:
+        text += f", and {min(shares):.0%} to {max(shares):.0%} in the {len(shares)} groups checked"
+    return f"{text}. That is no further from {findings.cut.share:.0%} than chance and ties allow."
+
+
+def _of_battery(found: list[Findings], total: int) -> str:
+    off = [findings.label for findings in found if findings.misses(findings.method)]
+    text = (
+        f"For {len(found) - len(off)} of {total} tests, the share of healthy people flagged is "
+        "within the range that chance and ties allow, in each group checked."
+    )
+    return text + (f" Look closely at {in_words(off)}." if 0 < len(off) <= 3 else "")
+
+
+def _reach_of_battery(found: list[Findings]) -> str:
+    widest = max(rate.high for f in found for rate in f.allowed[f.cut].values())
+    text = f"The allowed range reaches {widest:.0%} at its widest."
+    if weak := sum(map(is_weak, found)):
+        text += f" For {plural(weak, 'test')}, only a gross misfit would show."
+    return text
 
 
 def _summary_row(chapter: Chapter) -> list[str]:
@@ -83,26 +102,7 @@ def _straying(rate: Rate) -> tuple[bool, float]:
     return bool(rate.side), gap if gap >= 0 else -1.0  # a group without a rate comes last
 
 
-def sample_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
-    rows = [["Read", f"{controls.rows:,}"]]
-    rows += [[f"Removed: {reason}", f"{reason.facts['count']:,}"] for reason in controls.excluded]
-    rows.append(["Controls", f"{len(controls):,}"])
-    blocks: list[Block] = [Table.of_rows("Exclusions, in order", [["Step", "Rows"], *rows])]
-    if controls.notes:
-        blocks.append(Bullets([note[:1].upper() + note[1:] for note in map(str, controls.notes)]))
-    fits = [(c.findings.label, c.fitted) for c in chapters if c.fitted]
-    counts = [{str(why): why.facts["count"] for why in fitted.left_out} for _, fitted in fits]
-    if reasons := list(dict.fromkeys(reason for left_out in counts for reason in left_out)):
-        rows = [
-            [label, *(f"{left_out.get(reason, 0):,}" for reason in reasons), f"{fitted.n:,}"]
-            for (label, fitted), left_out in zip(fits, counts, strict=True)
-        ]
-        header = ["Test", *(reason[:1].upper() + reason[1:] for reason in reasons), "Used"]
-        blocks.append(Table.of_rows("Controls left out of each test", [header, *rows]))
-    return [*blocks, sample_table(controls)]
-
-
-def robust_blocks(view: View, chapters: list[Chapter]) -> list[Block]:
+def robust_blocks(chapters: list[Chapter]) -> list[Block]:
     rows = [
         [
             chapter.findings.label,
@@ -119,7 +119,8 @@ def robust_blocks(view: View, chapters: list[Chapter]) -> list[Block]:
     pairs = [
         f"{k},\n{w}" for k in ("n", "Cut-off", "Flagged %") for w in ("robust", "conventional")
     ]
-    person = person_in_words(view.sample.study, view.typical)
+    persons = {chapter.robustness.person for chapter in chapters if chapter.robustness}
+    person = persons.pop() if len(persons) == 1 else "the typical person of each test's figures"
     table = Table.of_rows(
         f"Robust and conventional norms {at_cut(FIFTH_PERCENTILE)}",
         [["Test", *pairs, "Mean change\nin z"], *rows],

@@ -14,7 +14,7 @@ from cognorm.evidence.patients import PatientResults
 from cognorm.methods import METHODS
 from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
-from cognorm.publish.documents.table import TOO_FEW, TOO_MANY, Table, columns_of, number
+from cognorm.publish.documents.table import NOTHING, TOO_FEW, TOO_MANY, Table, columns_of, number
 from cognorm.publish.tables.cuts import at_cut, cut_name, percent_flagged
 from cognorm.publish.tables.verdict import verdict
 
@@ -108,6 +108,10 @@ def _by_group(findings: Findings) -> Table:
         for group, rate in findings.allowed[cut].items()
     ]
     caption = f"Healthy people flagged {at_cut(cut)}, % (should be about {percent_flagged(cut)})"
+    rows += [
+        [group, str(n), NOTHING, *[NOTHING] * len(methods)]
+        for group, n in findings.small_groups.items()
+    ]
     return Table.of_rows(caption, [["Group", "n", "Allowed", *methods], *rows])
 
 

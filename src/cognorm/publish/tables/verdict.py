@@ -1,6 +1,6 @@
 """A test's findings in plain words."""
 
-from cognorm.base.message import in_words, plural
+from cognorm.base.message import in_words, listing, plural
 from cognorm.evidence.findings import Findings, Miss, recommended
 from cognorm.evidence.groups import EVERYONE
 from cognorm.publish.tables.cuts import at_cut, percent_flagged
@@ -13,14 +13,35 @@ def verdict(findings: Findings) -> str:
     if not findings.ranks:
         return f"No method could be checked: {findings.first_refusal}"
     sentences = [_choice(findings)]
-    if findings.allowed[findings.cut][EVERYONE].high > 2 * findings.cut.share:
-        sentences.append("The ranges are wide here, so only a gross misfit would show.")
     failing = [method for method in findings.ranks if findings.misses(method)]
     named = [m for m in dict.fromkeys([findings.method, "linear"]) if m in failing]
     sentences += [f"The {method} method {faults(findings, method)}" for method in named]
     if others := [method for method in failing if method not in named]:
         sentences.append(f"{'Also outside' if named else 'Outside'} the range: {in_words(others)}.")
-    return " ".join(sentences)
+    sentences += [reach(findings), left_unchecked(findings.unchecked(findings.method))]
+    return " ".join(filter(None, sentences))
+
+
+def reach(findings: Findings) -> str:
+    """How large a misfit the check could have missed."""
+    allowed = findings.allowed[findings.cut]
+    widest = max(allowed, key=lambda group: allowed[group].high)
+    text = f"The check would pass up to {allowed[EVERYONE].high:.0%} flagged overall"
+    if widest != EVERYONE:
+        text += f', and {allowed[widest].high:.0%} in "{widest}" (n = {allowed[widest].n:,})'
+    if is_weak(findings):
+        text += ", so only a gross misfit would show"
+    return f"{text}."
+
+
+def is_weak(findings: Findings) -> bool:
+    """Whether norms that flag twice the right share of everyone could pass."""
+    return findings.allowed[findings.cut][EVERYONE].high > 2 * findings.cut.share
+
+
+def left_unchecked(sizes: dict[str, int]) -> str:
+    groups = [f'"{group}" (n = {n})' for group, n in sizes.items()]
+    return f"Too few to check: {listing(groups)}." if groups else ""
 
 
 def _choice(findings: Findings) -> str:
@@ -38,13 +59,13 @@ def _choice(findings: Findings) -> str:
     if len(best) > 1:
         includes_chosen = findings.method in best
         return (
-            f"These data cannot tell {in_words(best)} apart: each flags about the right share of "
-            "healthy people in every group, and none predicts their scores clearly better. "
+            f"These data cannot tell {in_words(best)} apart: each keeps its flag rates "
+            "within the allowed range, and none predicts the scores clearly better. "
             + (f"Keep {findings.method}." if includes_chosen else "Any of them is defensible.")
         )
-    opening = f"Use {first}: it flags about the right share of healthy people in every group"
+    opening = f"Use {first}: its flag rates are within the allowed range"
     if not rank.clearly_worse:
-        return f"{opening}, and no method predicts their scores clearly better."
+        return f"{opening}, and no method predicts the scores clearly better."
     leader = min(findings.ranks, key=lambda method: findings.ranks[method].excess)
     return f"{opening}, although its prediction error is {rank.excess:.1%} above that of {leader}."
 

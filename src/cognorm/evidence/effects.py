@@ -1,0 +1,89 @@
+"""Each covariate's effect on a test, with the others held equal.
+
+The model is the same whatever the norms' method, so that it also covers the covariates that a
+test's norms leave aside: least squares, with a parabola for each numeric covariate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from cognorm.base.arrays import Array, effective_count, quantiles
+from cognorm.evidence.groups import readable
+from cognorm.evidence.sample import NormativeSample
+from cognorm.pipeline.samples import MIN_PER_LEVEL
+
+_ENDS = (0.1, 0.9)
+_MIN_DF = 5
+
+
+class Effect(NamedTuple):
+    """The mean raw score at a covariate's `value` less that at `reference`, with 95% limits."""
+
+    covariate: str
+    value: float
+    reference: float
+    difference: float
+    low: float
+    high: float
+    in_sds: float
+    """The difference in residual SDs. Negative is worse."""
+
+
+def effects(sample: NormativeSample) -> list[Effect]:
+    """Limits come from HC3 standard errors, which allow for unequal spread and for weights."""
+    covariates = {name: v for name, v in sample.all_covariates.items() if np.ptp(v) > 0}
+    columns = {name: _columns(sample, name, values) for name, values in covariates.items()}
+    root = np.sqrt(sample.weights / sample.weights.mean())
+    design = root[:, None] * np.column_stack([np.ones(root.size), *columns.values()])
+    inverse = np.linalg.pinv(design, 1e-9)
+    leverage = np.einsum("ij,ji->i", design, inverse)
+    coefficients = inverse @ (root * sample.score)
+    residuals = root * sample.score - design @ coefficients
+    if (df := effective_count(sample.weights) - leverage.sum()) < _MIN_DF:
+        return []
+    sd = np.sqrt(residuals @ residuals / (root.size - leverage.sum()))
+    left_out = residuals / np.maximum(1 - leverage, 1e-6)
+
+    found, start = [], 1
+    for name, block in columns.items():
+        for value, reference, size in _comparisons(sample, name):
+            ends = _columns(sample, name, np.array([value, reference]))
+            contrast = np.zeros(design.shape[1])
+            contrast[start : start + block.shape[1]] = ends[0] - ends[1]
+            influence = contrast @ inverse
+            if not np.allclose(influence @ design, contrast, atol=1e-6):
+                continue  # it cannot be told from another covariate
+            gap = float(contrast @ coefficients)
+            margin = special.stdtrit(min(df, size - 1), 0.975) * np.linalg.norm(
+                influence * left_out
+            )
+            in_sds = sample.test.sign * gap / sd
+            found.append(Effect(name, value, reference, gap, gap - margin, gap + margin, in_sds))
+        start += block.shape[1]
+    return found
+
+
+def _columns(sample: NormativeSample, name: str, values: Array) -> Array:
+    among = sample.all_covariates[name]
+    if sample.cohort.study.covariates[name].levels:
+        return (values[:, None] == np.unique(among)[1:]).astype(float)
+    standard = (values - among.mean()) / among.std()
+    return standard[:, None] ** np.arange(1, min(np.unique(among).size, 3))
+
+
+def _comparisons(sample: NormativeSample, name: str) -> list[tuple[float, float, int]]:
+    """Each level against the commonest, or a high value against a low; and the people behind it."""
+    study, values = sample.cohort.study, sample.all_covariates[name]
+    levels, counts = np.unique(values, return_counts=True)
+    if study.covariates[name].levels or levels.size == 2:
+        reference = levels[counts.argmax()]
+        return [
+            (level, float(reference), count)
+            for level, count in zip(levels.tolist(), counts.tolist(), strict=True)
+            if level != reference and count >= MIN_PER_LEVEL
+        ]
+    ends = quantiles(values, _ENDS, sample.weights).tolist()
+    low, high = (readable(study, name, end, values) for end in ends)
+    return [(high, low, values.size)] if high > low else []

@@ -1,0 +1,82 @@
+"""Users' labels in figures: fonts that have their letters, and lines that fit."""
+
+import textwrap
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from matplotlib import font_manager
+
+from cognorm.base.errors import notify
+from cognorm.study.settings import Study
+
+FONT = "DejaVu Sans"
+POINTS = 7.5
+"""The size of ticks and legends."""
+
+
+def wrapped(text: str, inches: float, points: float = POINTS) -> str:
+    """In as many lines as it takes. Nothing is cut, as two labels may differ in one word."""
+    text = "".join(c if c.isprintable() else " " for c in text)
+    for characters in range(min(len(text), 80), 1, -1):
+        lines = textwrap.fill(text, characters)
+        if width(lines, points) <= inches:
+            return lines
+    return text
+
+
+def width(text: str, points: float = POINTS) -> float:
+    """Of the longest line, in inches."""
+    return max(sum(map(_advance, line)) for line in text.split("\n")) * points / 72
+
+
+def families_for(text: str) -> list[str]:
+    """The usual font, then installed ones for the letters that it lacks."""
+    return list(dict.fromkeys([FONT, *filter(None, map(_family_with, text))]))
+
+
+def notify_missing_letters(study: Study) -> None:
+    names = [*study.covariates, *study.tests]
+    labels = [study.label(name) + study.unit(name) for name in names]
+    labels += [level for covariate in study.covariates.values() for level in covariate.levels or ()]
+    letters = dict.fromkeys("".join(labels))
+    if missing := [c for c in letters if c.isprintable() and not _family_with(c)]:
+        notify("letters_without_font", letters=missing)
+
+
+def _usual_font() -> Any:
+    return font_manager.get_font(font_manager.findfont(font_manager.FontProperties([FONT])))
+
+
+@cache
+def _advance(letter: str) -> float:
+    """In ems. A letter from another font is taken to be as wide as a Chinese one."""
+    font = _usual_font()
+    if not font.get_char_index(ord(letter)):
+        return 1.15
+    font.set_size(100, 72)
+    return float(font.load_char(ord(letter)).linearHoriAdvance / 65536 / 100)
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    if not letter.isprintable() or _usual_font().get_char_index(ord(letter)):
+        return FONT
+    return next((family for family, codes in _installed().items() if ord(letter) in codes), None)
+
+
+@cache
+def _installed() -> dict[str, set[int]]:
+    """Each upright family's letters, sans-serif families first."""
+    manager = font_manager.fontManager
+    # matplotlib keeps its list from its first run, and so misses fonts installed since.
+    for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
+        with suppress(OSError, RuntimeError):  # such as a font of bitmaps
+            manager.addfont(path)
+    families: dict[str, set[int]] = {}
+    for font in sorted(manager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
+        only_boxes = font.name.replace(" ", "").lstrip(".").startswith("LastResort")
+        if font.style == "normal" and font.name not in families and not only_boxes:
+            with suppress(OSError, RuntimeError):  # a font that has been removed
+                families[font.name] = set(font_manager.get_font(font.fname).get_charmap())
+    return families
