@@ -56,9 +56,8 @@ def effects(sample: NormativeSample) -> list[Effect]:
             if not np.allclose(influence @ design, contrast, atol=1e-6):
                 continue  # it cannot be told from another covariate
             gap = float(contrast @ coefficients)
-            margin = special.stdtrit(min(df, size - 1), 0.975) * np.linalg.norm(
-                influence * left_out
-            )
+            error = np.linalg.norm(influence * left_out)
+            margin = special.stdtrit(min(df, size - 1), 0.975) * error
             in_sds = sample.test.sign * gap / sd
             found.append(Effect(name, value, reference, gap, gap - margin, gap + margin, in_sds))
         start += block.shape[1]

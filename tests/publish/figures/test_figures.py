@@ -6,6 +6,8 @@ import polars as pl
 import pytest
 from evidence.simulated import COVARIATES, OPEN, STUDY, fanning, fits_of, people
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.font_manager import findfont, get_font
+from PIL import Image
 from scipy import stats
 
 import cognorm
@@ -14,13 +16,14 @@ from cognorm.publish.figures.controls import blurred
 from cognorm.publish.figures.kinds import KINDS
 
 LABEL = r"Recall of a long list, at $5 a word or $\nonsense"
-CONTROLS = people(1200, sd=fanning)
+SITES = [f"Universitätsklinikum Schleswig-Holstein, Campus {city}, Ambulanz" for city in "KL"]
+CONTROLS = people(1200, sd=fanning).with_columns(site=pl.int_range(1200) % 2)
 
 
 @pytest.fixture(scope="module")
 def charts():
     study = {
-        "covariates": COVARIATES,
+        "covariates": COVARIATES | {"site": {"levels": {SITES[0]: [0], SITES[1]: [1]}}},
         "tests": {"memory": OPEN | {"label": LABEL, "unit": "words"}},
     }
     made = cognorm.figures(CONTROLS, study, "scam")
@@ -54,6 +57,40 @@ def test_labels_are_the_users_text_with_units(charts):
     assert axes.get_xlabel() == "Age (years)"
     assert axes.get_ylabel().replace("\n", " ") == f"{LABEL} (words)"
     assert not axes.yaxis.label.get_parse_math()
+
+
+def test_long_labels_are_whole(charts):
+    labels = [label.get_text() for label in charts["levels"].axes[0].get_yticklabels()]
+    assert ["".join(label.split()) for label in labels] == ["".join(s.split()) for s in SITES]
+
+
+def test_letters_come_from_any_font_and_missing_ones_give_one_notice(caplog, recwarn):
+    # matplotlib's STIX fonts have the first letter, and DejaVu Sans does not.
+    study = STUDY | {"tests": {"memory": OPEN | {"label": "\u210a \U00030000"}}}
+    chart = cognorm.figures(people(60), study, "linear", kinds="sex")["memory-sex"]
+    chart.picture()
+    usual, other = chart.axes[0].yaxis.label.get_fontfamily()
+    has_it = [0x210A in get_font(findfont(name)).get_charmap() for name in (usual, other)]
+    assert has_it == [False, True]
+    assert [record.msg.facts["letters"] for record in caplog.records] == [("\U00030000",)]
+    assert not recwarn
+
+
+def test_a_few_far_scores_do_not_squeeze_the_curves():
+    frame = people(300).with_columns(
+        memory=pl.when(pl.int_range(300) > 1).then("memory").otherwise(-200)
+    )
+    chart = cognorm.figures(frame, STUDY, kinds="sex")["memory-sex"]
+    assert chart.axes[0].get_ylim()[0] > 40
+    assert "Dots beyond the axis" in chart.caption
+
+
+def test_childrens_ages_are_in_years_and_months():
+    frame = people(200).with_columns(age=(pl.col("age") + 22) / 12)
+    study = {"covariates": {"age": {}, "education": {}}, "tests": {"memory": OPEN}}
+    made = cognorm.figures(frame, study, "linear", kinds=["age", "education"], at={"age": [7.5]})
+    assert "7;6" in [label.get_text() for label in made["memory-age"].axes[0].get_xticklabels()]
+    assert all(";" in text.get_text() for text in made["memory-education"].legends[0].get_texts())
 
 
 def test_long_numbers_are_shortened():
@@ -118,12 +155,14 @@ def test_files_in_each_format_whatever_the_users_settings(tmp_path):
     study = {"covariates": COVARIATES, "tests": {"../a:b": OPEN | {"column": "memory"}}}
     with matplotlib.rc_context({"text.usetex": True}):
         made = each_figure([fits_of(people(60), study, "linear")], ["sex"], None)
-        save_figures(made, tmp_path / "out", ["png", "svg", "pdf"])
+        save_figures(made, tmp_path / "out", ["png", "tiff", "svg", "pdf"])
     files = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
     assert files["___a_b-sex.png"].startswith(b"\x89PNG")
     assert b"/Type3" not in files["___a_b-sex.pdf"]
     assert files["___a_b-sex.svg"].count(b"<image") == 1  # the dots are pixels
-    assert files["captions.txt"].startswith(b"___a_b-sex: Fitted mean")
+    assert files["captions.txt"].startswith(b"___a_b-sex: ../a:b. Fitted mean")
+    with Image.open(tmp_path / "out/___a_b-sex.tiff") as image:
+        assert (image.mode, image.width, image.info["dpi"]) == ("RGB", 2100, (600, 600))
 
 
 def test_a_failure_leaves_nothing(charts, tmp_path):

@@ -26,7 +26,7 @@ CONTROLS = people(900, sd=fanning).with_columns(flat=pl.lit(3))
 
 def write(path):
     patients = people(40, seed=1, shift=-15)
-    cognorm.report(CONTROLS, STUDY_WITH_RULES, path, patients=patients, folds=2)
+    cognorm.report(CONTROLS, STUDY_WITH_RULES, path, patients=patients, folds=2, prevalence=0.25)
     return path
 
 
@@ -42,7 +42,10 @@ def report(tmp_path_factory):
 
 def test_it_tells_what_was_done_and_what_to_beware_of(report):
     text, removed = words(report), (CONTROLS["education"] == 6).sum()
-    assert f"Removed: fails keep: education > 6 {removed} Controls {900 - removed}" in text
+    assert f"condition for controls: education > 6 {removed} Controls {900 - removed}" in text
+    assert "40 patients came from a table of their own" in text
+    assert "Predictive values assume that 25%" in text
+    assert text.index("Verdict.") < text.index("Each control was scored")
     assert "two stages of Kornak et al. (2019)" in text
     assert "The SD curve was increasing" in text
     assert "Shape constrained additive models" in text
@@ -57,7 +60,7 @@ def test_it_holds_no_id_and_no_vector_drawing(report):
     assert "person-" not in page
     assert "<svg" not in page
     images = re.findall(r'src="data:image/png;base64,([^"]+)"', page)
-    assert len(images) == page.count("<img") == 4 + 1 + 8
+    assert len(images) == page.count("<img") == 4 + 1 + 9
     assert all(base64.b64decode(image).startswith(b"\x89PNG") for image in images)
 
 
@@ -72,7 +75,7 @@ def test_in_a_browser(report, browser, width, media):
     assert page.locator("script").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && i.width > 200)")
-    page.get_by_role("link", name=LABEL).click()
+    page.get_by_role("link", name=LABEL).first.click()
     assert abs(page.locator("#test-1").bounding_box()["y"]) < 2
     assert page.locator("td.many").count() > 0
     page.close()
@@ -100,7 +103,9 @@ def test_word_has_the_same_content_and_opens(report, tmp_path, libreoffice):
     cells = [cell.text for table in word.tables for row in table.rows for cell in row.cells]
     for own in (*cells, *(paragraph.text for paragraph in word.paragraphs)):
         assert " ".join(own.split()) in text
-    assert len(word.inline_shapes) == 13
+    headers = [section.header.paragraphs[0].text for section in word.sections]
+    assert headers == ["", LABEL, "flat", "How to read this report"]
+    assert len(word.inline_shapes) == 14
     with zipfile.ZipFile(libreoffice([path], "odt")[0]) as converted:
         assert converted.read("content.xml").count(b"<table:table ") == len(word.tables)
 
@@ -122,7 +127,56 @@ def test_robust_norms_stand_beside_conventional_ones(tmp_path):
     assert cut_robust - cut_conventional == pytest.approx(4 + 1.645 * (9.8 - 8), abs=2)
 
 
+def test_a_small_sample_claims_little_and_counts_only_people_with_a_score(tmp_path):
+    first = people(70).with_columns(
+        age=pl.when(pl.int_range(70) < 4).then(80).otherwise(pl.col("age") % 25 + 50),
+        memory=pl.when(pl.int_range(70) < 65).then("memory"),
+        well=pl.int_range(70).is_between(60, 64).not_().cast(int),
+    )
+    frame = pl.concat([first, first.with_columns(pl.col("age") + 1)])
+    study = STUDY | {"id": "id", "keep": "well = 1"}
+    cognorm.report(frame, study, tmp_path / "r.html", "linear", folds=2)
+    text = words(tmp_path / "r.html")
+    assert "Untitled norms 60 controls;" in text
+    assert "This sample cannot confirm the norms" in text
+    assert 'Too few to check: "Age 75+" (n = 4)' in text
+    steps = re.search(r"Step People Visits (.*?) The controls by band", text)[1]
+    assert re.findall(r"(\d+) (\d+)(?= [A-Z]|$)", steps) == [
+        ("70", "140"), ("5", "10"), ("0", "65"), ("5", "5"), ("60", "60"),
+    ]  # fmt: skip
+    assert "65 controls, of whom the test uses 60" in str(cognorm.fit(frame, study, "linear"))
+
+
+def test_own_covariates_banded_ages_and_renamed_patients(cli, tmp_path):
+    def banded(frame):
+        decade = pl.col("age").clip(50, 79) // 10 * 10
+        return frame.with_columns(age=pl.format("{}-{}", decade, decade + 9))
+
+    banded(people(150)).write_csv(tmp_path / "c.csv")
+    banded(people(30, 1, shift=-15)).rename({"sex": "g"}).write_csv(tmp_path / "p.csv")
+    test = 'column = "memory"\nbetter = "higher"\nrange = [0, 200]\n'
+    (tmp_path / "s.toml").write_text(
+        f'[covariates.age]\n[covariates.sex]\n[tests.a]\n{test}covariates = ["age"]\n'
+        f"[tests.b]\n{test}"
+    )
+    options = "--patients p.csv --column sex=g --at sex=male --folds 2 -m linear"
+    cli("report", "c.csv", "-s", "s.toml", "-o", "r.html", *options.split())
+    text = words(tmp_path / "r.html")
+    assert "The norms of a adjust for only age." in text
+    assert "Fitted centiles by age and sex, otherwise at age 70-79, sex male" in text
+    assert "b: diagnostic cut-offs" in text
+    norms = cognorm.fit(tmp_path / "c.csv", tmp_path / "s.toml", "linear")
+    plan = cognorm.plan(norms, "a", precision=0.6, method="linear")
+    assert plan.bands["ages"].to_list() == ["50-59", "60-69", "70-79"]
+
+
 def test_refusals_leave_no_file(tmp_path):
+    with pytest.raises(cognorm.CognormError, match="between 0 and 1"):
+        cognorm.report(CONTROLS, STUDY, tmp_path / "r.html", patients=people(20), prevalence=10)
+    with pytest.raises(cognorm.CognormError, match="need patients"):
+        cognorm.report(CONTROLS, STUDY, tmp_path / "r.html", prevalence=0.1)
+    with pytest.raises(cognorm.CognormError, match='no covariate "sx"'):
+        cognorm.report(CONTROLS, STUDY, tmp_path / "r.html", at={"sx": ["male"]})
     with pytest.raises(cognorm.OutputError, match="docx"):
         cognorm.report(CONTROLS, STUDY, tmp_path / "report.pdf")
     with pytest.raises(cognorm.FitError, match="every control scored 3"):

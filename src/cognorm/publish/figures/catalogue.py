@@ -13,6 +13,7 @@ from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.base.parallel import with_progress
 from cognorm.evidence.findings import examine
 from cognorm.evidence.fits import Fits, fittable
+from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import At
 from cognorm.evidence.view import View
 from cognorm.publish.figures.canvas import Chart
@@ -40,6 +41,8 @@ def each_figure(
                 continue
             if chart := KINDS[kind].draw(view, findings):
                 drawn += 1
+                if not once:
+                    chart.caption = f"{title(fits.sample.study, fits.sample.name)}. {chart.caption}"
                 yield kind if once else f"{fits.sample.name}-{kind}", chart
     if not drawn:
         raise CognormError("figures_need_covariates", kinds=wanted)

@@ -44,7 +44,7 @@ def worm(view: View, findings: Findings) -> Chart | None:
     if not (methods := chosen_and_linear(findings)):
         return None
     caption = (
-        f"{findings.label}: worm plot of held-out controls, with ties broken at random. Good norms "
+        "Worm plot of held-out controls, with ties broken at random. Good norms "
         "keep mostly to the band; a line below it on the left makes poor scores look rarer than "
         "they are."
     )
@@ -82,7 +82,7 @@ def _flag_rates(findings: Findings, methods: Sequence[str]) -> Chart | None:
         return None
     cut = findings.cut
     caption = (
-        f"{findings.label}: held-out controls flagged {at_cut(cut)}, by group. The line is the "
+        f"Held-out controls flagged {at_cut(cut)}, by group. The line is the "
         f"intended {percent_flagged(cut)}%, and grey is the range that chance and tied scores "
         f"allow. {left_unchecked(findings.small_groups)}"
     )
@@ -123,7 +123,7 @@ def _draw_rates(axes: Axes, rows: Array, rates: Rates, intended: float) -> None:
 
 @style()
 def roc_curves(findings: Findings, diagnosis: Diagnosis) -> Chart:
-    caption = f"{findings.label}: ROC curves. Each dot is the cut with the largest Youden's J."
+    caption = "ROC curves. Each dot is the cut with the largest Youden's J."
     chart, axes = panel("100 − specificity (%)", "Sensitivity (%)", caption)
     axes.plot([0, 100], [0, 100], color=GREY, linewidth=0.6)
     curves = {"Raw score": diagnosis.raw, f"z ({findings.method})": diagnosis.z}

@@ -18,7 +18,7 @@ from cognorm.publish.figures.lettering import width
 from cognorm.study.roles import AGE, EDUCATION
 
 DOTS = "Each dot is a control, placed at random within a small cell."
-_USUAL_SCORES = (0.025, 0.975)
+_USUAL_SCORES = (0.05, 0.95)
 _MAX_FRAMED_SHARE = 0.6
 _SHADES = {
     "0": "#FFFFFF",
@@ -46,10 +46,10 @@ def blurred(x: Array, y: Array, y_step: float) -> tuple[Array, Array]:
 
 
 def covariate_panel(view: View, covariate: str, y_label: str, caption: str) -> tuple[Chart, Axes]:
-    """Something about a test against a numeric covariate. The caption gains the test's label."""
+    """Something about a test against a numeric covariate."""
     sample = view.sample
     x_label = with_unit(sample.controls, covariate)
-    chart, axes = panel(x_label, y_label, f"{title(sample.study, sample.name)}: {caption}")
+    chart, axes = panel(x_label, y_label, caption)
     _tick_childrens_ages(axes, sample.controls, covariate)
     return chart, axes
 
@@ -158,7 +158,7 @@ def _round_edges(values: Array) -> Array:
     most = np.clip(math.sqrt(values.size / 10), 2, 9)
     size = unit * math.ceil(span / unit / most)
     inner = size * np.arange(values.min() // size + 1, values.max() // size + 1)
-    grain = min(unit, 1.0)
+    grain = min(unit, 1.0, round_step(max(resolution(values), unit / 10)))
     low, high = values.min() // grain * grain, (values.max() // grain + 1) * grain
     # A sliver at either end joins its neighbour, or it would look thin for being narrow.
     return np.array([low, *inner[(inner - low >= size / 2) & (high - inner >= size / 2)], high])

@@ -48,6 +48,12 @@ def by_age(view: View) -> Chart | None:
     return _expected(view, across, EDUCATION if varies and across != EDUCATION else None)
 
 
+def by_age_and_education(view: View) -> Chart | None:
+    """A single curve would only repeat the middle one of the centiles."""
+    has_both = EDUCATION in view.sample.covariates and view.sample.numeric[:1] != [EDUCATION]
+    return by_age(view) if has_both else None
+
+
 def by_education(view: View) -> Chart | None:
     if EDUCATION not in view.sample.numeric[1:]:
         return None
@@ -66,7 +72,7 @@ def _expected(view: View, across: str, by: str | None) -> Chart:
     sample, fits = view.sample, view.fits
     study, x = sample.study, fits.along(across)
     what = "median" if fits.method == "joint" else "mean"
-    caption = f"fitted {what} score by {study.label(across)}"
+    caption = f"Fitted {what} score by {study.label(across)}"
     caption += f" and {study.label(by)}" if by else ""
     chart, axes = score_panel(view, across, f"{caption}{_held(view, across, by or '')}.")
     if not by:
@@ -115,7 +121,7 @@ def centiles(view: View) -> Chart | None:
     covariates = view.persons(**{across: x})
     worse = "lower" if sample.test.sign > 0 else "higher"
     caption = (
-        f"centiles of performance{_held(view, across)}: 5% of healthy people score {worse} than "
+        f"Centiles of performance{_held(view, across)}: 5% of healthy people score {worse} than "
         "the 5th. Shading is the 95% interval of a curve."
     )
     chart, axes = score_panel(view, across, caption)
@@ -151,12 +157,11 @@ def by_level(view: View) -> Chart | None:
         return None
     levels = [(name, value) for name in names for value in np.unique(sample.covariates[name])]
     labels = [value_in_words(study, name, value) for name, value in levels]
+    held = _held(view, *names)
     if len(names) > 1:
+        held = f", otherwise at {person_in_words(study, view.typical)}"
         labels = [f"{title(study, k)} {text}" for (k, _), text in zip(levels, labels, strict=True)]
-    caption = (
-        f"{title(study, sample.name)}: fitted centiles by {in_words(map(study.label, names))}"
-        f"{_held(view, *(names if len(names) == 1 else ()))}."
-    )
+    caption = f"Fitted centiles by {in_words(map(study.label, names))}{held}."
     chart, (axes,), rows = labelled_rows(labels, with_unit(sample.controls, sample.name), caption)
     people = [view.persons(**{name: value}) for name, value in levels]
     covariates = {name: np.concatenate([each[name] for each in people]) for name in people[0]}
@@ -233,7 +238,7 @@ def constant_score(view: View) -> Chart | None:
     sample = view.sample
     if not (found := tracks(view)):
         return None
-    caption = f"the z of an unchanging score across age{_held(view, AGE)}."
+    caption = f"The z of an unchanging score across age{_held(view, AGE)}."
     if any(track.falls for track in found):
         caption += " Orange marks where z falls although the average score worsens."
     chart, axes = covariate_panel(view, AGE, "z", caption)
@@ -246,12 +251,16 @@ def constant_score(view: View) -> Chart | None:
     return chart
 
 
+def constant_score_if_falling(view: View) -> Chart | None:
+    return constant_score(view) if any(track.falls for track in tracks(view)) else None
+
+
 @style()
 def robust_beside_conventional(robust: View, conventional: View) -> Chart | None:
     if not robust.sample.numeric:
         return None
     across = robust.sample.numeric[0]
-    caption = f"median and 5th centile under robust and conventional norms{_held(robust, across)}."
+    caption = f"Median and 5th centile under robust and conventional norms{_held(robust, across)}."
     chart, axes = score_panel(conventional, across, caption)
     for view, name, colour in ((robust, "Robust", BLUE), (conventional, "Conventional", RED)):
         x = view.fits.along(across)

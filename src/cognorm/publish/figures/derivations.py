@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from cognorm.base.arrays import Array, decimals_for, mean_and_sd, quantiles
 from cognorm.base.message import Message
-from cognorm.evidence.groups import bands_of, person_in_words, title, typical_value, with_unit
+from cognorm.evidence.groups import bands_of, person_in_words, typical_value, with_unit
 from cognorm.evidence.view import View
 from cognorm.pipeline.batch import score_test
 from cognorm.publish.documents.table import number
@@ -63,7 +63,7 @@ def _fullest_stratum(view: View) -> _Stratum | None:
     name = ", ".join(
         f"{sample.study.label(bands.covariate)} {bands.names[held.item()]}"
         for bands, held in parts
-        if held.size == 1
+        if held.size == 1 and len(bands.names) > 1
     )
     person = {key: typical_value(members, key) for key in members.covariates}
     return _Stratum(name or "everyone", scores, weights, mean, sd, *figures, person)
@@ -71,16 +71,15 @@ def _fullest_stratum(view: View) -> _Stratum | None:
 
 def _by(view: View, method: str, score: float, person: dict[str, float]) -> str:
     """Names the figure's method, and what the norms' own method makes of the same score."""
-    who = person_in_words(view.sample.study, person)
     if method == view.fits.method:
-        return f" This is the {method} method{f', for {who}' if who else ''}."
+        return f" This is the {method} method."
     result = view.fits.scored(np.array([score]), view.persons(**person))
-    text = f" This is the {method} method, not that of these norms ({view.fits.method})"
+    text = f" This is the {method} method, not that of these norms ({view.fits.method})."
     if np.isnan(result.z).any():
-        return f"{text}."
+        return text
     return (
-        f"{text}, which give z = {result.z.item():z.2f}, percentile "
-        f"{result.percentile.item():.1f}{f', for {who}' if who else ''}."
+        f"{text} They give such a person z = {result.z.item():z.2f}, percentile "
+        f"{result.percentile.item():.1f}."
     )
 
 
@@ -89,7 +88,7 @@ def z_in_stratum(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"a z in a stratum ({stratum.name}; n = {stratum.scores.size:,}) is the distance of a "
+        f"A z in a stratum ({stratum.name}; n = {stratum.scores.size:,}) is the distance of a "
         "score from the stratum's mean, in its SDs."
     )
     chart, axes = _stratum_panel(view, stratum, "stratified", caption)
@@ -114,7 +113,8 @@ def z_by_regression(view: View) -> Chart | None:
     example = _round_score(view, np.array([expected - 1.5 * sign * sd]), sd)
     z = score_test(sample.study, sample.name, fitted, example, person).z.item()
     caption = (
-        "a z by regression is the distance of a score from the expected one, in residual SDs."
+        f"A z by regression ({person_in_words(sample.study, view.typical)}) is the distance of a "
+        "score from the expected one, in residual SDs."
         + _by(view, "linear", example.item(), view.typical)
     )
     chart, axes = score_panel(view, across, caption)
@@ -132,7 +132,7 @@ def normal_percentile(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"if scores are normal, a percentile ({stratum.name}) is the area of the curve that is "
+        f"If scores are normal, a percentile ({stratum.name}) is the area of the curve that is "
         f"worse than the example score of {number(stratum.example)}."
     )
     chart, axes = _stratum_panel(view, stratum, "stratified", caption)
@@ -153,7 +153,7 @@ def observed_percentile(view: View) -> Chart | None:
     if not (stratum := _fullest_stratum(view)):
         return None
     caption = (
-        f"an observed percentile ({stratum.name}) counts the controls who do worse than "
+        f"An observed percentile ({stratum.name}) counts the controls who do worse than "
         f"the example score of {number(stratum.example)}, plus half of those who tie."
     )
     chart, axes = _stratum_panel(view, stratum, "stratified-rank", caption)
@@ -170,7 +170,6 @@ def observed_percentile(view: View) -> Chart | None:
 def _stratum_panel(view: View, stratum: _Stratum, method: str, caption: str) -> tuple[Chart, Axes]:
     sample = view.sample
     caption += _by(view, method, stratum.example, stratum.person)
-    caption = f"{title(sample.study, sample.name)}: {caption}"
     return panel(with_unit(sample.controls, sample.name), "Controls (%)", caption)
 
 

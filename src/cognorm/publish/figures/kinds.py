@@ -39,12 +39,14 @@ class FigureKind(NamedTuple):
 
 KINDS = {
     "centiles": FigureKind("curves", "curves.centiles"),
-    "age": FigureKind("curves", "curves.by_age"),
+    "age": FigureKind("curves", "curves.by_age", in_report="curves.by_age_and_education"),
     "education": FigureKind("curves", "curves.by_education"),
     "sex": FigureKind("curves", "curves.by_sex"),
     "levels": FigureKind("curves", "curves.by_level"),
     "sd": FigureKind("curves", "curves.spread"),
-    "constant-score": FigureKind("curves", "curves.constant_score"),
+    "constant-score": FigureKind(
+        "curves", "curves.constant_score", in_report="curves.constant_score_if_falling"
+    ),
     "worm": FigureKind("checks", "checks.worm"),
     "flags": FigureKind("checks", "checks.all_flag_rates", in_report="checks.main_flag_rates"),
     "z-stratum": FigureKind("derivations", "derivations.z_in_stratum"),

@@ -5,7 +5,9 @@ from cognorm.evidence.fits import Fits, require_a_fit
 from cognorm.model.provenance import Provenance
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.fitting import describe
+from cognorm.publish.documents.abbreviation import abbreviated
 from cognorm.publish.documents.model import Block, Contents, Document, Gallery, Heading, Paragraph
+from cognorm.publish.documents.table import Table
 from cognorm.publish.figures.lettering import notify_missing_letters
 from cognorm.publish.overview import sample_line
 from cognorm.publish.report import overview, people
@@ -64,6 +66,7 @@ def _assemble(first: Fits, request: Request, chapters: list[Chapter]) -> Documen
         Heading("From a score to a z or a percentile", 2),
         *opening.worked_examples,
     ]
+    blocks = [abbreviated(block) if isinstance(block, Table) else block for block in blocks]
     fits = {chapter.findings.name: chapter.fitted for chapter in chapters if chapter.fitted}
     fitted = study.replace(tests={name: study.tests[name] for name in fits})
     norms = NormRecord(study=fitted, tests=fits, sources=(Provenance(sample=summary),))

@@ -59,9 +59,9 @@ _CHOICES: dict[str, Callable[[object], str]] = {
 
 def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     fits = {c.findings.name: c.fitted for c in chapters if c.fitted}
-    alike: dict[tuple[str, ...], dict[str, FittedTest]] = {}
+    alike: dict[str, dict[str, FittedTest]] = {}
     for name, fitted in fits.items():
-        alike.setdefault((fitted.method, *fitted.support.covariates), {})[name] = fitted
+        alike.setdefault(fitted.method, {})[name] = fitted
     models = [_model(controls, group, len(chapters)) for group in alike.values()]
     texts = [_sample(controls), *models, _checks(chapters, bool(controls.covariates))]
     cited = [
@@ -122,7 +122,20 @@ def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
         f" {choice}." if len(names) == len(fits) else f" {choice} for {_some(names, len(fits))}."
         for choice, names in tests_by_choice.items()
     )
-    return f"For {scope}, {text}{''.join(choices)}"
+    return f"For {scope}, {text}{''.join(choices)}{_own_covariates(study, list(fits))}"
+
+
+def _own_covariates(study: Study, tests: list[str]) -> str:
+    """Names the tests that adjust for fewer covariates than the others."""
+    tests_by_covariates: dict[str, list[str]] = {}
+    for name in tests:
+        if (own := study.covariates_of(name)).keys() != study.covariates_of(*tests).keys():
+            words = f"only {in_words(map(study.label, own))}" if own else "no covariate"
+            tests_by_covariates.setdefault(words, []).append(study.label(name))
+    return "".join(
+        f" The norms of {in_words(names)} adjust for {words}."
+        for words, names in tests_by_covariates.items()
+    )
 
 
 def _some(names: list[str], total: int) -> str:

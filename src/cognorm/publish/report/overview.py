@@ -55,7 +55,7 @@ def _of_one_test(findings: Findings) -> str:
     text = "This sample cannot confirm the norms. " if is_weak(findings) else ""
     text += f"The norms flag {rates[EVERYONE].share:.1%} of healthy people"
     if len(shares) > 1:
-        text += f", and {min(shares):.0%} to {max(shares):.0%} in the {len(shares)} groups checked"
+        text += f", and {min(shares):.1%} to {max(shares):.1%} in the {len(shares)} groups checked"
     return f"{text}. That is no further from {findings.cut.share:.0%} than chance and ties allow."
 
 

@@ -1,0 +1,31 @@
+import numpy as np
+import polars as pl
+import pytest
+from evidence.simulated import COVARIATES, OPEN, fanning, fits_of, people
+
+from cognorm.evidence.effects import effects
+
+
+def test_intervals_cover_the_truth_even_for_covariates_left_aside():
+    study = {"covariates": COVARIATES, "tests": {"memory": OPEN | {"covariates": ["age"]}}}
+    covered, errors = [], []
+    for seed in range(60):
+        sample = fits_of(people(150, seed, sd=fanning), study).sample
+        male = list(sample.cohort.study.covariates["sex"].levels).index("male")
+        slopes = {"age": -0.5, "education": 1, "sex": 2 if male else -2}
+        for effect in effects(sample):
+            true = slopes[effect.covariate] * (effect.value - effect.reference)
+            covered.append(effect.low <= true <= effect.high)
+            errors.append((effect.difference - true) / (effect.high - effect.difference))
+    assert len(covered) == 180
+    assert np.mean(covered) >= 0.91
+    assert np.std(errors) == pytest.approx(1 / 1.96, rel=0.2)
+
+
+def test_a_covariate_that_repeats_another_gets_no_figure():
+    study = {
+        "covariates": COVARIATES | {"twin": {}},
+        "tests": {"memory": OPEN | {"covariates": ["age"]}},
+    }
+    frame = people(100).with_columns(twin=2 * pl.col("education"))
+    assert [effect.covariate for effect in effects(fits_of(frame, study).sample)] == ["age", "sex"]
