@@ -210,7 +210,7 @@ def _add_picture(parent: Any, paragraph: Any, picture: Picture, inches: float) -
     paragraph.style = "Cell"
     shape = paragraph.add_run().add_picture(io.BytesIO(picture.png), width=Inches(inches))
     shape._inline.docPr.set("descr", _plain(picture.caption))
-    parent.add_paragraph(_plain(picture.caption), "Note")
+    parent.add_paragraph(_plain(picture.caption), "Note").paragraph_format.right_indent = Mm(4)
 
 
 def _plain(text: str) -> str:

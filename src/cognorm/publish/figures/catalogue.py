@@ -20,7 +20,7 @@ from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.kinds import KINDS
 from cognorm.publish.figures.lettering import notify_missing_letters
 
-FORMATS = ("png", "tiff", "tif", "svg", "pdf")
+FORMATS = ("png", "svg", "pdf", "tiff", "tif")
 
 
 def each_figure(

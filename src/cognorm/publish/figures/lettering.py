@@ -45,7 +45,7 @@ def notify_missing_letters(study: Study) -> None:
 
 
 def _usual_font() -> Any:
-    return font_manager.get_font(font_manager.findfont(font_manager.FontProperties([FONT])))
+    return font_manager.get_font(font_manager.findfont(font_manager.FontProperties(family=[FONT])))
 
 
 @cache

@@ -100,8 +100,9 @@ def _of_sample(view: View) -> Iterator[Caution]:
     if absent >= _NOTABLE_SHARE * len(sample.everyone):
         yield Caution(
             "missing scores",
-            f"{plural(absent, 'control')} ({absent / len(sample.everyone):.0%}) have no score. If "
-            "they would have done poorly, the norms are too strict.",
+            f"Of {len(sample.everyone):,} people who could have been controls, {absent:,} "
+            f"({absent / len(sample.everyone):.0%}) have no score. If they would have done poorly, "
+            "the norms are too strict.",
         )
 
 
