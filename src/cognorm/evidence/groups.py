@@ -9,8 +9,9 @@ import numpy as np
 from cognorm.base.arrays import Array, Covariates, quantiles
 from cognorm.data.controls import Controls
 from cognorm.evidence.sample import rounded
+from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.strata import MIN_CONTROLS, band_names
-from cognorm.study.roles import AGE, EDUCATION
+from cognorm.study.roles import EDUCATION
 from cognorm.study.settings import Study
 
 EVERYONE = "Everyone"
@@ -44,8 +45,9 @@ def bands_of(controls: Controls, name: str, halve: bool = True) -> Bands:
         names[:-1] = [f"{a:g}" if b == a + 1 else f"{a:g}–{b - 1:g}" for a, b in pairwise(edges)]
     elif in_years_and_months(controls.study, name, values):
         months = np.ceil(12 * np.array(edges) - 1e-6).tolist()
-        names = [f"{_months(a)}–{_months(b - 1)}" for a, b in pairwise(months)]
-        names.append(f"{_months(months[-1])}+")
+        firsts = [value_in_words(controls.study, name, month / 12) for month in months]
+        lasts = [value_in_words(controls.study, name, (month - 1) / 12) for month in months[1:]]
+        names = [f"{a}–{b}" for a, b in zip(firsts, lasts, strict=False)] + [f"{firsts[-1]}+"]
     return Bands(name, names, edges[1:])
 
 
@@ -88,24 +90,6 @@ def readable(study: Study, name: str, value: float, among: Array) -> float:
     if in_years_and_months(study, name, among) and np.any(among % 1):
         return float(np.clip(round(12 * value) / 12, among.min(), among.max()))
     return rounded(value, among)
-
-
-def in_years_and_months(study: Study, name: str, values: Array | float) -> bool:
-    """Whether these are children's ages, which print as 7;6."""
-    if name != AGE or not (age := study.numeric_age):
-        return False
-    return study.unit(AGE).lower().startswith("year") and bool(np.max(values) < age.adulthood)
-
-
-def _months(months: float) -> str:
-    return "{};{}".format(*divmod(int(months + 1e-6), 12))
-
-
-def value_in_words(study: Study, name: str, value: float) -> str:
-    """A level's name, a child's age, or a number."""
-    if levels := study.covariates[name].levels:
-        return list(levels)[int(value)]
-    return _months(12 * value) if in_years_and_months(study, name, value) else f"{value:g}"
 
 
 def title(study: Study, name: str) -> str:

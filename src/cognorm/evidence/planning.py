@@ -12,7 +12,7 @@ from cognorm.base.errors import CognormError, FitError, suggestion
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
-from cognorm.evidence.groups import value_in_words
+from cognorm.evidence.values import value_in_words
 from cognorm.methods import method_for
 from cognorm.model.cuts import Cut
 from cognorm.model.provenance import CovariateSummary

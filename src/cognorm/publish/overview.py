@@ -1,7 +1,7 @@
 """Norms in words: whom they rest on, and what each fit chose."""
 
 from cognorm.base.message import Message, plural
-from cognorm.evidence.groups import in_years_and_months, value_in_words
+from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord

@@ -11,6 +11,7 @@ from PIL import Image
 from scipy import stats
 
 import cognorm
+from cognorm.evidence.groups import bands_of
 from cognorm.publish.figures.catalogue import each_figure, save_figures
 from cognorm.publish.figures.controls import blurred
 from cognorm.publish.figures.kinds import KINDS
@@ -89,6 +90,8 @@ def test_childrens_ages_are_in_years_and_months():
     frame = people(200).with_columns(age=(pl.col("age") + 22) / 12)
     study = {"covariates": {"age": {}, "education": {}}, "tests": {"memory": OPEN}}
     made = cognorm.figures(frame, study, "linear", kinds=["age", "education"], at={"age": [7.5]})
+    banded = fits_of(frame, study | {"covariates": {"age": {"bands": [6, 7.5]}}})
+    assert bands_of(banded.sample.controls, "age").names == ["6;0–7;5", "7;6+"]
     assert "7;6" in [label.get_text() for label in made["memory-age"].axes[0].get_xticklabels()]
     assert all(";" in text.get_text() for text in made["memory-education"].legends[0].get_texts())
 

@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from cognorm.base.arrays import Array, quantiles, round_step
 from cognorm.data.controls import Controls
-from cognorm.evidence.groups import in_years_and_months, title, value_in_words, with_unit
+from cognorm.evidence.groups import title, with_unit
+from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.evidence.view import View
 from cognorm.methods.resolution import resolution
 from cognorm.model.strata import MIN_CONTROLS

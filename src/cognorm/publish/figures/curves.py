@@ -8,14 +8,8 @@ from scipy import special
 from cognorm.base.arrays import Array, quantiles
 from cognorm.base.message import in_words
 from cognorm.evidence.constant_score import tracks
-from cognorm.evidence.groups import (
-    person_in_words,
-    readable,
-    title,
-    unit_of,
-    value_in_words,
-    with_unit,
-)
+from cognorm.evidence.groups import person_in_words, readable, title, unit_of, with_unit
+from cognorm.evidence.values import value_in_words
 from cognorm.evidence.view import View
 from cognorm.methods.scam.spread import sd_windows
 from cognorm.model.scorer import place

@@ -8,7 +8,8 @@ import numpy as np
 from cognorm.base.message import plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.findings import Findings
-from cognorm.evidence.groups import readable, value_in_words
+from cognorm.evidence.groups import readable
+from cognorm.evidence.values import value_in_words
 from cognorm.evidence.view import View
 from cognorm.model.scorer import SPARSE_BELOW
 from cognorm.publish.overview import with_labels

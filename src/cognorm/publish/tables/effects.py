@@ -2,8 +2,9 @@
 
 from cognorm.base.arrays import decimals_for
 from cognorm.evidence.effects import effects
-from cognorm.evidence.groups import title, unit_of, value_in_words
+from cognorm.evidence.groups import title, unit_of
 from cognorm.evidence.sample import NormativeSample
+from cognorm.evidence.values import value_in_words
 from cognorm.publish.documents.table import Column, Table
 
 
