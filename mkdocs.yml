@@ -52,7 +52,9 @@ nav:
       - Reading one patient's scores: tutorial-clinician.md
       - Published norms: published-norms.md
       - Typing in a paper's norms: typing-norms.md
+      - One battery from several norms: combining.md
       - Profiles: profile.md
+      - Classification rules: criteria.md
   - For data managers:
       - Norms for a cohort: tutorial-cohort.md
       - Scoring and lookup tables: scoring.md

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cognorm.api.publishing import figures as figures
     from cognorm.api.publishing import report as report
     from cognorm.api.score_grid import score_grid as score_grid
+    from cognorm.api.verbs import combine as combine
     from cognorm.api.verbs import fit as fit
     from cognorm.api.verbs import load as load
     from cognorm.base.errors import CognormError as CognormError
@@ -48,6 +49,7 @@ _HOMES = {
     "Source": "data.table",
     "Study": "study.settings",
     "StudyError": "base.errors",
+    "combine": "api.verbs",
     "compare": "api.comparison",
     "figures": "api.publishing",
     "fit": "api.verbs",

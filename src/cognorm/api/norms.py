@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from cognorm.data.read import Data
+    from cognorm.pipeline.rule_files import Criteria
 
     PathOrPolars = PathArg | pl.DataFrame | pl.LazyFrame
 
@@ -103,6 +104,7 @@ class Norms(NormRecord):
         cut: CutLike = -1.5,
         pairs: Pairs = (),
         columns: ColumnNames = None,
+        criteria: Criteria = (),
     ) -> pl.DataFrame: ...
     @overload
     def profile(
@@ -111,9 +113,15 @@ class Norms(NormRecord):
         cut: CutLike = -1.5,
         pairs: Pairs = (),
         columns: ColumnNames = None,
+        criteria: Criteria = (),
     ) -> pd.DataFrame: ...
     def profile(
-        self, patients: Data, cut: CutLike = -1.5, pairs: Pairs = (), columns: ColumnNames = None
+        self,
+        patients: Data,
+        cut: CutLike = -1.5,
+        pairs: Pairs = (),
+        columns: ColumnNames = None,
+        criteria: Criteria = (),
     ) -> pl.DataFrame | pd.DataFrame:
         """Score a table, and read each person's battery as a whole.
 
@@ -127,12 +135,14 @@ class Norms(NormRecord):
             Pairs of tests whose difference is to be tested.
         columns : mapping, optional
             As for `score`.
+        criteria : collection of str or path
+            Classification rules: built-in names such as "jak-bondi", or .toml files.
 
         Returns
         -------
         pandas or polars frame
             The columns of `score`, then composites, the number of low scores with its base rate,
-            and a test of the whole profile. What the norms cannot tell is blank.
+            a test of the whole profile, and each rule's outcome. What is unknown is blank.
 
         Examples
         --------
@@ -141,11 +151,14 @@ class Norms(NormRecord):
         >>> cognorm.load("tombaugh-tmt").profile(patient, cut="p5")["low_scores"][0]
         1.0
         """
+        from cognorm.pipeline.criteria import announced_rules
         from cognorm.pipeline.patients import Patients
         from cognorm.pipeline.scoring import scores_and_profile
 
         read = Patients.read(patients, self, columns, ids=False)
-        return read.with_results(scores_and_profile(self, read.readings, Cut.of(cut).z, pairs))
+        cut_z = Cut.of(cut).z
+        rules = announced_rules(criteria, self, read.readings.scores, cut_z)
+        return read.with_results(scores_and_profile(self, read.readings, cut_z, pairs, rules))
 
     @overload
     def change(

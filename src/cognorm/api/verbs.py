@@ -1,5 +1,7 @@
-"""Fitting norms, and opening them."""
+"""Fitting norms, opening them, and combining them."""
 
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from typing import TYPE_CHECKING
 
 from cognorm.api.norms import Norms, as_norms
@@ -81,3 +83,38 @@ def load(source: PathArg) -> Norms:
     'NACC UDS-3 regression norms'
     """
     return as_norms(load_record(source))
+
+
+def combine(
+    sources: Sequence[Norms | PathArg] = (),
+    take: Mapping[str, Norms | PathArg] | None = None,
+    title: str = "Combined norms",
+) -> Norms:
+    """Make one battery from several norms.
+
+    Parameters
+    ----------
+    sources : sequence of Norms, paths or names
+        The first that has a test supplies it.
+    take : mapping, optional
+        Tests to take from other norms, as in ``{"trails_b": "tombaugh-tmt"}``.
+    title : str, optional
+        A name for the battery.
+
+    Returns
+    -------
+    Norms
+        Each test keeps its own covariates, coverage and citation. Tests have their shared names,
+        such as `trails_b` for NACC's `TRAILB`.
+
+    Examples
+    --------
+    >>> import cognorm
+    >>> clinic = cognorm.combine(["larouche-moca"], take={"trails_b": "tombaugh-tmt"})
+    >>> list(clinic.tests)
+    ['moca', 'trails_b']
+    """
+    from cognorm.pipeline import combining
+
+    listed = [sources] if isinstance(sources, str | PathLike) else list(sources)
+    return as_norms(combining.combine(listed, take or {}, title))

@@ -27,6 +27,14 @@ PairOption = Annotated[
         "--pair", metavar="TEST,TEST", help="Test whether two scores dissociate. Repeatable."
     ),
 ]
+CriteriaOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--criteria",
+        metavar="RULE,RULE",
+        help="Classification rules: names from `cognorm list`, or .toml files.",
+    ),
+]
 
 
 def _cut_z(given: str | None) -> float:
@@ -51,12 +59,15 @@ def patient(
     ] = None,
     cut: CutOption = None,
     pair: PairOption = None,
+    criteria: CriteriaOption = None,
 ) -> None:
     """Read one patient's scores."""
+    from cognorm.pipeline.rule_files import load_rules
     from cognorm.publish.patient import Patient
 
+    rules = load_rules(criteria or ())
     reading = Patient.read(
-        cognorm.load(norms), options.pairs(values), _cut_z(cut), _test_pairs(pair)
+        cognorm.load(norms), options.pairs(values), _cut_z(cut), _test_pairs(pair), rules
     )
     if output is None:
         print(reading)
@@ -74,18 +85,22 @@ def profile(
     output: options.TableOutput = None,
     cut: CutOption = None,
     pair: PairOption = None,
+    criteria: CriteriaOption = None,
     column: options.ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
     """Score patients, and read each battery as a whole."""
+    from cognorm.pipeline.criteria import announced_rules
     from cognorm.pipeline.scoring import scores_and_profile
 
     cut_z = _cut_z(cut)
     source = options.source(data, sheet, encoding)
     loaded, patients = options.norms_and_patients(norms, source, column, output)
+    rules = announced_rules(criteria or (), loaded, patients.readings.scores, cut_z)
     patients.write_rowwise(
-        lambda readings: scores_and_profile(loaded, readings, cut_z, _test_pairs(pair)), output
+        lambda readings: scores_and_profile(loaded, readings, cut_z, _test_pairs(pair), rules),
+        output,
     )
     options.wrote(output)
 
@@ -105,14 +120,14 @@ def calculator(
 
 @commands.command()
 def copy(
-    kind: Annotated[str, typer.Argument(metavar="norms|study")],
+    kind: Annotated[str, typer.Argument(metavar="norms|study|rule")],
     name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `cognorm list`.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
     ] = None,
 ) -> None:
-    """Copy out a ready study file or built-in norms, to edit."""
+    """Copy out built-in norms, a ready study file or a rule, to edit."""
     from cognorm.library.catalogue import find
 
     if (file := find(kind, name)).suffix != ".toml":

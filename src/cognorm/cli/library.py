@@ -1,8 +1,12 @@
-"""For finding norms."""
+"""For finding norms, and combining them."""
 
 from typing import Annotated
 
 import typer
+
+import cognorm
+from cognorm.base.output import check_output
+from cognorm.cli import options
 
 commands = typer.Typer()
 
@@ -16,10 +20,32 @@ def list_built_in(
         str | None, typer.Option(help="Say who has norms for this test, and for whom.")
     ] = None,
 ) -> None:
-    """List the built-in norms and the ready study files."""
+    """List the built-in norms, ready study files and classification rules."""
     from cognorm.publish import listing
 
     if name:
         print(listing.describe(name, test))
     else:
         print(listing.norms_for(test) if test else listing.overview())
+
+
+@commands.command()
+def combine(
+    output: options.NormsOutput,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NORMS...", help="The first that has a test supplies it."),
+    ] = None,
+    take: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEST=NORMS", help="Take one test from these norms. Repeatable."),
+    ] = None,
+    title: Annotated[str, typer.Option(help="A name for the battery.")] = "Combined norms",
+) -> None:
+    """Make one battery from several norms."""
+    taken = options.pairs(take)
+    check_output(output, [".json"], [*(sources or ()), *taken.values()])
+    battery = cognorm.combine(sources or (), taken, title)
+    battery.save(output)
+    print(battery)
+    options.wrote(output)

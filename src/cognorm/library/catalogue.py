@@ -1,4 +1,4 @@
-"""The norms and study files that come with cognorm."""
+"""The norms, study files and rules that come with cognorm."""
 
 import json
 import tomllib
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.study.settings import READY_STUDIES
 
-FOLDERS = {"norms": Path(__file__).parent / "norms", "study": READY_STUDIES}
+_HERE = Path(__file__).parent
+FOLDERS = {"norms": _HERE / "norms", "study": READY_STUDIES, "rule": _HERE / "rules"}
 
 _SHARED_NAMES = {
     "mocatots": "moca",
@@ -47,7 +48,7 @@ def contents(file: Path) -> Contents:
 
 
 def built_in(kind: str) -> dict[str, Path]:
-    """The files of a kind, "norms" or "study", by name."""
+    """The files of a kind, "norms", "study" or "rule", by name."""
     if kind not in FOLDERS:
         raise CognormError(
             "unknown_built_in_kind", value=kind, suggestion=suggestion(kind, FOLDERS)

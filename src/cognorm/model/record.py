@@ -1,5 +1,6 @@
 """The data of norms: everything needed to score a patient, and nothing about any one control."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import model_validator
@@ -46,10 +47,31 @@ class NormRecord(Record):
 
     def of_test(self, name: str) -> "NormRecord":
         """The norms of one test, with its covariates alone."""
-        study = self.study.with_tests([name])
-        study = study.replace(covariates=study.covariates_to_score(name))
-        fitted = self.tests[name].replace(source=0)
-        return NormRecord(study=study, tests={name: fitted}, sources=(self.source_of(name),))
+        return self.of_tests([name]).replace(battery=None)
+
+    def of_tests(self, names: Sequence[str]) -> "NormRecord":
+        """The norms of these tests, with their covariates and sources alone."""
+        study = self.study.with_tests(names)
+        used = sorted({self.tests[name].source for name in names})
+        return NormRecord(
+            study=study.replace(covariates=study.covariates_to_score(*names)),
+            tests={
+                name: self.tests[name].replace(source=used.index(self.tests[name].source))
+                for name in names
+            },
+            sources=tuple(self.sources[index] for index in used),
+            battery=self.battery and self.battery.of(names),
+        )
+
+    def by_source(self) -> list["NormRecord"]:
+        """A record for each source, under its own title."""
+        records = []
+        for index, source in enumerate(self.sources):
+            if names := [name for name, fitted in self.tests.items() if fitted.source == index]:
+                part = self.of_tests(names)
+                title = source.title or self.study.title
+                records.append(part.replace(study=part.study.replace(title=title)))
+        return records
 
     @property
     def suspect_codes(self) -> dict[str, tuple[float, ...]]:

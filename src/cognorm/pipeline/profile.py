@@ -8,12 +8,14 @@ from scipy import special
 from cognorm.base.arrays import Array
 from cognorm.base.markers import UNABLE, is_marked
 from cognorm.clinical.composite import composite, domains
+from cognorm.clinical.criteria.rule import Rule
 from cognorm.clinical.single_case import has_single_case_p, single_case_p
 from cognorm.clinical.whole import battery_of, compare_pair, read_as_whole
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
+from cognorm.pipeline.criteria import criteria_columns
 
 Pairs = Collection[Sequence[str]]
 
@@ -24,6 +26,7 @@ def profile_columns(
     z: Mapping[str, Array],
     cut: float = LOW_SCORE.z,
     pairs: Pairs = (),
+    rules: Sequence[Rule] = (),
 ) -> Columns:
     """What the norms cannot tell is left blank."""
     unable = {name: is_marked(readings.scores[name], UNABLE) for name in z}
@@ -42,7 +45,7 @@ def profile_columns(
     for pair in pairs:
         t, p = compare_pair(norms, z, pair)
         columns |= {f"{pair[0]}_vs_{pair[1]}_t": t, f"{pair[0]}_vs_{pair[1]}_p": p}
-    return columns
+    return columns | criteria_columns(norms, rules, z, unable, cut)
 
 
 def _single_cases(norms: NormRecord, z: Mapping[str, Array], readings: Readings) -> Columns:

@@ -1,6 +1,6 @@
 """Patients and norms in, result columns out."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from scipy import special
 from cognorm.base.arrays import Array
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import scales
+from cognorm.clinical.criteria.rule import Rule
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
@@ -45,10 +46,12 @@ def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str]
     return columns
 
 
-def scores_and_profile(norms: NormRecord, readings: Readings, cut: float, pairs: Pairs) -> Columns:
+def scores_and_profile(
+    norms: NormRecord, readings: Readings, cut: float, pairs: Pairs, rules: Sequence[Rule]
+) -> Columns:
     columns = score_columns(norms, readings)
     z = _z_columns(norms, readings, columns)
-    return columns | profile_columns(norms, readings, z, cut, pairs)
+    return columns | profile_columns(norms, readings, z, cut, pairs, rules)
 
 
 def _own_columns(fitted: FittedTest, scores: Scores) -> Columns:

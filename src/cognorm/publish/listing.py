@@ -1,4 +1,4 @@
-"""The built-in norms and study files, in words."""
+"""The built-in norms, study files and rules, in words."""
 
 import textwrap
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from cognorm.methods import METHODS
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.loading import load_record
+from cognorm.pipeline.rule_files import load_rules
 from cognorm.publish.overview import all_notes
 from cognorm.study.settings import Study
 
@@ -33,6 +34,7 @@ def overview() -> str:
     """A line for each."""
     norms = {name: contents(file).title for name, file in built_in("norms").items()}
     studies = {name: Study.load(file).title for name, file in built_in("study").items()}
+    rules = {rule.name: rule.title for rule in load_rules(built_in("rule").values())}
     methods = {name: method.description for name, method in METHODS.items()}
     parts = [
         _lines("Built-in norms. Give a name wherever a command asks for NORMS.", norms.items()),
@@ -42,8 +44,11 @@ def overview() -> str:
             "Ready study files. Fit your own controls with: cognorm fit DATA --study NAME",
             studies.items(),
         ),
+        _lines(
+            "Classification rules. Use one with: cognorm profile --criteria NAME", rules.items()
+        ),
         _lines("Methods for your own controls. Each sets a score against:", methods.items(), 17),
-        "To edit norms or a study: cognorm copy norms NAME, or cognorm copy study NAME",
+        "To edit one: cognorm copy norms NAME, cognorm copy study NAME, or cognorm copy rule NAME",
     ]
     return "\n\n".join(parts)
 

@@ -13,6 +13,13 @@ _MAX_LEVELS, _MAX_LEVELS_TEXT = 6, 120
 
 
 def summarise(norms: NormRecord) -> Document:
+    if len(norms.sources) == 1:
+        return Document(norms.title, blocks=_about_source(norms))
+    parts = ([Paragraph(f"From {part.title}:"), *_about_source(part)] for part in norms.by_source())
+    return Document(norms.title, blocks=[block for part in parts for block in part])
+
+
+def _about_source(norms: NormRecord) -> list[Block]:
     blocks: list[Block] = []
     if citation := norms.citation:
         facts = (citation.reference, citation.population, citation.verified, *citation.assumptions)
@@ -38,7 +45,7 @@ def summarise(norms: NormRecord) -> Document:
     used = [i for i in range(len(header)) if any(row[i] for row in rows)]
     blocks.append(Table.of_rows("", [[row[i] for i in used] for row in (header, *rows)]))
     blocks.append(Paragraph("\n".join(f"Note: {note}" for note in all_notes(norms))))
-    return Document(norms.title, blocks=blocks)
+    return blocks
 
 
 def sample_line(norms: NormRecord) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
 from cognorm.clinical.composite import domains
+from cognorm.clinical.criteria.about import about_rule
+from cognorm.clinical.criteria.rule import Rule
 from cognorm.clinical.reading import Entries, Figures, Reading, completed, read_person
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible, tests_given
@@ -18,6 +20,7 @@ from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
 from cognorm.publish import results, wording
+from cognorm.publish.criteria import rule_finding
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Table
 from cognorm.publish.text import written
@@ -66,6 +69,7 @@ class Patient:
         typed: Mapping[str, str],
         cut: float = LOW_SCORE.z,
         pairs: Collection[Sequence[str]] = (),
+        rules: Sequence[Rule] = (),
     ) -> "Patient":
         usable = with_z(norms, typed)
         left_out = norms.study.measures.keys() - usable.study.measures.keys()
@@ -106,7 +110,8 @@ class Patient:
         }
         coverage = results.coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
-        findings += _findings(norms, reading, names, cut, pairs)
+        findings += _findings(norms, reading, names, cut, pairs, rules)
+        notes += [(rule.name, str(about_rule(rule, norms, names, cut))) for rule in rules]
         return cls(norms, cut, details, groups, list(filter(None, findings)), notes)
 
     @property
@@ -157,6 +162,7 @@ def _findings(
     names: list[str],
     cut: float,
     pairs: Collection[Sequence[str]],
+    rules: Sequence[Rule],
 ) -> list[str]:
     tests = reading["tests"]
     z: dict[str, Array] = {
@@ -174,7 +180,8 @@ def _findings(
             findings.append(say("finding_pair_untested", first=first, second=second))
         else:
             findings.append(say("finding_pair", first=first, second=second, t=t, p=_p_value(p)))
-    return findings
+    unable = {name: np.array([tests[name]["flags"].get("unable", False)]) for name in names}
+    return findings + [rule_finding(rule, norms, z, unable, cut) for rule in rules]
 
 
 def _profile_finding(p: float, is_worse: bool) -> str:

@@ -15,15 +15,19 @@ def with_names_for_columns(score: AnyScore, measures: Mapping[str, Measure]) -> 
     """A source that is another measure's column means that measure, with its range and codes."""
     owners = {measure.column.casefold(): name for name, measure in measures.items()}
     for source in score.sources:
-        if source in measures or not (name := owners.get(source.casefold())):
-            continue
-        if score.formula:
-            word = re.escape(source)
-            pieces = re.split(rf"`{word}`|(?<![\w.`]){word}(?![\w.`])", score.formula)
-            score = score.replace(formula=f"`{name}`".join(pieces))
-        else:
-            score = score.replace(items=tuple(name if i == source else i for i in score.sources))
+        if source not in measures and (name := owners.get(source.casefold())):
+            score = with_source_renamed(score, source, name)
     return score
+
+
+def with_source_renamed(score: AnyScore, old: str, new: str) -> AnyScore:
+    if old not in score.sources:
+        return score
+    if score.formula:
+        word = re.escape(old)
+        pieces = re.split(rf"`{word}`|(?<![\w.`]){word}(?![\w.`])", score.formula)
+        return score.replace(formula=f"`{new}`".join(pieces))
+    return score.replace(items=tuple(new if item == old else item for item in score.sources))
 
 
 def undeclared_parts(scores: Iterable[Score], known: Mapping[str, Measure]) -> dict[str, Part]:

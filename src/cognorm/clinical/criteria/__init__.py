@@ -1,0 +1,1 @@
+"""Classification rules, such as Jak and Bondi's. They classify scores; they do not diagnose."""

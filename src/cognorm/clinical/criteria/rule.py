@@ -1,0 +1,105 @@
+"""A classification rule, as data."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, FiniteFloat, PositiveInt, model_validator
+
+from cognorm.base.errors import suggestion
+from cognorm.base.schema import EMPTY, Frozen, Positive, Record
+from cognorm.study.parsing import fold
+from cognorm.study.settings import Study
+
+_GLOBAL = "global"
+_SAME_DOMAIN = {
+    "working memory": "attention",
+    "processing speed": "speed",
+    "executive function": "executive",
+    "executive functions": "executive",
+    "episodic memory": "memory",
+    "verbal memory": "memory",
+    "visual memory": "memory",
+    "visuoconstruction": "visuospatial",
+}
+
+LowZ = Annotated[FiniteFloat, Field(lt=0)]
+
+
+class Condition(Record):
+    """One way to meet a rule.
+
+    Attributes
+    ----------
+    low_scores : int
+        How many low scores it takes.
+    in_domains : int or None
+        In how many domains it takes that many each. Without it, they are counted over all.
+    among : tuple of str
+        Only these of the rule's domains count. By default, all do.
+    cut : float or None
+        In place of the rule's.
+    points_at, mean_points
+        For a deficit score: a test earns a point for each of the cuts that it is low at, and the
+        mean over the tests must reach `mean_points`.
+    """
+
+    low_scores: PositiveInt = 1
+    in_domains: PositiveInt | None = None
+    among: tuple[str, ...] = ()
+    cut: LowZ | None = None
+    points_at: tuple[LowZ, ...] = ()
+    mean_points: Positive | None = None
+
+    @model_validator(mode="after")
+    def _a_whole_deficit_score(self) -> Self:
+        if bool(self.points_at) != (self.mean_points is not None):
+            raise ValueError("points_at and mean_points go together")
+        return self
+
+
+class Coverage(Record):
+    """What a battery needs for "not met": so many domains, each with so many tests."""
+
+    domains: PositiveInt = 1
+    tests_each: PositiveInt = 1
+
+
+class Rule(Record):
+    """A classification rule. docs/criteria.md explains each setting."""
+
+    name: Annotated[str, Field(pattern=r"^[\w-]+$")]
+    title: str
+    source: str | None = None
+    checked: bool = False
+    cannot_know: str | None = None
+    cut: LowZ | None = None
+    low_at_cut: bool = True
+    domains: Annotated[Frozen[tuple[str, ...]], Field(min_length=1)]
+    tests: Frozen[tuple[str, ...]] = EMPTY
+    needs: Coverage = Coverage()
+    met_when: Annotated[tuple[Condition, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _names_its_own_domains(self) -> Self:
+        used = [*self.tests, *(name for condition in self.met_when for name in condition.among)]
+        if unknown := [name for name in used if name not in self.domains]:
+            hint = suggestion(unknown[0], self.domains)
+            raise ValueError(f'"{unknown[0]}" is not under [domains]. {hint}')
+        if any(fold(name) == _GLOBAL for names in self.domains.values() for name in names):
+            raise ValueError('a global screen counts in no domain; remove "global"')
+        return self
+
+    @property
+    def column(self) -> str:
+        return self.name.replace("-", "_")
+
+    def domain_of(self, study: Study, test: str) -> str | None:
+        """The rule's domain that a test counts in. A test named in `tests` goes there first."""
+        for domain, names in self.tests.items():
+            if fold(test) in map(fold, names):
+                return domain
+        given = fold(study.tests[test].domain or "")
+        spellings = {given, _SAME_DOMAIN.get(given, given)} - {_GLOBAL}
+        for domain, names in self.domains.items():
+            if spellings & {fold(name) for name in (domain, *names)}:
+                return domain
+        return None

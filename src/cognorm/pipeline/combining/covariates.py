@@ -1,0 +1,152 @@
+"""One description of each covariate, for sources that each have their own."""
+
+from collections.abc import Sequence
+
+from cognorm.base.errors import CognormError, notify
+from cognorm.model.recoding import Recoding, recoded
+from cognorm.pipeline.combining.shares import Share
+from cognorm.study.measures import Codes, Covariate, Measure
+from cognorm.study.parsing import SEX_WORDS, fold, key_of
+from cognorm.study.roles import AGE, EDUCATION, SEX, by_role
+
+_EDUCATION_CODES_BELOW = 10
+
+
+def with_shared_covariates(shares: Sequence[Share]) -> tuple[list[Share], dict[str, Covariate]]:
+    """The shares, restated where need be, and the covariates that then serve them all."""
+    shares, covariates = _with_unlike_ones_apart(shares), {}
+    names = dict.fromkeys(name for share in shares for name in share.norms.study.covariates)
+    for name in sorted(names, key=by_role):
+        users = [share for share in shares if name in share.norms.study.covariates]
+        versions = [share.norms.study.covariates[name] for share in users]
+        covariate = _merged(name, versions)
+        if not covariate.levels:
+            _require_one_unit(name, users)
+        elif len({tuple((version.levels or {}).items()) for version in versions}) > 1:
+            covariate = covariate.replace(levels=_merged_levels(name, users))
+            shares = [_in_order_of(covariate, name, share) for share in shares]
+        covariates[name] = covariate
+    return shares, covariates
+
+
+def column_among(name: str, versions: Sequence[Measure]) -> str:
+    """The first that is not just the name, as a column of that name is found anyway."""
+    return next((version.column for version in versions if version.column != name), name)
+
+
+def _merged(name: str, versions: Sequence[Covariate]) -> Covariate:
+    """Clamps and coverage stay with each test, so the covariate need only say what is possible."""
+    first = versions[0]
+    alike = {
+        field: getattr(first, field) if len({getattr(v, field) for v in versions}) == 1 else None
+        for field in ("clamp", "bands")
+    }
+    return first.replace(
+        column=column_among(name, versions),
+        range=(min(v.range[0] for v in versions), max(v.range[1] for v in versions)),
+        missing=tuple(dict.fromkeys(code for version in versions for code in version.missing)),
+        born=next((version.born for version in versions if version.born), None),
+        margins=None,
+        **alike,
+    )
+
+
+def _require_one_unit(name: str, users: Sequence[Share]) -> None:
+    units = [_unit(name, share) for share in users]
+    for share, unit in zip(users, units, strict=True):
+        if unit != units[0]:
+            sources = [users[0].name, share.name]
+            raise CognormError("covariate_units_differ", name=name, sources=sources)
+
+
+def _unit(name: str, share: Share) -> object:
+    covariate = share.norms.study.covariates[name]
+    if name == AGE:
+        return covariate.units_a_year
+    if name == EDUCATION:  # codes such as 1 = primary to 4 = university would pass for years
+        spans = share.norms.spans(name)
+        return not spans or max(high for _, high in spans) >= _EDUCATION_CODES_BELOW
+    return fold(covariate.unit or "")
+
+
+def _with_unlike_ones_apart(shares: Sequence[Share]) -> list[Share]:
+    """Categories that another source cuts differently, or counts in numbers, get their own name."""
+    studies = [share.norms.study for share in shares]
+    kinds: dict[str, frozenset[str]] = {
+        name: frozenset()
+        for study in studies
+        for name, covariate in study.covariates.items()
+        if not covariate.levels
+    }
+    apart = []
+    for share, study in zip(shares, studies, strict=True):
+        for name, covariate in study.covariates.items():
+            kind = frozenset(_meaning(name, level) for level in covariate.levels or ())
+            first = kinds.setdefault(name, kind)
+            if kind != first and not (name == SEX and kind & first & SEX_WORDS.keys()):
+                if name == SEX:
+                    raise CognormError("sexes_unnamed", source=_unnamed_sexes(shares))
+                share = _with_own_name(share, name)
+        apart.append(share)
+    return apart
+
+
+def _unnamed_sexes(shares: Sequence[Share]) -> str:
+    for share in shares:
+        sex = share.norms.study.covariates.get(SEX)
+        if sex and not any(_meaning(SEX, level) in SEX_WORDS for level in sex.levels or ()):
+            break
+    return share.name
+
+
+def _with_own_name(share: Share, name: str) -> Share:
+    study, own = share.norms.study, share.own(name)
+    covariate = study.covariates[name]
+    recoding = Recoding(name, own, range(len(covariate.levels or ())))
+    renamed = covariate.replace(
+        column=own if covariate.column == name else covariate.column,
+        label=f"{study.label(name)} ({share.name})",
+    )
+    tests = {
+        key: test.replace(
+            covariates=tuple(own if c == name else c for c in study.covariates_of(key))
+        )
+        for key, test in study.tests.items()
+    }
+    notify("covariate_kept_apart", name=name, source=share.name, own=own)
+    study = study.replace(covariates=recoding.swapped(study.covariates, renamed), tests=tests)
+    return _recoded(share._replace(norms=share.norms.replace(study=study)), recoding)
+
+
+def _merged_levels(name: str, users: Sequence[Share]) -> dict[str, Codes]:
+    """Where the sources give one code two meanings, only the levels' names are understood."""
+    names: dict[str, str] = {}
+    codes: dict[str, Codes] = {}
+    for share in users:
+        for level, own_codes in (share.norms.study.covariates[name].levels or {}).items():
+            level = names.setdefault(_meaning(name, level), level)
+            codes[level] = tuple(dict.fromkeys([*codes.get(level, ()), *own_codes]))
+    missing = {key_of(c) for share in users for c in share.norms.study.covariates[name].missing}
+    keys = [*missing, *(key for each in codes.values() for key in set(map(key_of, each)))]
+    if len(keys) == len(set(keys)):
+        return codes
+    notify("level_codes_differ", name=name, levels=list(codes))
+    return {level: (level,) for level in codes}
+
+
+def _in_order_of(covariate: Covariate, name: str, share: Share) -> Share:
+    if name not in share.norms.study.covariates:
+        return share
+    own = [_meaning(name, level) for level in share.norms.study.covariates[name].levels or ()]
+    meanings = [_meaning(name, level) for level in covariate.levels or ()]
+    places = [own.index(meaning) if meaning in own else None for meaning in meanings]
+    return _recoded(share, Recoding(name, name, places))
+
+
+def _recoded(share: Share, recoding: Recoding) -> Share:
+    tests = {name: recoded(fitted, recoding) for name, fitted in share.norms.tests.items()}
+    return share._replace(norms=share.norms.replace(tests=tests))
+
+
+def _meaning(name: str, level: str) -> str:
+    return key_of(level, sex=name == SEX)

@@ -1,0 +1,32 @@
+"""What a classification rule found for one person, in words."""
+
+import math
+from collections.abc import Mapping
+
+from cognorm.base.arrays import Array
+from cognorm.base.message import Message
+from cognorm.clinical.criteria.outcome import OUTCOMES, apply_rule
+from cognorm.clinical.criteria.rule import Rule
+from cognorm.model.record import NormRecord
+
+_MIN_PRINTED_RATE = 0.1
+_OUTCOME_KINDS = {"met": "rule_met", "not_met": "rule_not_met", "insufficient": "rule_insufficient"}
+
+
+def rule_finding(
+    rule: Rule, norms: NormRecord, z: Mapping[str, Array], unable: Mapping[str, Array], cut: float
+) -> str:
+    """For one person."""
+    found, (rate,) = apply_rule(rule, norms, z, unable, cut)
+    lows = [f"{domain} {count[0]}" for domain, count in found.lows.items() if count[0]]
+    sentences = [
+        Message(_OUTCOME_KINDS[OUTCOMES[found.outcome[0]]], name=rule.name),
+        Message("rule_counted", tests=found.tests[0], lows=lows)
+        if lows
+        else Message("rule_counted_none_low", tests=found.tests[0]),
+    ]
+    if rate < _MIN_PRINTED_RATE:
+        sentences.append(Message("rule_rate_below", rate=_MIN_PRINTED_RATE))
+    elif not math.isnan(rate):
+        sentences.append(Message("rule_rate", rate=rate))
+    return " ".join(map(str, sentences))

@@ -1,0 +1,127 @@
+"""Rules against worked cases, and against the arithmetic of independent tests."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cognorm
+
+DOMAINS = ("memory", "attention", "executive", "language", "visuospatial")
+TESTS = [f"{domain}_{number}" for domain in DOMAINS for number in (1, 2)]
+CASE = dict(zip(TESTS, [-1.6, -1.2, -1.0, 0.2, -1.5, -0.4, -0.3, 0.5, 0.1, -0.6], strict=True))
+
+
+@pytest.fixture(scope="module")
+def norms(tmp_path_factory):
+    """A score is its own z, and the tests are independent."""
+    domains = {test: test[:-2] for test in TESTS} | {"screen": "global", "fas": "language"}
+    text = 'title = "Invented"\ncitation.reference = "None"\n'
+    for test, domain in domains.items():
+        text += (
+            f'[tests.{test}]\nbetter = "higher"\nrange = [-9, 9]\ndomain = "{domain}"\n'
+            "unable = [96]\nregression = { intercept = 0, sd = 1 }\n"
+        )
+    text += f"[battery]\ntests = {list(domains)}\nn = 9999\ncorrelations = {np.eye(12).tolist()}"
+    (file := tmp_path_factory.mktemp("rules") / "norms.toml").write_text(text)
+    return cognorm.load(file)
+
+
+def profile(norms, scores, criteria, **options):
+    return norms.profile(pd.DataFrame([scores]), criteria=criteria, **options).iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("rule", "outcome"),
+    [
+        ("petersen", "met"),
+        ("jak", "met"),
+        ("jak-bondi", "met"),
+        ("pd-mci", "met"),
+        ("frascati", "met"),
+        ("frascati-dementia", "not_met"),
+        ("gds", "not_met"),
+        ("ic-code", "not_met"),
+        ("dsm-5-mild", "met"),
+        ("dsm-5-major", "not_met"),
+        ("icctf", "met"),
+        ("alsci", "insufficient"),
+    ],
+)
+def test_the_worked_case(norms, rule, outcome):
+    assert profile(norms, CASE, [rule])[rule.replace("-", "_")] == outcome
+
+
+def test_what_was_counted(norms):
+    result = profile(norms, CASE | {"screen": -5}, "jak-bondi,petersen")
+    assert (result.jak_bondi_tests, result.jak_bondi_low_domains) == (6, "memory;speed/executive")
+    assert (result.petersen_tests, result.petersen_low_domains) == (10, "memory")
+
+
+def test_a_rule_without_a_cut_takes_the_profiles(norms):
+    result = profile(norms, CASE, ["ic-code", "pd-mci"], cut=-1)
+    assert result.ic_code == result.pd_mci == "met"
+    result = profile(norms, CASE, ["pd-mci", "jak"], cut=-2)
+    assert (result.pd_mci, result.jak) == ("not_met", "met")
+
+
+def test_the_deficit_score_reaches_a_half(norms):
+    assert profile(norms, CASE | {"language_1": -1.1}, ["gds"]).gds == "met"
+
+
+def test_low_letter_fluency_alone_meets_alsci_and_one_of_each_domain_does_not(norms):
+    healthy = dict.fromkeys([*TESTS, "fas"], 0)
+    assert profile(norms, healthy | {"fas": -2}, ["alsci"]).alsci == "met"
+    one_each = healthy | {"executive_1": -2, "language_1": -2}
+    assert profile(norms, one_each, ["alsci"]).alsci == "not_met"
+
+
+def test_no_all_clear_from_a_thin_battery_or_an_unable_test(norms):
+    healthy = dict.fromkeys(TESTS, 0)
+    assert profile(norms, healthy, ["jak-bondi"]).jak_bondi == "not_met"
+    for scores in (healthy | {"language_1": np.nan}, healthy | {"fas": 96}, {"screen": -4}):
+        assert profile(norms, scores, ["jak-bondi"]).jak_bondi == "insufficient"
+    assert profile(norms, {"memory_1": -2, "memory_2": -2}, ["jak-bondi"]).jak_bondi == "met"
+
+
+def test_how_many_healthy_people_meet_each(norms):
+    at_1, at_15, at_2 = stats.norm.cdf([-1, -1.5, -2])
+    between = at_15 - at_2
+    truth = {
+        "petersen": 1 - (1 - at_15) ** 10,
+        "jak": 1 - (1 - at_1**2) ** 5,
+        "pd_mci": stats.binom.sf(1, 10, at_15),
+        "ic_code": 1 - (1 - at_15**2) ** 5,
+        "icctf": 1 - (1 - at_15) ** 10 - 10 * between * (1 - at_15) ** 9,
+    }
+    result = profile(norms, CASE, list(truth))
+    for rule, share in truth.items():
+        assert result[f"{rule}_base_rate"] == pytest.approx(100 * share, abs=0.4)
+    five = profile(norms, dict.fromkeys(TESTS[::2], 0), ["frascati"])
+    assert five.frascati_base_rate == pytest.approx(100 * stats.binom.sf(1, 5, at_1), abs=0.4)
+
+
+def test_a_users_own_rule(norms, tmp_path):
+    text = 'title = "Ours"\ncut = -1.2\ndomains.recall = ["Memory"]\n[[met_when]]\nlow_scores = 2\n'
+    (file := tmp_path / "our-rule.toml").write_text(text)
+    assert profile(norms, CASE, [file]).our_rule == "met"
+    file.write_text(text + 'among = ["recal"]')
+    with pytest.raises(cognorm.StudyError, match='Did you mean "recall"'):
+        profile(norms, CASE, [file])
+    with pytest.raises(cognorm.StudyError, match='Did you mean "jak-bondi"'):
+        profile(norms, CASE, ["jak-bondy"])
+
+
+def test_a_total_stands_for_its_items():
+    trials = {f"ravlt_trial_{number}": 2 for number in range(1, 6)}
+    patient = {"age": 70, "education": 12, "sex": "f", **trials}
+    result = profile(cognorm.load("mayo"), patient, "petersen")
+    assert (result.petersen, result.petersen_tests) == ("met", 1)
+
+
+def test_the_command_says_what_the_rule_counts_and_cannot_know(cli, tmp_path):
+    (tmp_path / "p.csv").write_text("age,education,trails_a,trails_b\n70,12,150,290\n")
+    done = cli("profile", "tombaugh-tmt", "p.csv", "--criteria", "jak-bondi,pd-mci")
+    assert ",met,2,speed/executive," in done.stdout
+    for words in ("memory (no test)", "daily function", "Not checked", "does not diagnose"):
+        assert words in done.stderr

@@ -1,0 +1,130 @@
+"""A combined battery must score each test exactly as its own norms do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from cohorts import cohort, study
+
+import cognorm
+from cognorm.library.catalogue import built_in, shared_name
+
+RANDOM = np.random.default_rng(5)
+
+
+def people(norms, count=60):
+    """Random values for every measure, by its name."""
+    table = {}
+    for name, measure in norms.study.measures.items():
+        if levels := getattr(measure, "levels", None):
+            table[name] = RANDOM.choice(list(levels), count)
+        elif name == "age":
+            table[name] = RANDOM.integers(18, 100, count)
+        elif not getattr(measure, "sources", ()) or name in norms.tests:
+            low, high = measure.range
+            table[name] = RANDOM.integers(max(low, 0), min(high, 200) + 1, count)
+    return pd.DataFrame(table)
+
+
+def assert_scores_alike(battery, own, table, renamed=None):
+    together = battery.score(table.rename(columns=renamed or {}), extras="expected")
+    alone = own.score(table, extras="expected")
+    for test in own.tests:
+        for figure in (*own.tests[test].gives, "status"):
+            ours = together[f"{shared_name(test)}_{figure}"]
+            pd.testing.assert_series_equal(ours, alone[f"{test}_{figure}"], check_names=False)
+
+
+@pytest.fixture(scope="module")
+def women_first():
+    """Fitted norms that list and code the sexes the other way round from the library."""
+    data = cohort().assign(sex=lambda d: np.where(np.arange(len(d)) % 2, 1, 2))
+    data["score"] = np.where(data.sex == 1, data.score, (data.score * 0.7).round())
+    settings = study()
+    settings["covariates"]["sex"] = {"levels": {"Frau": 1, "Mann": 2}}
+    return lambda method="joint": cognorm.fit(data, settings, method)
+
+
+@pytest.mark.parametrize("name", built_in("norms"))
+def test_every_built_in_set_scores_as_before_beside_norms_with_other_levels(
+    name, women_first, tmp_path
+):
+    own = cognorm.load(name)
+    cognorm.combine([women_first("linear"), own]).save(tmp_path / "battery.json")
+    assert_scores_alike(cognorm.load(tmp_path / "battery.json"), own, people(own))
+
+
+@pytest.mark.parametrize("method", cognorm.METHODS)
+def test_fitted_norms_score_as_before_when_their_levels_are_reordered(method, women_first):
+    own = women_first(method)
+    assert_scores_alike(cognorm.combine(["mayo", own]), own, people(own))
+
+
+def test_a_code_that_means_two_things_is_not_read(women_first):
+    battery = cognorm.combine(["larouche-moca", women_first()])
+    table = pd.DataFrame({"age": 70, "education": 12, "sex": ["1", "f"], "moca": 25})
+    assert battery.score(table).moca_status.tolist() == ["invalid_covariate", "ok"]
+
+
+def test_the_first_source_supplies_a_test_unless_it_is_taken_elsewhere():
+    battery = cognorm.combine(["mayo", "uds3"], take={"TRAILB": "tombaugh-tmt"})
+    for test, name in {"trails_a": "mayo", "trails_b": "tombaugh-tmt", "moca": "uds3"}.items():
+        assert battery.source_of(test).citation == cognorm.load(name).citation
+        assert cognorm.load(name).citation.reference in " ".join(str(battery).split())
+    nacc = pd.DataFrame({"NACCAGE": [70], "EDUC": 12, "SEX": 2, "MOCATOTS": 22})
+    assert battery.score(nacc).moca_z[0] == cognorm.load("uds3").score(nacc).MOCATOTS_z[0]
+    again = cognorm.combine([battery, "mtics"])
+    assert again.source_of("trails_b") == battery.source_of("trails_b")
+
+
+def test_each_test_keeps_its_coverage_and_needs_only_its_own_covariates():
+    battery = cognorm.combine(["tombaugh-tmt", "larouche-moca"])
+    scored = battery.score(pd.DataFrame({"age": [22], "education": 14, "trails_b": 50}))
+    assert scored.trails_b_status[0] == "ok"
+    scored = battery.score(scored[["age", "education"]].assign(sex="m", moca=25))
+    assert scored.moca_status[0] == "outside_norms"
+
+
+def test_categories_that_differ_are_read_from_columns_of_their_own():
+    battery, own = cognorm.combine(["nhanes", "kiely-sdmt"]), cognorm.load("kiely-sdmt")
+    renamed = {"education_level": "education_level_kiely_sdmt"}
+    assert_scores_alike(battery, own, people(own), renamed)
+
+
+def test_correlations_hold_within_a_source_and_are_unknown_across():
+    nhanes, battery = cognorm.load("nhanes"), cognorm.combine(["nhanes", "mtics"])
+    table = pd.DataFrame({"age": [70], "sex": "f", "education_level": 3, "education": 12})
+    table = table.assign(animals=8, cerad_delayed=2)
+    for figure in ("low_scores_base_rate", "multivariate_p"):
+        expected = nhanes.profile(table)[figure][0]
+        assert battery.profile(table)[figure][0] == pytest.approx(expected, abs=0.3)
+        assert np.isnan(battery.profile(table.assign(mtics=30))[figure][0])
+
+
+def test_a_test_of_one_source_is_a_part_for_another():
+    battery = cognorm.combine(["tombaugh-tmt", "devora-uds3-derived"])
+    table = pd.DataFrame({"age": 70, "education": 12, "TRAILA": 40, "TRAILB": [150, 996]})
+    scored = battery.score(table)
+    alone = cognorm.load("devora-uds3-derived").score(table)
+    assert scored.trails_b_over_a_percentile_max[0] == alone.trails_b_over_a_percentile_max[0]
+    assert scored.trails_b_status.tolist() == ["ok", "unable"]
+
+
+@pytest.mark.parametrize(
+    ("covariate", "settings", "words"),
+    [
+        ("age", {"unit": "months"}, "same unit"),
+        ("sex", {"levels": {"a": 1, "b": 2}}, "which sex is which"),
+    ],
+)
+def test_covariates_that_cannot_be_matched_are_refused(covariate, settings, words):
+    data, given = cohort().assign(sex=lambda d: 1 + np.arange(len(d)) % 2), study()
+    given["covariates"] |= {"sex": {"levels": {"male": 1, "female": 2}}, covariate: settings}
+    with pytest.raises(cognorm.CognormError, match=words):
+        cognorm.combine(["mayo", cognorm.fit(data, given, "linear")])
+
+
+def test_the_command(cli, tmp_path):
+    cli("combine", "larouche-moca", "--take", "trails_b=tombaugh-tmt", "-o", "clinic.json")
+    assert list(cognorm.load(tmp_path / "clinic.json").tests) == ["moca", "trails_b"]
+    refusal = cli("combine", "--take", "trail_b=tombaugh-tmt", "-o", "x.json", refuses=True)
+    assert 'Did you mean "trails_b"' in refusal.stderr
