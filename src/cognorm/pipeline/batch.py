@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.base.arrays import Array, Covariates, runs
+from cognorm.base.arrays import Array, Covariates, runs, take
 from cognorm.base.parallel import run_all
 from cognorm.base.schema import EMPTY
 from cognorm.model.conversion import FIGURES
 from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import Cell, assess_cells
 from cognorm.model.status import WORDS, Flags, apply_precedence, status_text
+from cognorm.pipeline.repeats import find_repeats
 from cognorm.study.settings import Study
 
 _CHUNK = 1 << 16
@@ -45,6 +46,10 @@ class Scores(NamedTuple):
         """Where there is a result, be it a z or another figure."""
         return _by_status_code()[0][self.status] == 0
 
+    def take(self, rows: Array) -> "Scores":
+        z, percentile, low, high, status = (values.take(rows) for values in self[:5])
+        return Scores(z, percentile, low, high, status, take(self.figures, rows))
+
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
 
@@ -57,6 +62,18 @@ class Scores(NamedTuple):
 
 
 def score_test(
+    study: Study, name: str, fitted: FittedTest, score: Array, covariates: Covariates
+) -> Scores:
+    covariates = {key: covariates[key] for key in fitted.support.covariates}
+    if not (repeats := find_repeats([*covariates.values(), score])):
+        return _score_every_row(study, name, fitted, score, covariates)
+    rows = repeats.distinct
+    return _score_every_row(study, name, fitted, score[rows], take(covariates, rows)).take(
+        repeats.kind
+    )
+
+
+def _score_every_row(
     study: Study, name: str, fitted: FittedTest, score: Array, covariates: Covariates
 ) -> Scores:
     z, percentile, low, high = np.empty((4, score.size))

@@ -76,22 +76,21 @@ def write_frame(
         for name in frame.columns
     ]
     page.set_row(top, 15 * max(1, *map(len, headings)))
-    shown_as = cache(lambda number_format: book.add_format({"num_format": number_format}))
+    # xlsxwriter is quickest with no format, and slowest with a copy of one that it already has.
+    styled = cache(lambda **style: book.add_format(style) if style else None)
     writers = []
     for position, (cells, heading) in enumerate(zip(frame, headings, strict=True)):
         numeric = cells.dtype.is_numeric()
         style = _column_style(cells, position, number_formats.get(cells.name))
         longest = 8 if numeric else max(map(len, map(str, cells.head(200))), default=0)
-        page.set_column(
-            position,
-            position,
-            min(max([longest, *map(len, heading)]) + 3, 60),
-            book.add_format(style),
+        width = min(max([longest, *map(len, heading)]) + 3, 60)
+        page.set_column(position, position, width, styled(**style))
+        page.write_string(
+            top, position, cells.name, styled(**{"align": "right"} | style | _HEADING)
         )
-        page.write_string(top, position, cells.name, book.add_format(style | _HEADING))
-        writer = _cell_writer(page, cells, shown_as)
+        writer = _cell_writer(page, cells, styled)
         if (column_notes := notes.get(cells.name)) and column_notes.formatted:
-            writer = _restoring(page, column_notes, shown_as, writer)
+            writer = _restoring(page, column_notes, styled, writer)
         writers.append(writer)
     for row, values in enumerate(frame.iter_rows(), top + 1):
         for position, value in enumerate(values):
@@ -111,13 +110,13 @@ def date_format(moments: pl.Series) -> str:
 
 
 def _restoring(
-    page: Any, notes: ColumnNotes, shown_as: Callable[[str], Any], plain: CellWriter
+    page: Any, notes: ColumnNotes, styled: Callable[..., Any], plain: CellWriter
 ) -> CellWriter:
     """For a column from a workbook, whose percentages, times and dates go back as they came."""
 
     def restore(row: int, column: int, value: Any) -> None:
         if cell := notes.formatted.get(value):
-            page.write(row, column, cell.value, shown_as(cell.number_format))
+            page.write(row, column, cell.value, styled(num_format=cell.number_format))
         elif isinstance(value, str) and re.match(NUMERAL, value):  # a plain number among them
             page.write_number(row, column, float(value))
         else:
@@ -126,19 +125,20 @@ def _restoring(
     return restore
 
 
-def _cell_writer(page: Any, cells: pl.Series, shown_as: Callable[[str], Any]) -> CellWriter:
+def _cell_writer(page: Any, cells: pl.Series, styled: Callable[..., Any]) -> CellWriter:
     if cells.dtype.is_numeric():
         return page.write_number
     if cells.dtype == pl.Boolean:
         return page.write_boolean
     if cells.dtype == pl.Duration:
         fraction = ".000" if (cells.dt.total_milliseconds() % 1000 > 0).any() else ""
-        style = shown_as(f"[h]:mm:ss{fraction}")
+        style = styled(num_format=f"[h]:mm:ss{fraction}")
         return lambda row, column, span: page.write(row, column, span / timedelta(days=1), style)
     if cells.dtype != pl.String:
-        return partial(page.write_datetime, cell_format=shown_as(date_format(cells)))
+        return partial(page.write_datetime, cell_format=styled(num_format=date_format(cells)))
     numerals, words = cells.str.contains(NUMERAL), ~cells.str.contains(r"\d")
-    if not (words.any() and (numerals | words).all() and not cells.str.contains(PADDED).any()):
+    is_mixed = words.any() and numerals.any() and (numerals | words).all()
+    if not is_mixed or cells.str.contains(PADDED).any():
         return page.write_string
 
     def number_or_word(row: int, column: int, text: str) -> None:
@@ -171,5 +171,5 @@ def _column_style(cells: pl.Series, position: int, number_format: str | None) ->
     if not cells.dtype.is_numeric():
         return {"align": "left", "indent": 1 if position else 0}
     if number_format and cells.dtype.is_float():
-        return {"align": "right", "num_format": number_format}
-    return {"align": "right"}
+        return {"num_format": number_format}
+    return {}
