@@ -7,7 +7,7 @@ import polars as pl
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError, StudyError
-from cognorm.base.markers import CODED, UNREADABLE
+from cognorm.base.markers import CODED, UNABLE, UNREADABLE, is_marked
 from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank, read_measure
 from cognorm.data.dates import date_expectation, parse_years, read_years
@@ -28,7 +28,7 @@ _TRUTH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     """1 where the condition holds, 0 where it fails, and NaN where a blank leaves it open.
 
-    The study's missing codes count as blank here.
+    The study's `missing` and `unable` codes count as blank here.
     """
     if WITHHELD in condition:
         raise StudyError("withheld_condition", condition=condition)
@@ -120,9 +120,10 @@ def _comparable(
 
 def _numbers(table: DataTable, study: Study, column: str) -> Array:
     """As the study reads the column, if it does, so that ">300" and "1:30" count here too."""
-    for name in (*study.covariates, *study.tests):
+    for name in study.measures:
         if find_column(table, study, name) == column:
-            return read_measure(table, column, study.measure(name))
+            values = read_measure(table, column, study.measure(name))
+            return np.where(is_marked(values, UNABLE), CODED, values)
     return read_measure(table, column, _ANY_NUMBER)
 
 

@@ -10,14 +10,14 @@ from cognorm.study.settings import Study
 
 
 def named_anywhere(study: Study) -> frozenset[str]:
-    """Those that the study has as a level, as a missing code or in a condition."""
+    """Those that the study has as a level, as a code or in a condition."""
     words: list[object] = []
     for condition in study.conditions:
         words += _quoted_words(tokens_of(condition))
-    for name in (*study.covariates, *study.tests):
-        words += study.measure(name).missing
+    for score in study.scores.values():
+        words += [*score.missing, *score.unable]
     for covariate in study.covariates.values():
-        words += _level_words(covariate)
+        words += [*covariate.missing, *_level_words(covariate)]
     return _blank_words_among(words)
 
 

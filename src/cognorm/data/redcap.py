@@ -166,7 +166,7 @@ def _details(table: DataTable, study: Study) -> list[str]:
     names += [name for condition in study.conditions for name in columns_in(condition)]
     columns = [table.find(name) for name in names if name]
     columns += [find_column(table, study, name) for name in study.covariates]
-    scores = {find_column(table, study, name) for name in study.tests}
+    scores = {find_column(table, study, name) for name in study.scores}
     return [column for column in dict.fromkeys(columns) if column and column not in scores]
 
 
