@@ -39,7 +39,7 @@ def results(norms, extras=(), **columns):
 
 
 def test_a_cut_off_gives_no_z():
-    assert results("ecas-english", "t", age=60, ecas_total=[105.0, 106, 111, 99.5]) == {
+    assert results("ecas-english", "t", age=60, ecas_total=[105.0, 106, 111, 137]) == {
         "ecas_total_abnormal": [1, 0, 0, None],
         "ecas_total_borderline": [0, 1, 0, None],
         "ecas_total_status": ["ok", "ok", "ok", "invalid_score"],

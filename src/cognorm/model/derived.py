@@ -52,7 +52,9 @@ def _derived(study: Study, score: Score, typed: Cell, sources: Mapping[str, Cell
     complete = found.has_number
     disagrees = complete & (np.logical_not(defined) | _differs(score, typed.value, value))
     if score.items and not score.conversion:
-        disagrees = disagrees | _out_of_reach(study, typed.value, value, sources)
+        # A total that nobody can get is invalid in itself, whatever its items are.
+        possible = np.logical_not(is_impossible(score, typed.value))
+        disagrees = disagrees | (possible & _out_of_reach(study, typed.value, value, sources))
 
     unable = typed.unable | found.unable
     able = np.logical_not(unable)
