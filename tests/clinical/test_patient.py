@@ -45,7 +45,7 @@ def test_names_and_values_may_be_spelt_in_several_ways(typed):
 
 
 def test_codes_cautions_and_the_disclaimer_are_put_in_words():
-    text = str(Patient.read(cognorm.load("uds3"), CASE | {"TRAILB": "996", "DIGBACLS": "4"}))
+    text = str(Patient.read(cognorm.load("uds3"), CASE | {"TRAILB": "997", "DIGBACLS": "4"}))
     assert "no z: the score is a missing-value code" in text
     assert "advise against a corrected z" in text
     assert text.count("does not diagnose") == 1

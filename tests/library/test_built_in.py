@@ -57,7 +57,9 @@ def test_a_nacc_export_scores_as_it_is(name, shared):
             entry["max"],
         )
         assert scored.filter(coded)[f"{test}_z"].count() == 0 < coded.sum()
-        assert scored.filter(coded)[f"{test}_status"].str.contains("special_code").all()
+        unable = scored[test] == (996 if test.startswith("TRAIL") else 96)
+        assert (scored[f"{test}_status"].str.contains("unable") == unable.fill_null(False)).all()
+        assert scored.filter(coded & ~unable)[f"{test}_status"].str.contains("special_code").all()
         assert scored.filter(~coded)[f"{test}_z"].is_not_null().mean() > 0.8
 
 

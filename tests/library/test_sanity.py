@@ -20,7 +20,7 @@ load = cache(cognorm.load)
 
 
 def is_documented_gap(name, test, person, score):
-    """Where a source has no figure, or a group has under ten people."""
+    """Where a source has no figure, expects the impossible, or has under ten people in a group."""
     age, years = person.get("age"), person.get("education")
     if name == "lee-singapore":
         return (age >= 75) & (years >= 7)
@@ -30,6 +30,13 @@ def is_documented_gap(name, test, person, score):
         return (age < 60) & (years <= 8)
     if (name, test) == ("neuronorma-young", "trails_a"):
         return np.isin(100 * age + years, [2217, 2518, 3420])
+    if (name, test) == ("uds2", "mmse"):
+        return 28.40922 - 0.48003 * (person["sex"] == 0) - 0.020152 * age + 0.143311 * years > 30
+    if (name, test) == ("uds2", "boston_naming_30"):
+        return (age == 55) & (years == 20) & (person["sex"] == 0)
+    if (name, test) == ("espenes-ravlt", "ravlt_trial_5"):
+        expected = 10.644037 - 0.041005 * (age - 64.34426) + 0.285492 * (years - 12.66189)
+        return expected + 1.332282 * person["sex"] > 15
     if name == "neuronorma":
         spans = NEURONORMA_GAPS.get(test, [])
         return np.any(

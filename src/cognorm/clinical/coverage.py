@@ -51,6 +51,7 @@ def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[Covera
         for tests in groups.values():
             yield from _of_covariate(norms, name, tests, covariates[name])
     yield from _of_strata(norms, covariates)
+    yield from _of_equations(norms, covariates)
 
 
 def possible_notes(norms: NormRecord) -> list[CoverageNote]:
@@ -106,8 +107,22 @@ def _of_strata(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNo
             test_labels=_test_labels(study, tests),
             kind="uncovered_combination" if others else "uncovered_stratum",
             facts={"covariate": first, "others": others},
-            applies=placed.in_empty_stratum,
+            applies=placed.uncovered_together,
         )
+
+
+def _of_equations(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
+    study = norms.study
+    for test, fitted in norms.tests.items():
+        if fitted.support.centres and (names := fitted.support.covariates):
+            yield CoverageNote(
+                covariates=names,
+                tests=[test],
+                test_labels=_test_labels(study, [test]),
+                kind="uncovered_by_equation",
+                facts={"covariate": study.label(names[0])},
+                applies=place(study, fitted, covariates).uncovered_together,
+            )
 
 
 def _test_labels(study: Study, tests: list[str]) -> list[str]:

@@ -25,11 +25,14 @@ DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".dat")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
-def read_table(data: Data, study: Study | None = None, ids: bool = True) -> DataTable:
+def read_table(
+    data: Data, study: Study | None = None, ids: bool = True, also: Collection[str] = ()
+) -> DataTable:
     """Read a file or frame. The study's column names help to find the header row and the sheet.
 
     A pandas frame's id column is slow to copy, and `ids=False` skips it. A REDCap export keeps it
-    all the same, because a person's rows there fill each other's blanks.
+    all the same, because a person's rows there fill each other's blanks. `also` names
+    columns to read beside the study's.
     """
     wanted = _wanted(study) if study else set()
     if isinstance(data, DataTable):
@@ -42,7 +45,7 @@ def read_table(data: Data, study: Study | None = None, ids: bool = True) -> Data
         names = {fold(str(name)) for name in (*data.columns, *data.index.names)}
         if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT, *redcap.LABELS}:
             wanted = _wanted(study.replace(id=None))
-        return _from_pandas(data, wanted)
+        return _from_pandas(data, wanted | set(map(fold, also)))
     if isinstance(data, str | PathLike):
         return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
     raise DataError("not_a_table", type=type(data).__name__)

@@ -35,6 +35,8 @@ class Readings:
     columns: dict[str, str]
     """Where each measure was found. One that is only computed has no column."""
     parts: dict[str, Array] = field(default_factory=dict)
+    flags: dict[str, dict[str, Array]] = field(default_factory=dict)
+    """By test, the status words that other columns of the table give its scores."""
 
     @property
     def values(self) -> dict[str, Array]:
@@ -51,7 +53,8 @@ class Readings:
 
     def take(self, rows: Array | slice) -> "Readings":
         covariates, scores = take(self.covariates, rows), take(self.scores, rows)
-        return Readings(covariates, scores, self.columns, take(self.parts, rows))
+        flags = {name: take(of_test, rows) for name, of_test in self.flags.items()}
+        return Readings(covariates, scores, self.columns, take(self.parts, rows), flags)
 
 
 def with_columns(study: Study, columns: Mapping[str, str] | None) -> Study:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, ValidationError, model_validator
+from pydantic import Field, FiniteFloat, PositiveInt, ValidationError, model_validator
 
 from cognorm.base.errors import NormFileError, StudyError, suggestion
 from cognorm.base.message import Message, listing
@@ -66,6 +66,7 @@ class Published(Record):
     title: str
     id: str | None = None
     visit: str | None = None
+    uds_version: PositiveInt | None = None
     citation: Citation
     covariates: dict[str, PublishedCovariate] = {}
     tests: Annotated[dict[str, PublishedTest], Field(min_length=1)]
@@ -115,7 +116,7 @@ class Published(Record):
         for number, case in enumerate(test.cases, 1):
             with problems_at(f"tests.{name}, case {number}"):
                 check_case(study, name, fitted, case)
-        return fitted
+        return fitted.replace(uds_version=self.uds_version)
 
 
 def load_published(path: Path) -> NormRecord:

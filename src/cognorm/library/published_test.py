@@ -15,6 +15,7 @@ from cognorm.library.plausible import check_plausible, probes, suspected_codes, 
 from cognorm.library.regression import Regression
 from cognorm.library.table import MeansTable
 from cognorm.library.terms import Equation
+from cognorm.model.cliffs import nearby
 from cognorm.model.conversion import SCALES, Conversion, Rounding, Scale
 from cognorm.model.coverage import with_coverage
 from cognorm.model.distribution import Distribution
@@ -112,6 +113,10 @@ class PublishedTest(Test):
         if self.regression:
             may_be_scaled = not (scaled or self.regression.predicts or self.regression.transform)
             check_plausible(distribution, modelled, people, may_be_scaled)
+            support = support.replace(centres=self.regression.centres(modelled))
+        if (strata := distribution.strata) and not scaled:
+            banded = [name for name in support.ranges if len(strata.edges.get(name, ())) > 1]
+            support = support.replace(nearby={key: nearby(support.ranges[key]) for key in banded})
         with problems_at(f"{place}.change"):
             retest = self._retest(raw, scaled)
         figures = self.regression or self.table

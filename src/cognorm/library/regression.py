@@ -15,10 +15,11 @@ from cognorm.model.fitted import Span
 from cognorm.model.shape import Warp
 from cognorm.model.surface import Surface
 from cognorm.model.uncertainty import Uncertainty
-from cognorm.study.measures import Test
+from cognorm.study.measures import Interval, Test
 from cognorm.study.settings import Study
 
 _TRANSFORMS = {"ln": np.log, "log10": np.log10, "sqrt": np.sqrt, "ln(x+1)": np.log1p}
+_ROUNDING = 1e-9
 _KNOT_RATIO = 1.02
 _KNOT_SPAN = (0.01, 1e6)
 
@@ -37,6 +38,8 @@ class Regression(Equation):
     ]
     predicts: Literal["raw"] | None = None
     """Confirms an equation that looks like one for scaled scores."""
+    possible: Interval | None = None
+    """The predictions that can be believed. By default, the test's range."""
     transform: Literal["ln", "log10", "sqrt", "ln(x+1)"] | None = None
     n: Annotated[int, Field(ge=2)] | None = None
     means: tuple[FiniteFloat, ...] = ()
@@ -66,6 +69,15 @@ class Regression(Equation):
             warp=_warp(self.transform, test) if self.transform else None,
             uncertainty=self._uncertainty(self.terms(study, covers)),
         )
+
+    def centres(self, test: Test) -> tuple[float, float] | None:
+        """The possible predictions, oriented and transformed as the equation's are."""
+        ends = np.array(self.possible or test.range)
+        if self.transform:
+            with np.errstate(divide="ignore"):
+                ends = _TRANSFORMS[self.transform](np.maximum(ends, 0))
+        low, high = sorted((ends * test.sign).tolist())
+        return (low - _ROUNDING, high + _ROUNDING) if np.isfinite(ends).any() else None
 
     def _uncertainty(self, terms: list[Surface]) -> Uncertainty | None:
         """Leverage = 1 / n + d' S⁻¹ d / (n - 1), for distances d from the means."""

@@ -1,8 +1,8 @@
 """What a norm file holds about each test."""
 
-from pydantic import FiniteFloat, NonNegativeInt
+from pydantic import FiniteFloat, NonNegativeInt, PositiveInt
 
-from cognorm.base.schema import EMPTY, Frozen, Note, Record
+from cognorm.base.schema import EMPTY, Frozen, Note, Positive, Record
 from cognorm.model.conversion import Conversion
 from cognorm.model.distribution import Distribution
 from cognorm.model.retest import Retest
@@ -27,6 +27,10 @@ class Support(Record):
     """The lowest and highest raw score."""
     suspect_codes: tuple[FiniteFloat, ...] = ()
     """On a scale with an open end, the usual missing codes that lie far beyond every control."""
+    centres: Interval | None = None
+    """For a paper's equation: beyond these, the fitted form's centre is an impossible score."""
+    nearby: Frozen[Positive] | None = None
+    """For a paper's table: how far along each covariate to look for a cliff."""
 
     @property
     def covariates(self) -> list[str]:
@@ -49,6 +53,8 @@ class FittedTest(Record):
     distribution: Distribution
     conversion: Conversion | None = None
     retest: Retest | None = None
+    uds_version: PositiveInt | None = None
+    """For NACC's norms: the version of its battery, in English, that the controls took."""
     left_out: tuple[Note, ...] = ()
     """Each reason has a `count` of controls."""
     details: Details = EMPTY

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
-from pydantic import Field, FiniteFloat, PositiveInt
+from pydantic import BeforeValidator, Field, FiniteFloat, PositiveInt
 from scipy import special
 
 from cognorm.base.arrays import Covariates
@@ -13,6 +13,7 @@ from cognorm.model.distribution import Distribution
 from cognorm.model.status import Flags
 from cognorm.model.steps import Steps
 from cognorm.model.surface import Surface
+from cognorm.study.measures import Interval
 
 Index = Literal["regression", "chelune", "jacobson-truax"]
 INDICES: tuple[Index, ...] = get_args(Index)
@@ -27,6 +28,16 @@ BASELINE = "baseline"
 
 _INTERVAL_SLACK = 0.25
 """How far an interval may lie outside the controls', as a share of their shortest or longest."""
+MAX_UNSTATED_YEARS = 3
+"""The longest interval for published figures that do not give their own."""
+
+
+def _half_to_double(years: Any) -> Any:
+    if not isinstance(years, int | float):
+        return years
+    if years <= 0:
+        raise ValueError("give the years between the paper's two visits, such as 0.5")
+    return years / 2, years * 2
 
 
 class Visit(NamedTuple):
@@ -55,6 +66,13 @@ class RetestFigures(Record):
     r: Annotated[FiniteFloat, Field(gt=-1, lt=1)]
     n: PositiveInt | None = None
     index: Index = "regression"
+    years: Annotated[Interval, BeforeValidator(_half_to_double)] | None = None
+    """The intervals to which a paper's figures apply. One number is the paper's own interval."""
+
+    def is_far_from(self, years: Any) -> Any:
+        if not self.years:
+            return years > MAX_UNSTATED_YEARS
+        return (years < self.years[0]) | (years > self.years[1])
 
     def standard_change(self, first: Any, second: Any, index: Index) -> Any:
         """(second score - expected) / SE, which rises with the raw score."""
@@ -119,7 +137,7 @@ class Retest(Record):
     equation: ChangeEquation | None = None
 
     def needs_interval(self, index: Index | None = None) -> bool:
-        if self.equation:
+        if self.equation or (self.figures and self.figures.years):
             return True
         return index is None and self.model is not None and YEARS in self.model.ranges
 
@@ -141,4 +159,5 @@ class Retest(Record):
         z = sign * self.figures.standard_change(
             first.score, later.score, index or self.figures.index
         )
-        return Change(z, 100 * special.ndtr(z), {})
+        flags = {} if self.model else {"outside_norms": self.figures.is_far_from(years)}
+        return Change(z, 100 * special.ndtr(z), flags)

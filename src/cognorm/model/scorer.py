@@ -21,6 +21,7 @@ from cognorm.base.markers import (
     is_marked,
 )
 from cognorm.base.schema import EMPTY
+from cognorm.model.cliffs import jumps
 from cognorm.model.distribution import Standing
 from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.status import Flags
@@ -38,8 +39,8 @@ class Placed(NamedTuple):
 
     covariates: Covariates
     flags: Flags
-    in_empty_stratum: Any
-    """Where each covariate is covered, but not their combination."""
+    uncovered_together: Any
+    """Where each covariate is covered, but their stratum is empty or their mean impossible."""
 
 
 class PlacedValue(NamedTuple):
@@ -124,16 +125,17 @@ def place(study: Study, fitted: FittedTest, covariates: Covariates) -> Placed:
     )
     invalid = any_of(covariate.invalid for covariate in placed.values())
     outside = any_of(covariate.outside for covariate in placed.values())
-    in_empty_stratum = np.False_
-    if strata:
-        in_empty_stratum = np.logical_not(strata.covers(moved) | outside | invalid)
+    gaps = [np.logical_not(strata.covers(moved))] if strata else []
+    if centres := fitted.support.centres:
+        gaps.append(_beyond(fitted.distribution.centre(moved), *centres))
+    uncovered_together = any_of(gap & np.logical_not(outside | invalid) for gap in gaps)
     flags = {
         "invalid_covariate": invalid,
-        "outside_norms": (outside & np.logical_not(invalid)) | in_empty_stratum,
+        "outside_norms": (outside & np.logical_not(invalid)) | uncovered_together,
         "clamped": any_of(covariate.clamped for covariate in placed.values()),
         "extrapolated": any_of(covariate.extrapolated for covariate in placed.values()),
     }
-    return Placed(moved, flags, in_empty_stratum)
+    return Placed(moved, flags, uncovered_together)
 
 
 def is_impossible(measure: Covariate | Score, value: Any) -> Any:
@@ -188,6 +190,8 @@ def assess(
         "ceiling": any_of([oriented == best] if np.isfinite(best) else []),
         "beyond_controls": any_of(beyond),
     }
+    if support.nearby:
+        flags["cliff"] = any_of(jumps(fitted, oriented, standing.z, covariates))
     if standing.leverage is not None:
         flags["sparse"] = standing.leverage > (1 + 1e-9) / SPARSE_BELOW
     if fitted.conversion:

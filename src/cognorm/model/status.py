@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-WITH_Z = ("floor", "ceiling", "sparse", "clamped", "extrapolated", "beyond_controls")
+WITH_Z = ("floor", "ceiling", "sparse", "clamped", "extrapolated", "beyond_controls", "cliff")
 """Remarks on a score that has a z."""
+OF_EXPORTS = ("uds3_norms",)
+"""Remarks that only a row of a table can get."""
 WITHOUT_Z = (
     "outside_norms",
     "missing",
@@ -18,7 +20,7 @@ WITHOUT_Z = (
     "first_visit",
 )
 """Reasons why a score has no z."""
-WORDS = WITH_Z + WITHOUT_Z
+WORDS = WITH_Z + OF_EXPORTS + WITHOUT_Z
 
 Flags = dict[str, Any]
 """For each status word that can apply, where it does."""

@@ -164,6 +164,7 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
     before, after = (_share_flagged(z, sample) for z in (z_before, z_after))
     return fitted.replace(
         n=z_before.size,
+        uds_version=None,  # the local controls may have been tested in any language
         distribution=distribution,
         support=_local_support(fitted.support, support),
         conversion=None,  # a paper's own tables do not hold for other people

@@ -1,7 +1,6 @@
 """Scoring arrays of any length, with blank, coded and unreadable cells among them."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +11,13 @@ from cognorm.base.schema import EMPTY
 from cognorm.model.conversion import FIGURES
 from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import Cell, assess_cells
-from cognorm.model.status import WORDS, Flags, apply_precedence, status_text
+from cognorm.model.status import WITHOUT_Z, WORDS, Flags, status_text
 from cognorm.study.settings import Study
 
 _CHUNK = 1 << 16
 """Rows at a time: few enough to stay in the processor's cache, enough for threads to overlap."""
+_REASONS = sum(1 << WORDS.index(word) for word in WITHOUT_Z)
+"""The bits of a status that allow no z."""
 
 
 class Scores(NamedTuple):
@@ -33,17 +34,26 @@ class Scores(NamedTuple):
     @classmethod
     def of(cls, numbers: Sequence[Any], status: Array) -> "Scores":
         """Where a status allows no z, only such statuses remain, and no number does."""
-        blanks, reported = _by_status_code()
-        blank = blanks[status]
+        reasons = status & _REASONS
+        scored = reasons == 0
+        blank = np.where(scored, 0.0, np.nan)
         z, percentile, low, high = (
             blank + (np.nan if values is None else values) for values in (*numbers, None, None)[:4]
         )
-        return cls(z, percentile, low, high, reported[status])
+        return cls(z, percentile, low, high, np.where(scored, status, reasons))
+
+    def with_flags(self, flags: Flags) -> "Scores":
+        """With further statuses, which may take the result away."""
+        if not flags:
+            return self
+        scores = Scores.of(self[:4], self.status | status_code(flags, self.status.size))
+        figures = {key: np.where(scores.scored, v, np.nan) for key, v in self.figures.items()}
+        return scores._replace(figures=figures)
 
     @property
     def scored(self) -> Array:
         """Where there is a result, be it a z or another figure."""
-        return _by_status_code()[0][self.status] == 0
+        return self.status & _REASONS == 0
 
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
@@ -61,7 +71,7 @@ def score_test(
 ) -> Scores:
     z, percentile, low, high = np.empty((4, score.size))
     further = {key: np.empty(score.size) for key in fitted.gives if key in FIGURES}
-    result = Scores(z, percentile, low, high, np.empty(score.size, np.uint16), further)
+    result = Scores(z, percentile, low, high, np.empty(score.size, np.uint32), further)
 
     def score_rows(rows: slice) -> None:
         cells = {key: Cell.of(covariates[key][rows]) for key in fitted.support.covariates}
@@ -79,16 +89,8 @@ def score_test(
 
 
 def status_code(flags: Flags, size: int) -> Array:
-    code = np.zeros(size, np.uint16)
+    code = np.zeros(size, np.uint32)
     for word, applies in flags.items():
         if np.any(applies):
-            code |= np.multiply(applies, 1 << WORDS.index(word), dtype=np.uint16)
+            code |= np.multiply(applies, 1 << WORDS.index(word), dtype=np.uint32)
     return code
-
-
-@cache
-def _by_status_code() -> tuple[Array, Array]:
-    """For every possible code: 0 if it has a z and otherwise NaN, and the code to report."""
-    codes = np.arange(1 << len(WORDS))
-    scored, flags = apply_precedence({w: codes >> bit & 1 == 1 for bit, w in enumerate(WORDS)})
-    return np.where(scored, 0.0, np.nan), status_code(flags, codes.size)

@@ -1,7 +1,7 @@
 """People to score: their table as it was read, and the way back to it with results."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from cognorm.base.errors import notify
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.clinical.coverage import coverage_notes
+from cognorm.data import nacc
 from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_patients, require_named, with_columns
@@ -43,10 +44,14 @@ class Patients:
     ) -> "Patients":
         """`ids` says whether the rows' people will be needed."""
         study = with_columns(norms.study, columns)
-        table = read_table(data, study, ids)
+        uds = {name: test.uds_version for name, test in norms.tests.items() if test.uds_version}
+        table = read_table(data, study, ids, also=nacc.COLUMNS if uds else ())
         require_named(table, study, columns)
-        long = long_form(table, study)
+        completed, study = nacc.as_uds3(table, study) if uds else (table, study)
+        long = long_form(completed, study)
         readings = read_patients(long, study, norms.suspect_codes)
+        if uds := {name: uds[name] for name in readings.scores if name in uds}:
+            readings = replace(readings, flags=nacc.row_flags(long, norms.study, uds))
         found = {name: c for name, c in study.covariates.items() if readings.columns[name]}
         _check_against_norms(norms, long, readings)
         for name in readings.scores:

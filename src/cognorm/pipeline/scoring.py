@@ -24,7 +24,9 @@ EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "pr
 
 def score_all(norms: NormRecord, readings: Readings) -> dict[str, Scores]:
     return {
-        name: score_test(norms.study, name, norms.tests[name], score, readings.covariates)
+        name: score_test(
+            norms.study, name, norms.tests[name], score, readings.covariates
+        ).with_flags(readings.flags.get(name, {}))
         for name, score in readings.scores.items()
     }
 

@@ -31,6 +31,7 @@ _STATUS_NAMES = {
     "clamped": "status_clamped",
     "extrapolated": "status_extrapolated",
     "beyond_controls": "status_beyond_controls",
+    "cliff": "status_cliff",
 }
 _STATUS_MEANINGS = {
     "floor": "meaning_floor",
@@ -39,6 +40,7 @@ _STATUS_MEANINGS = {
     "clamped": "meaning_clamped",
     "extrapolated": "meaning_extrapolated",
     "beyond_controls": "meaning_beyond_controls",
+    "cliff": "meaning_cliff",
     "outside_norms": "meaning_outside_norms",
     "missing": "meaning_missing",
     "special_code": "meaning_special_code",

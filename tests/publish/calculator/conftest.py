@@ -76,6 +76,19 @@ def derived_cases():
 
 
 @pytest.fixture(scope="session")
+def edges_of_published_norms():
+    """The norms, the test, what is typed, and the z and the words that are shown."""
+    trails = {"education": "16", "trails_b": "90"}
+    man = {"age": "40", "sex": "male", "TRAILB": "30"}
+    return [
+        ("tombaugh-tmt", "trails_b", trails | {"age": "65"}, "-2.46", "low; cliff"),
+        ("tombaugh-tmt", "trails_b", trails | {"age": "77"}, "0.24", "average"),
+        ("uds3", "TRAILB", man | {"education": "21"}, "", "do not cover people like this"),
+        ("uds3", "TRAILB", man | {"education": "20"}, "-0.45", "within normal expectations"),
+    ]
+
+
+@pytest.fixture(scope="session")
 def norms_of(example_study, tmp_path_factory):
     """Norms by a method's name, "mixed", "adapted", "paper" or a built-in name."""
     controls, made = cohort.synthetic_controls(700), {}

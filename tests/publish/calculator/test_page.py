@@ -84,6 +84,13 @@ def test_page_agrees_with_python(kind, norms_of, typed_patients, check_rows, ope
         check_rows(norms, cells, cells["@findings"], row | typed)
 
 
+def test_cliffs_and_impossible_predictions(edges_of_published_norms, norms_of, opened):
+    for kind, name, typed, z, words in edges_of_published_norms:
+        (cells,) = opened(norms_of(kind)).evaluate(TYPE_AND_READ, [typed])
+        assert cells[name]["z"].replace("−", "-") == z
+        assert cells[name]["label"].lower().endswith(words)
+
+
 @pytest.mark.parametrize("kind", ["fitted", "paper"])
 def test_second_visit_agrees_with_python(kind, norms_of, typed_patients, opened):
     rng, size = np.random.default_rng(3), 400

@@ -129,3 +129,19 @@ def test_derived_scores_and_childrens_ages(norms_of, derived_cases, libreoffice,
             assert words in (line[COLUMNS["z"]] or line[COLUMNS["label"]]), typed
     assert grids[1][rows["tested"]][3] == "Age at testing: 7;6"
     assert grids[0][rows["total"]][1] == "= 9"
+
+
+def test_cliffs_and_impossible_predictions(
+    edges_of_published_norms, norms_of, libreoffice, tmp_path
+):
+    files, lines = [], []
+    for i, (kind, name, typed, *_) in enumerate(edges_of_published_norms):
+        if not (blank := tmp_path / f"{kind}.xlsx").exists():
+            write_calculator(norms_of(kind), blank)
+        rows = rows_by_name(norms_of(kind), blank)
+        files.append(typed_into(blank, tmp_path / f"{i}.xlsx", {rows[k]: typed[k] for k in typed}))
+        lines.append(rows[name])
+    grids = recalculated(libreoffice, files)
+    for grid, line, (*_, z, words) in zip(grids, lines, edges_of_published_norms, strict=True):
+        assert grid[line][COLUMNS["z"]].replace("−", "-") == z
+        assert grid[line][COLUMNS["label"]].lower().endswith(words)
