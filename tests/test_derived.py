@@ -160,6 +160,7 @@ def test_childrens_ages(norms, tmp_path):
     with pytest.raises(cognorm.DataError, match="date of birth"):
         Patient.read(norms, {"born": "2023-01-01", "tested": "2015-01-01", "b": "120"})
     assert [format_age(age, Covariate()) for age in (7 + 10 / 12, 72.5)] == ["7;10", "72.5"]
+    assert format_age(94, Covariate(unit="months")) == "7;10"
 
 
 def test_the_ecas_from_tasks_subdomains_or_totals():

@@ -50,7 +50,7 @@ def test_ties_take_the_lowest_cut_and_empty_cells_stay_finite():
 def test_a_mirrored_test_has_the_mirrored_cut():
     def rows(controls, patients, study):
         fits = fits_of(controls, study, "linear")
-        sample = read_patient_sample(controls, patients, None, fits.sample.study, None)
+        sample = read_patient_sample(controls, patients, None, fits.sample.everyone, None)
         findings = examine(fits, ["linear"], folds=2, patients=sample)
         diagnosis = diagnose(fits.sample, findings)
         return diagnosis_table(findings, diagnosis, fits.sample.test.sign, 0.1).rows

@@ -84,3 +84,24 @@ def test_patients_may_not_be_controls_too():
     data = cohort(200).assign(group=["patient", "control"] * 100)
     with pytest.raises(cognorm.DataError, match="100 patients would count as controls too"):
         cognorm.compare(data, study(), patients_where="group = 'patient'")
+
+
+def test_people_unable_to_do_the_test_count_as_flagged(tmp_path):
+    def with_unable(frame, count):
+        code = pl.when(pl.int_range(pl.len()) < count).then(-6).otherwise("memory")
+        return frame.with_columns(memory=code)
+
+    study = STUDY | {"tests": {"memory": STUDY["tests"]["memory"] | {"unable": [-6]}}}
+    controls, patients = with_unable(people(104), 4), with_unable(people(40, seed=1), 10)
+    able, found = (
+        cognorm.compare(*frames, methods="linear").patients.row(0, named=True)
+        for frames in ((controls, study, patients[10:]), (controls, study, patients))
+    )
+    assert (found["scored"], found["unable"], found["flagged"]) == (40, 10, able["flagged"] + 10)
+    # An unable patient is below 100 controls, and ties with 4.
+    assert found["auc"] == pytest.approx(0.75 * able["auc"] + 0.25 * 102 / 104)
+    assert found["specificity"] <= 100 / 104
+    cognorm.report(controls, study, tmp_path / "r.html", "linear", patients=patients, folds=2)
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "40 / 104" in page
+    assert "10 patients could not do the test" in page

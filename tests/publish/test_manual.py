@@ -3,11 +3,13 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
-from evidence.simulated import COVARIATES, OPEN, people
+from evidence.simulated import COVARIATES, OPEN, fits_of, people
 from printed_tables import holds
 
 import cognorm
 from cognorm.evidence.score_grid import labelled, z_grid
+from cognorm.evidence.view import View
+from cognorm.publish.paper.cut_offs import cut_off_table
 from cognorm.publish.tables.grid import grid_document
 from cognorm.publish.tables.lookup import write_tables
 
@@ -72,3 +74,33 @@ def test_each_test_is_tabulated_by_its_own_covariates(tmp_path):
     scores = {"speed": 70, "memory": 70}
     speed, memory = grid_document(z_grid(scores, labelled({"n": norms}), at), scores).tables
     assert (speed.rows[0], len(speed.rows), len(memory.rows)) == (("age", "n"), 3, 5)
+
+
+@pytest.mark.parametrize("kind", ["lookup", "scores", "manual"])
+def test_a_test_may_leave_sex_aside(kind):
+    frame = people(200).with_columns(speed=pl.col("memory"))
+    tests = {"memory": OPEN, "speed": OPEN | {"covariates": ["age", "education"]}}
+    norms = cognorm.fit(frame, {"covariates": COVARIATES, "tests": tests}, "linear")
+    table = norms.table(kind, at={"age": [60], "education": [12]})
+    assert set(table.filter(test="memory")["sex"]) == {"male", "female"}
+    assert set(table.filter(test="speed")["sex"]) == {None}
+
+
+def test_scoring_keeps_the_scales_within_their_limits(children):
+    far = pl.DataFrame({"age": [6.5, 9.5], "words": [80, 0]})
+    scored = children.score(far, ["standard", "scaled", "t"])
+    assert scored.select("words_standard", "words_scaled", "words_t").rows() == [
+        (160, 19, 90),
+        (40, 1, 10),
+    ]
+
+
+@pytest.mark.parametrize(("step", "at"), [(0.5, {}), (0.01, {}), (0.01, {"age": [7, 7.5]})])
+def test_the_reports_cut_offs_give_childrens_ages_in_years_and_months(step, at):
+    rng = np.random.default_rng(0)
+    age = (rng.uniform(6, 10, 300) / step).round() * step
+    frame = pl.DataFrame({"age": age, "memory": (6 * age + rng.normal(0, 4, 300)).round()})
+    fits = fits_of(frame, {"covariates": {"age": {}}, "tests": {"memory": OPEN}}, "linear")
+    ages = [row[0] for row in cut_off_table(View.of(fits, at)).rows[1:]]
+    assert any(text.startswith("7;6") for text in ages)
+    assert not any("." in text for text in ages)

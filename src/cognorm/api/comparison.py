@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from cognorm.base.output import PathArg
+from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
 from cognorm.evidence.comparison import ComparisonResults, cross_validate
 from cognorm.evidence.findings import examine, known_methods
-from cognorm.evidence.fits import read_fits
+from cognorm.evidence.fits import fits_of
 from cognorm.evidence.patients import read_patient_sample, study_of_controls
 from cognorm.model.cuts import FIFTH_PERCENTILE, Cut, CutLike
 from cognorm.publish.documents.terminal import WIDTH
@@ -121,8 +122,8 @@ def compare(
     """
     work = partial(examine, methods=known_methods(methods), cut=Cut.of(cut), folds=folds)
     written = study_of_controls(study, patients, columns)
-    fits = read_fits(controls, written, tests=tests)
-    study = fits[0].sample.cohort.study
-    sample = read_patient_sample(controls, patients, patients_where, study, written.keep, columns)
+    healthy = read_controls(controls, written)
+    fits, study = fits_of(healthy, tests=tests), healthy.study
+    sample = read_patient_sample(controls, patients, patients_where, healthy, written.keep, columns)
     work = partial(work, patients=sample)
     return Comparison(study, cross_validate(fits, work, "processes" if parallel else "serial"))

@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from cognorm.base.output import PathArg, check_output
+from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
 from cognorm.evidence.diagnosis import known_prevalence
-from cognorm.evidence.fits import read_fits
+from cognorm.evidence.fits import fits_of, read_fits
 from cognorm.evidence.lookup import At
 from cognorm.evidence.patients import read_patient_sample, study_of_controls
 from cognorm.publish.documents.model import EXTENSIONS
@@ -82,9 +83,9 @@ def report(
     check_output(path, EXTENSIONS, [controls, study, patients])
     prevalence = known_prevalence(prevalence, patients is not None or bool(patients_where))
     written = study_of_controls(study, patients, columns)
-    fits = read_fits(controls, written, method, tests)
-    study = fits[0].sample.cohort.study
-    sample = read_patient_sample(controls, patients, patients_where, study, written.keep, columns)
+    healthy = read_controls(controls, written)
+    fits = fits_of(healthy, method, tests)
+    sample = read_patient_sample(controls, patients, patients_where, healthy, written.keep, columns)
     conventional = None
     if written.robust:
         conventional = read_fits(controls, written.replace(robust=None), method, tests)

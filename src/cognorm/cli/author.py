@@ -24,14 +24,6 @@ WhereOption = Annotated[
         help="An SQL condition that picks the patients' rows, from --patients or else from DATA.",
     ),
 ]
-TestsOption = Annotated[
-    list[str] | None,
-    typer.Option("--test", "-t", metavar="NAMES", help="Only these tests, separated by commas."),
-]
-MethodsOption = Annotated[
-    list[str] | None,
-    typer.Option("--method", "-m", metavar="METHODS", help="Only these, separated by commas."),
-]
 FoldsOption = Annotated[
     int | None, typer.Option(help="Cross-validation folds: 10, or 5 from 1,000 controls.")
 ]
@@ -43,10 +35,6 @@ ColumnsOption = Annotated[
         help="Where --patients, or else DATA, has a covariate or test under another name.",
     ),
 ]
-AtOption = Annotated[
-    list[str] | None,
-    typer.Option("--at", metavar="NAME=V1,V2", help="A covariate's values to show. Repeatable."),
-]
 
 
 @commands.command()
@@ -55,8 +43,8 @@ def compare(
     study: options.StudyOption,
     patients: PatientsOption = None,
     patients_where: WhereOption = None,
-    test: TestsOption = None,
-    method: MethodsOption = None,
+    test: options.TestsOption = None,
+    method: options.MethodsOption = None,
     cut: Annotated[
         str, typer.Option(help="Judge groups and patients at this z or percentile: -1.5 or p5.")
     ] = "p5",
@@ -79,8 +67,8 @@ def compare(
         study,
         patients and options.source(patients, sheet if patients == data else None, encoding),
         patients_where=patients_where,
-        tests=_words(test),
-        methods=_words(method),
+        tests=options.words(test),
+        methods=options.words(method),
         cut=cut,
         folds=folds,
         columns=options.pairs(column),
@@ -100,7 +88,7 @@ def report(
     method: options.MethodOption = None,
     patients: PatientsOption = None,
     patients_where: WhereOption = None,
-    test: TestsOption = None,
+    test: options.TestsOption = None,
     folds: FoldsOption = None,
     prevalence: Annotated[
         float | None,
@@ -109,7 +97,7 @@ def report(
             help="How common the condition is, for predictive values: 0.1 if unset.",
         ),
     ] = None,
-    at: AtOption = None,
+    at: options.AtOption = None,
     column: ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
@@ -123,10 +111,10 @@ def report(
         patients=patients
         and options.source(patients, sheet if patients == data else None, encoding),
         patients_where=patients_where,
-        tests=_words(test),
+        tests=options.words(test),
         folds=folds,
         prevalence=prevalence,
-        at=_values(at),
+        at=options.values_at(at),
         columns=options.pairs(column),
         parallel=True,
     )
@@ -139,7 +127,7 @@ def figures(
     study: options.StudyOption,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A folder.")],
     method: options.MethodOption = None,
-    test: TestsOption = None,
+    test: options.TestsOption = None,
     kind: Annotated[
         list[str] | None,
         typer.Option(
@@ -153,7 +141,7 @@ def figures(
             "--format", metavar="FORMATS", help="Any of png (the default), tiff, svg, pdf."
         ),
     ] = None,
-    at: AtOption = None,
+    at: options.AtOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
@@ -161,15 +149,7 @@ def figures(
     from cognorm.evidence.fits import read_fits
     from cognorm.publish.figures.catalogue import each_figure, save_figures
 
-    tests = read_fits(options.source(data, sheet, encoding), study, method, _words(test))
-    charts = each_figure(tests, _words(kind), _values(at))
-    save_figures(charts, output, _words(formats) or ["png"], [data, study])
+    tests = read_fits(options.source(data, sheet, encoding), study, method, options.words(test))
+    charts = each_figure(tests, options.words(kind), options.values_at(at))
+    save_figures(charts, output, options.words(formats) or ["png"], [data, study])
     options.wrote(output)
-
-
-def _words(given: list[str] | None) -> list[str]:
-    return [word.strip() for words in given or () for word in words.split(",") if word.strip()]
-
-
-def _values(at: list[str] | None) -> dict[str, list[str]]:
-    return {name: _words([text]) for name, text in options.pairs(at).items()}

@@ -59,6 +59,18 @@ ColumnsOption = Annotated[
         help="Where DATA has a covariate or test under another name. Repeatable.",
     ),
 ]
+TestsOption = Annotated[
+    list[str] | None,
+    typer.Option("--test", "-t", metavar="NAMES", help="Only these tests, separated by commas."),
+]
+MethodsOption = Annotated[
+    list[str] | None,
+    typer.Option("--method", "-m", metavar="METHODS", help="Only these, separated by commas."),
+]
+AtOption = Annotated[
+    list[str] | None,
+    typer.Option("--at", metavar="NAME=V1,V2", help="A covariate's values to show. Repeatable."),
+]
 
 
 def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
@@ -79,10 +91,10 @@ def norms_and_patients(
     return loaded, Patients.read(data, loaded, pairs(columns))
 
 
-def pairs(words: list[str] | None) -> dict[str, str]:
+def pairs(given: list[str] | None) -> dict[str, str]:
     """NAME=VALUE words as a dict."""
     found: dict[str, str] = {}
-    for word in words or ():
+    for word in given or ():
         name, sign, value = (part.strip() for part in word.partition("="))
         if not (name and sign):
             raise CognormError("not_name_and_value", value=word)
@@ -90,6 +102,15 @@ def pairs(words: list[str] | None) -> dict[str, str]:
             raise CognormError("option_repeated", value=name)
         found[name] = value
     return found
+
+
+def words(given: list[str] | None) -> list[str]:
+    """The values of an option that may be repeated, or list several with commas."""
+    return [word.strip() for text in given or () for word in text.split(",") if word.strip()]
+
+
+def values_at(at: list[str] | None) -> dict[str, list[str]]:
+    return {name: words([text]) for name, text in pairs(at).items()}
 
 
 def wrote(path: Path | None) -> None:

@@ -8,7 +8,6 @@ import typer
 import cognorm
 from cognorm.base.output import check_output
 from cognorm.cli import options
-from cognorm.cli.author import AtOption, MethodsOption, TestsOption, _values, _words
 
 commands = typer.Typer()
 
@@ -36,14 +35,14 @@ def table(
     scale: Annotated[
         str | None, typer.Option(help="A printed manual's scale: scaled (default), standard or t.")
     ] = None,
-    at: AtOption = None,
+    at: options.AtOption = None,
 ) -> None:
     """Print lookup tables, or a test manual's."""
     from cognorm.publish.tables.lookup import extensions, write_tables
 
     if output:
         check_output(output, extensions(kind), [norms])
-    write_tables(cognorm.load(norms), output, kind, _values(at), scale)
+    write_tables(cognorm.load(norms), output, kind, options.values_at(at), scale)
     options.wrote(output)
 
 
@@ -53,8 +52,8 @@ def paper(
     study: options.StudyOption,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .docx, .xlsx or .html file.")],
     method: options.MethodOption = None,
-    test: TestsOption = None,
-    at: AtOption = None,
+    test: options.TestsOption = None,
+    at: options.AtOption = None,
     style: Annotated[
         list[str] | None,
         typer.Option(metavar="STYLES", help="More tables, in the manner of neuronorma or mayo."),
@@ -68,7 +67,12 @@ def paper(
     check_output(output, EXTENSIONS, [data, study])
     controls = options.source(data, sheet, encoding)
     tables = cognorm.paper_tables(
-        controls, study, method, tests=_words(test), at=_values(at), styles=_words(style)
+        controls,
+        study,
+        method,
+        tests=options.words(test),
+        at=options.values_at(at),
+        styles=options.words(style),
     )
     tables.save(output)
     options.wrote(output)
@@ -90,8 +94,8 @@ def grid(
     study: Annotated[
         str | None, typer.Option("--study", "-s", metavar="FILE", help="The study file of --data.")
     ] = None,
-    method: MethodsOption = None,
-    at: AtOption = None,
+    method: options.MethodsOption = None,
+    at: options.AtOption = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A .xlsx, .csv, .html or .docx file."),
@@ -107,8 +111,8 @@ def grid(
     if output:
         check_output(output, EXTENSIONS, [data, study, *(norms or ())])
     raw, controls = options.pairs(scores), data and options.source(data, sheet, encoding)
-    sources = grid_sources(raw, norms or (), controls, study, _words(method))
-    found = z_grid(raw, sources, _values(at))
+    sources = grid_sources(raw, norms or (), controls, study, options.words(method))
+    found = z_grid(raw, sources, options.values_at(at))
     if output:
         save_grid(found, raw, output)
     else:

@@ -6,6 +6,8 @@ import numpy as np
 
 from cognorm.model.conversion import SCALES
 
+SCALE_LIMITS = {"standard": (40, 160), "scaled": (1, 19), "t": (10, 90)}
+"""Wechsler's limits. T reaches as far as the standard score, four SDs."""
 AACN_LABELS = (
     "exceptionally low",
     "below average",
@@ -23,7 +25,7 @@ _AVERAGE = AACN_LABELS.index("average")
 
 def on_scale(z: Any, scale: str) -> Any:
     mean, sd = SCALES[scale]
-    return mean + sd * z
+    return np.clip(mean + sd * z, *SCALE_LIMITS[scale])
 
 
 def whole_percentile(percentile: Any) -> Any:

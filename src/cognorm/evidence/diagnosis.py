@@ -7,7 +7,7 @@ import numpy as np
 from cognorm.base.arrays import Array, effective_count
 from cognorm.base.errors import CognormError
 from cognorm.evidence.findings import Findings
-from cognorm.evidence.patients import auc
+from cognorm.evidence.patients import auc, with_unable_controls
 from cognorm.evidence.sample import NormativeSample
 from cognorm.model.uncertainty import TWO_SIDED_95
 
@@ -106,17 +106,18 @@ def diagnose(sample: NormativeSample, findings: Findings) -> Diagnosis | None:
     if not (patients and found and found.scored >= MIN_PATIENTS):
         return None
     sign = sample.test.sign
-    raw = roc(sign * patients.raw, sign * sample.score, sample.weights)
+    raw = roc(sign * patients.raw, *with_unable_controls(sample, sign * sample.score))
     # Rounded as it is printed, so that the printed cut is the one that was judged.
-    z = roc(patients.z[method].round(2), findings.held[method].z.round(2), sample.weights)
+    held_out = with_unable_controls(sample, findings.held[method].z.round(2))
+    z = roc(patients.z[method].round(2), *held_out)
     usual = z.accuracy._replace(hits=found.sensitivity, false_alarms=1 - found.specificity)
     return Diagnosis(raw, z, usual)
 
 
 def roc(patients: Array, controls: Array, weights: Array) -> Roc:
     """Lower scores are worse, and NaN is left out. `weights` are the controls'."""
-    scored = np.isfinite(controls)
-    patients, controls, weights = patients[np.isfinite(patients)], controls[scored], weights[scored]
+    scored = ~np.isnan(controls)
+    patients, controls, weights = patients[~np.isnan(patients)], controls[scored], weights[scored]
     cuts = np.union1d(patients, controls)
     hits = _shares(cuts, patients, np.ones(patients.size)).cumsum()[:-1]
     false_alarms = _shares(cuts, controls, weights).cumsum()[:-1]

@@ -9,8 +9,9 @@ import numpy as np
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import FitError, notify
 from cognorm.base.message import Message
+from cognorm.data.controls import Controls
 from cognorm.data.read import Data
-from cognorm.evidence.sample import NormativeSample, read_samples
+from cognorm.evidence.sample import NormativeSample, read_samples, samples_of
 from cognorm.methods import method_for
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
@@ -79,6 +80,13 @@ def read_fits(
 ) -> list[Fits]:
     """For each of the study's tests, or those named. Nothing is fitted yet."""
     return [Fits(sample, method) for sample in read_samples(data, study, tests)]
+
+
+def fits_of(
+    controls: Controls, method: str | None = None, tests: Collection[str] | None = None
+) -> list[Fits]:
+    """The same, from controls who are already read."""
+    return [Fits(sample, method) for sample in samples_of(controls, tests)]
 
 
 def require_a_fit(tests: list[Fits]) -> list[Fits]:

@@ -128,7 +128,9 @@ def score_matrix(norms: NormRecord, name: str, raw: Array, covariates: Covariate
     _check_rows(size * raw.size)
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
     scores = table_scores(norms, name, np.tile(raw, size), repeated)
-    return Scores(*(figure.reshape(size, raw.size) for figure in scores))
+    z, percentile, low, high, status = (figure.reshape(size, raw.size) for figure in scores[:5])
+    further = {key: figure.reshape(size, raw.size) for key, figure in scores.figures.items()}
+    return Scores(z, percentile, low, high, status, further)
 
 
 def cut_offs(

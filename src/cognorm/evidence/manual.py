@@ -5,15 +5,14 @@ import polars as pl
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import CognormError, suggestion
-from cognorm.clinical.scales import on_scale
+from cognorm.clinical.scales import SCALE_LIMITS, on_scale
 from cognorm.evidence import lookup
-from cognorm.evidence.table_bands import TableBands, table_bands, years_and_months
+from cognorm.evidence.table_bands import TableBands, table_bands
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
+from cognorm.study.ages import format_years_and_months
 from cognorm.study.roles import AGE
 
-SCALE_LIMITS = {"standard": (40, 160), "scaled": (1, 19), "t": (10, 90)}
-"""Wechsler's limits. T reaches as far as the standard score, four SDs."""
 _MIN_GROWTH = 0.5
 """In SDs. Where children gain less than this, a score says nothing of their age."""
 
@@ -26,7 +25,7 @@ def known_scale(name: str) -> str:
 
 def displayed(z: Array, scale: str) -> Array:
     """The nearest whole score within the scale's limits. A half goes down, as at a cut-off."""
-    return np.clip(np.ceil(on_scale(z, scale) - 0.5 - 1e-9), *SCALE_LIMITS[scale])
+    return np.ceil(on_scale(z, scale) - 0.5 - 1e-9)
 
 
 def manual_bands(norms: NormRecord, at: lookup.At) -> list[TableBands]:
@@ -64,7 +63,10 @@ def age_equivalents(bands: TableBands, raw: Array, person: Covariates) -> list[s
     ages, medians, oriented = ages[rising], medians[rising], raw * study.tests[bands.test].sign
     nearest = np.round(np.interp(oriented, medians, ages) / month) * month
     marks = np.select([oriented < medians[0], oriented > medians[-1]], ["<", ">"], "")
-    return [mark + years_and_months(value, age) for mark, value in zip(marks, nearest, strict=True)]
+    return [
+        mark + format_years_and_months(value, age)
+        for mark, value in zip(marks, nearest, strict=True)
+    ]
 
 
 def _frame(bands: TableBands) -> pl.DataFrame:

@@ -8,8 +8,10 @@ import numpy as np
 
 from cognorm.base.arrays import Array, effective_count
 from cognorm.base.errors import DataError
+from cognorm.base.markers import UNABLE, is_marked
 from cognorm.base.message import Message
 from cognorm.data.condition import rows_meeting
+from cognorm.data.controls import Controls
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import (
     Readings,
@@ -25,9 +27,11 @@ from cognorm.data.withholding import publishable
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
+from cognorm.evidence.sample import NormativeSample
+from cognorm.model.codes import suspect_codes
 from cognorm.model.cuts import Cut
 from cognorm.model.uncertainty import TWO_SIDED_95
-from cognorm.pipeline.batch import Scores, score_test
+from cognorm.pipeline.batch import score_test
 from cognorm.study.settings import Study, StudyLike
 
 
@@ -42,7 +46,10 @@ class PatientSample(NamedTuple):
 
 
 class Detection(NamedTuple):
-    """One method's results. Specificity comes from held-out controls."""
+    """One method's results. Specificity comes from held-out controls.
+
+    Anyone unable to do the test counts as scored and flagged.
+    """
 
     scored: int
     flagged: int
@@ -51,11 +58,15 @@ class Detection(NamedTuple):
     auc: float
     auc_low: float
     auc_high: float
+    unable: int
 
 
 @dataclass(frozen=True)
 class PatientResults:
-    """`z` and `flags` hold, by method, a value for each patient who has a score on the test."""
+    """`z` and `flags` hold, by method, a value for each patient who has a score on the test.
+
+    A patient who was unable to do it has the worst possible `raw` and `z`, which are infinite.
+    """
 
     detection: dict[str, Detection]
     rows: Array
@@ -87,18 +98,19 @@ def read_patient_sample(
     controls: Data,
     patients: Data | None,
     where: str | None,
-    study: Study,
+    healthy: Controls,
     keep: str | None,
     columns: Mapping[str, str] | None = None,
 ) -> PatientSample | None:
     """Each patient's first visit. With `where` alone, they are rows of the controls' table.
 
+    `healthy` are the controls as read from it.
     `keep` is the study's as the user wrote it, and `columns` has other names in `patients`.
     """
     if patients is None and not where:
         return None
     both = " AND ".join(filter(None, (keep, where)))  # so that the conditions' columns are read
-    study = study.replace(keep=both or None)
+    study = healthy.study.replace(keep=both or None)
     as_controls, study = study, with_columns(study, columns)
     wide = read_table(controls if patients is None else patients, study)
     require_named(wide, study, columns)
@@ -120,7 +132,26 @@ def read_patient_sample(
         if twice.any():
             raise DataError("patients_counted_as_controls", count=twice.sum())
     table = table.take(np.flatnonzero(chosen))
-    return PatientSample(read_patients(table, study), table.row_numbers(), condition, not shared)
+    readings = read_patients(table, study, _suspect_codes(healthy))
+    return PatientSample(readings, table.row_numbers(), condition, not shared)
+
+
+def _suspect_codes(controls: Controls) -> dict[str, tuple[float, ...]]:
+    """As norms fitted to these controls would have them."""
+    return {
+        name: suspect_codes(scores, test.range, test.sign)
+        for name, test in controls.study.tests.items()
+        if (scores := controls.scores[name][np.isfinite(controls.scores[name])]).size
+    }
+
+
+def with_unable_controls(sample: NormativeSample, values: Array) -> tuple[Array, Array]:
+    """The controls' oriented values and weights, with those unable to do the test as the worst.
+
+    To count such patients and leave out such controls would flatter the test.
+    """
+    unable = sample.unable_weights
+    return np.append(values, np.full(unable.size, -np.inf)), np.append(sample.weights, unable)
 
 
 def assess_patients(
@@ -130,24 +161,28 @@ def assess_patients(
     sample = fits.sample
     if sample.name not in patients.readings.scores:
         return None
-    has_score = np.isfinite(patients.readings.scores[sample.name])
-    readings, results = patients.readings.take(has_score), {}
+    given = patients.readings.scores[sample.name]
+    has_score = np.isfinite(given) | is_marked(given, UNABLE)
+    readings, z, flags = patients.readings.take(has_score), {}, {}
     raw = readings.scores[sample.name]
+    unable = is_marked(raw, UNABLE)
     for method in held:
         fitted = fits.attempt(method)
         assert not isinstance(fitted, Message)
         scores = score_test(sample.study, sample.name, fitted, raw, readings.covariates)
-        if np.isfinite(scores.z).any():
-            results[method] = scores
-    if not results:
+        if np.isfinite(scores.z).any() or unable.any():
+            z[method] = np.where(unable, -np.inf, scores.z)
+            flags[method] = cut.flags(scores) | unable
+    if not z:
         return None
     known = np.all([np.isfinite(readings.covariates[name]) for name in sample.covariates], axis=0)
+    raw = np.where(impossible(sample.test, raw), np.nan, raw)
     return PatientResults(
-        {m: _detection(scores, held[m], sample.weights, cut) for m, scores in results.items()},
+        {method: _detection(z[method], flags[method], held[method], sample, cut) for method in z},
         patients.rows[has_score],
-        np.where(impossible(sample.test, raw), np.nan, raw),
-        {method: scores.z for method, scores in results.items()},
-        {method: cut.flags(scores) for method, scores in results.items()},
+        np.where(unable, -np.inf * sample.test.sign, raw),
+        z,
+        flags,
         {
             k: inside & known
             for k, inside in groups_of(sample.controls, readings.covariates).items()
@@ -155,12 +190,17 @@ def assess_patients(
     )
 
 
-def _detection(patients: Scores, controls: HeldOut, weights: Array, cut: Cut) -> Detection:
-    ill, well = patients.z[np.isfinite(patients.z)], np.isfinite(controls.z)
-    flagged = int(cut.flags(patients).sum())
-    specificity = 1 - float(np.average(cut.flags(controls)[well], weights=weights[well]))
-    area = auc(ill, controls.z[well], weights[well])
-    return Detection(ill.size, flagged, flagged / ill.size, specificity, *area)
+def _detection(
+    z: Array, flags: Array, held: HeldOut, sample: NormativeSample, cut: Cut
+) -> Detection:
+    ill, flagged = z[~np.isnan(z)], int(flags.sum())
+    controls, weights = with_unable_controls(sample, held.z)
+    well = ~np.isnan(controls)
+    false_alarms = np.append(cut.flags(held), np.ones(sample.unable_weights.size))
+    specificity = 1 - float(np.average(false_alarms[well], weights=weights[well]))
+    area = auc(ill, controls[well], weights[well])
+    unable = int(np.isneginf(ill).sum())
+    return Detection(ill.size, flagged, flagged / ill.size, specificity, *area, unable)
 
 
 def auc(patients: Array, controls: Array, weights: Array) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates, take
 from cognorm.base.errors import StudyError, suggestion
-from cognorm.base.markers import UNREADABLE
+from cognorm.base.markers import UNABLE, UNREADABLE, is_marked
 from cognorm.base.message import Message
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
@@ -64,6 +64,11 @@ class NormativeSample:
     def weights(self) -> Array:
         return self.controls.weights
 
+    @property
+    def unable_weights(self) -> Array:
+        """Of the controls who were unable to do the test, and so are not in its norms."""
+        return self.everyone.weights[is_marked(self.everyone.scores[self.name], UNABLE)]
+
     @cached_property
     def numeric(self) -> list[str]:
         """The numeric covariates that vary, age first."""
@@ -103,8 +108,10 @@ def read_samples(
     data: Data, study: StudyLike, tests: Collection[str] | None = None
 ) -> list[NormativeSample]:
     """The study's tests, or those named, from the same controls that `fit` would use."""
-    study = Study.load(study)
-    controls = read_controls(data, study)
+    return samples_of(read_controls(data, Study.load(study)), tests)
+
+
+def samples_of(controls: Controls, tests: Collection[str] | None = None) -> list[NormativeSample]:
     study = controls.study  # without the optional tests that the table lacks
     names = [tests] if isinstance(tests, str) else list(dict.fromkeys(tests or study.tests))
     for name in names:

@@ -13,6 +13,7 @@ from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
 from cognorm.evidence import lookup
 from cognorm.model.coverage import typical_covariates
 from cognorm.model.record import NormRecord
+from cognorm.study.ages import format_age, format_years_and_months
 from cognorm.study.measures import Covariate
 from cognorm.study.roles import AGE, EDUCATION, by_role
 
@@ -109,18 +110,15 @@ def table_bands(
         limits[longest] = counts[longest] - 1
 
 
-def years_and_months(age: float, covariate: Covariate) -> str:
-    """Completed ones, as in "7;11"."""
-    years, months = divmod(math.floor(12 * age / covariate.units_a_year + _SLACK), 12)
-    return f"{years};{months}"
-
-
 def _listed(norms: NormRecord, name: str, values: Array) -> list[Band]:
-    levels = list(norms.study.covariates[name].levels or ())
-    return [
-        Band.exactly(levels[int(value)] if levels else f"{value:g}", float(value))
-        for value in np.unique(values)
-    ]
+    covariate, values = norms.study.covariates[name], np.unique(values)
+    if covariate.levels:
+        labels = [list(covariate.levels)[int(value)] for value in values]
+    elif name == AGE and np.any(values % 1):
+        labels = [format_age(value, covariate) for value in values]
+    else:
+        labels = [f"{value:g}" for value in values]
+    return list(map(Band.exactly, labels, values.tolist()))
 
 
 @dataclass(frozen=True)
@@ -146,14 +144,14 @@ class _Ruler:
         step, discrete = _step(name, span, controls[name] if controls else None)
         a_year = covariate.units_a_year
         is_child = name == AGE and low < covariate.adulthood
-        in_months = is_child and not (controls and discrete and a_year == 1)
-        if in_months:
+        in_months = is_child and not (controls and discrete and a_year == step == 1)
+        if in_months and not (controls and discrete and a_year == 1):  # half years stay so
             step, discrete = a_year / 12, discrete and a_year == 12
         counts = np.arange(math.floor(low / step + _SLACK), math.floor(high / step + _SLACK) + 2)
         is_round = counts % (5 if name == AGE and step == 1 and not is_child else 1) == 0
         if in_months:
             is_adult = counts * step >= covariate.adulthood
-            is_round = counts % np.where(is_adult, 60, 3) == 0
+            is_round = np.round(12 * counts * step / a_year) % np.where(is_adult, 60, 3) == 0
         edges = counts * step
         strata = fitted.distribution.strata
         if strata and name in strata.edges:
@@ -211,7 +209,7 @@ class _Ruler:
     def _label(self, start: float, end: float) -> str:
         covariate, last = self.covariate, max(start, end - self.step)
         first_text, last_text = (
-            years_and_months(value, covariate) if self.in_months else f"{value:.10g}"
+            format_years_and_months(value, covariate) if self.in_months else f"{value:.10g}"
             for value in (start, last)
         )
         lowest, highest = covariate.clamp or (-math.inf, math.inf)

@@ -8,7 +8,8 @@ from scipy import special
 
 from cognorm.base.arrays import Array, mean_and_sd
 from cognorm.base.errors import FitError
-from cognorm.evidence.manual import SCALE_LIMITS, displayed
+from cognorm.clinical.scales import SCALE_LIMITS
+from cognorm.evidence.manual import displayed
 from cognorm.methods.regression import Regression, refuse_redundant
 from cognorm.methods.rounding import rounded_regression
 from cognorm.methods.sample import Sample

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cognorm.base.arrays import Array
+from cognorm.study.ages import format_age
 from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
@@ -14,12 +15,10 @@ def in_years_and_months(study: Study, name: str, values: Array | float) -> bool:
     return study.unit(AGE).lower().startswith("year") and bool(np.max(values) < age.adulthood)
 
 
-def _years_and_months(years: float) -> str:
-    return "{};{}".format(*divmod(int(12 * years + 1e-6), 12))
-
-
 def value_in_words(study: Study, name: str, value: float) -> str:
     """A level's name, a child's age, or a number."""
     if levels := study.covariates[name].levels:
         return list(levels)[int(value)]
-    return _years_and_months(value) if in_years_and_months(study, name, value) else f"{value:g}"
+    if in_years_and_months(study, name, value):
+        return format_age(value, study.covariates[name])
+    return f"{value:g}"

@@ -101,7 +101,7 @@ def coverage_hint(norms: NormRecord, name: str) -> str:
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
     )
-    if covers_children(norms, name):
+    if covers_children(norms, name) and covariate.units_a_year == 1:  # months are typed as such
         low, high = (format_age(end, covariate) for end in (min(lows), max(highs)))
     return say("hint_coverage", low=low, high=high, unit=unit).strip()
 

@@ -22,8 +22,13 @@ def years_and_months(years: Any) -> tuple[Any, Any]:
     return whole_years, months - 12 * whole_years
 
 
+def format_years_and_months(value: float, age: Covariate) -> str:
+    """Such as "7;11", from a value in the covariate's unit."""
+    return "{:.0f};{:.0f}".format(*years_and_months(value / age.units_a_year))
+
+
 def format_age(value: float, age: Covariate) -> str:
-    """A child's age in years as "7;6". Any other age, such as one in months, is a plain number."""
-    if age.units_a_year == 1 and 0 <= value < age.adulthood:
-        return "{:.0f};{:.0f}".format(*years_and_months(value))
+    """A child's age in years or months as "7;6". Any other age is a plain number."""
+    if age.units_a_year <= 12 and 0 <= value < age.adulthood:
+        return format_years_and_months(value, age)
     return f"{value:.4g}"

@@ -16,6 +16,7 @@ from cognorm.publish.documents import model
 from cognorm.publish.documents.model import Block, Bullets, Document, Heading, Paragraph
 from cognorm.publish.documents.table import NOTHING, TOO_FEW, TOO_MANY, Table, columns_of, number
 from cognorm.publish.tables.cuts import at_cut, cut_name, percent_flagged
+from cognorm.publish.tables.diagnosis import unable_note
 from cognorm.publish.tables.verdict import verdict
 
 EXTENSIONS = (*model.EXTENSIONS, ".xlsx", ".csv")
@@ -159,7 +160,7 @@ def _patients(findings: Findings, results: PatientResults) -> Table:
         [[*header, "AUC (95% CI)"], *rows],
         f"{_disputes(results)} Against {chosen}: patients flagged in addition, and no longer. "
         "A method can gain sensitivity by flagging healthy people too, and AUC by leaving in an "
-        "age or education gap between patients and controls.",
+        f"age or education gap between patients and controls.{unable_note(findings)}",
     )
 
 

@@ -1,5 +1,8 @@
 """Diagnostic cut-offs in print."""
 
+import math
+
+from cognorm.base.message import plural
 from cognorm.evidence.diagnosis import Accuracy, Diagnosis, Estimate
 from cognorm.evidence.findings import Findings
 from cognorm.publish.documents.table import NOTHING, Table, number
@@ -11,6 +14,9 @@ def diagnosis_table(
 ) -> Table:
     raw, z, usual = diagnosis
     cuts = [f"{'≤' if sign > 0 else '≥'} {number(sign * raw.cut)}", f"≤ {z.cut:z.2f}"]
+    for index, best in enumerate((raw, z)):
+        if math.isinf(best.cut):
+            cuts[index] = "unable only"
     columns = [_figures(accuracy, prevalence) for accuracy in (raw.accuracy, z.accuracy, usual)]
     corrected = [raw.corrected, z.corrected]
     rows = [
@@ -31,9 +37,20 @@ def diagnosis_table(
         "these people flatters it, and its intervals ignore that: the corrected figures are what "
         f"to expect in new people. Predictive values assume that {100 * prevalence:g}% of those "
         "tested have the condition. A raw score also gains from any gap in age or education "
-        "between patients and controls."
+        f"between patients and controls.{unable_note(findings)}"
     )
     return Table.of_rows(f"{findings.label}: diagnostic cut-offs", rows, note)
+
+
+def unable_note(findings: Findings) -> str:
+    """With a space before it, or empty."""
+    detections = findings.patients.detection.values() if findings.patients else ()
+    if not (unable := max((found.unable for found in detections), default=0)):
+        return ""
+    return (
+        f" {plural(unable, 'patient')} could not do the test. They count as flagged at every "
+        "cut-off, as does any such control."
+    )
 
 
 def _figures(accuracy: Accuracy, prevalence: float) -> dict[str, str]:

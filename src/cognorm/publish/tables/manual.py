@@ -4,10 +4,10 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, runs
-from cognorm.clinical.scales import SCALES
+from cognorm.clinical.scales import SCALE_LIMITS, SCALES
 from cognorm.evidence import lookup
 from cognorm.evidence.groups import title
-from cognorm.evidence.manual import SCALE_LIMITS, age_equivalents, displayed, manual_bands
+from cognorm.evidence.manual import age_equivalents, displayed, manual_bands
 from cognorm.evidence.table_bands import TableBands, span_text
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Heading
