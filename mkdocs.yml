@@ -46,6 +46,7 @@ nav:
       - From controls to a paper: tutorial-author.md
       - Comparison, report and figures: report.md
       - Tables for a paper or manual: tables.md
+      - Reliability: reliability.md
       - The two papers: papers.md
       - Coming from R: coming-from.md
   - For clinicians:

@@ -72,7 +72,7 @@ class Norms(NormRecord):
             A row for each visit, with the covariates and raw scores. Absent tests are skipped.
         extras : collection of str
             More columns: any of "expected", "t", "scaled", "standard", "percentile_limits",
-            "label", "flags" and "profile"; or "all".
+            "true_score", "label", "flags" and "profile"; or "all".
         columns : mapping, optional
             Other column names for covariates and tests, as in ``{"age": "Alter"}``.
 

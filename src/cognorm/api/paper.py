@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
+from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
-from cognorm.evidence.fits import read_fits
+from cognorm.evidence.fits import fits_of
 from cognorm.evidence.lookup import At
 from cognorm.publish.paper.tables import PaperTables, tabulate
-from cognorm.study.settings import StudyLike
+from cognorm.study.settings import Study, StudyLike
 
 
 def paper_tables(
@@ -18,7 +19,7 @@ def paper_tables(
     at: At | None = None,
     styles: Collection[str] = (),
 ) -> PaperTables:
-    """Tabulate the sample, cut-offs, scaled scores, a scoring formula and equivalent scores.
+    """Tabulate the sample, cut-offs, scaled and equivalent scores, a formula and reliability.
 
     Parameters
     ----------
@@ -51,4 +52,5 @@ def paper_tables(
     >>> tables.frames["trails_b cut-offs"]["Age"].to_list()
     [60, 70]
     """
-    return tabulate(read_fits(controls, study, method, tests), at or {}, styles)
+    healthy = read_controls(controls, Study.load(study))
+    return tabulate(healthy, fits_of(healthy, method, tests), at or {}, styles)

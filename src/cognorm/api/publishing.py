@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from cognorm.base.output import PathArg, check_output
+from cognorm.base.parallel import Workers
 from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
 from cognorm.evidence.diagnosis import known_prevalence
@@ -90,7 +91,8 @@ def report(
     if written.robust:
         conventional = read_fits(controls, written.replace(robust=None), method, tests)
     request = Request(sample, prevalence, folds, at or {})
-    report_document(fits, conventional, request, "processes" if parallel else "serial").save(path)
+    workers: Workers = "processes" if parallel else "serial"
+    report_document(healthy, fits, conventional, request, workers).save(path)
 
 
 def figures(

@@ -84,7 +84,7 @@ def score(
             "--with",
             metavar="EXTRAS",
             help="More columns, separated by commas: expected, t, scaled, standard, "
-            "percentile_limits, label, flags, profile; or all.",
+            "percentile_limits, true_score, label, flags, profile; or all.",
         ),
     ] = None,
     column: options.ColumnsOption = None,

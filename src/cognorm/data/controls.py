@@ -18,6 +18,7 @@ from cognorm.data.checks import (
     with_part_codes,
 )
 from cognorm.data.condition import rows_meeting
+from cognorm.data.ratings import read_ratings
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_study_columns
 from cognorm.data.table import DataTable
@@ -69,6 +70,8 @@ class Controls:
     """By test, the retests."""
     items: dict[str, Array] = field(default_factory=dict)
     """By test, the items behind each score, as (controls, items), if the table has them all."""
+    ratings: dict[str, Array] = field(default_factory=dict)
+    """By test, each rater's score, as (controls, raters), if the study names other raters."""
 
     def __len__(self) -> int:
         return self.weights.size
@@ -94,6 +97,7 @@ class Controls:
             scores=take(self.scores, chosen),
             weights=self.weights[chosen],
             items=take(self.items, chosen),
+            ratings=take(self.ratings, chosen),
             sat_later={
                 name: take(covariates, chosen) for name, covariates in self.sat_later.items()
             },
@@ -153,6 +157,8 @@ def select_controls(table: DataTable, study: Study) -> Controls:
 
     controls = _at_first_visit(selection, readings, weights, study, public_study)
     visits &= selection.kept[first]
+    ratings = read_ratings(table, study, readings, timeline, visits)
+    controls = replace(controls, ratings=take(ratings, selection.kept))
     if visits.sum() == len(controls):
         return controls
     control_of_row = (selection.kept.cumsum() - 1)[first]
@@ -179,8 +185,10 @@ def _at_first_visit(
     banded = dict(study.covariates)
     for name, bands in default_bands(study, covariates).items():
         banded[name] = banded[name].replace(bands=bands)
+    # Raters belong to this table alone: one that adapts the norms need not have them.
+    tests = {name: test.replace(other_raters=None) for name, test in public_study.tests.items()}
     return Controls(
-        study=public_study.replace(covariates=banded, parts=study.parts),
+        study=public_study.replace(covariates=banded, tests=tests, parts=study.parts),
         covariates=covariates,
         scores=chosen.scores,
         items=chosen.items(study),

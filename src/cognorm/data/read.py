@@ -56,7 +56,7 @@ def _wanted(study: Study) -> set[str]:
     """The folded name of every column that the study may read."""
     measures = study.measures
     names = [study.id, study.visit, study.date, study.weight, *measures]
-    names += study.constant
+    names += [*study.constant, *study.rater_columns]
     names += [measure.column for measure in measures.values()]
     names += [covariate.born for covariate in study.covariates.values()]
     names += [name for condition in study.conditions for name in columns_in(condition)]

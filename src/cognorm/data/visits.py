@@ -32,7 +32,7 @@ def waves_in(table: DataTable, study: Study) -> tuple[str, ...]:
 
 def _stacked(table: DataTable, study: Study) -> DataTable:
     """A copy of the rows for each wave, in which a column such as "age_{wave}" has its cells."""
-    names = [measure.column for measure in study.measures.values()]
+    names = [measure.column for measure in study.measures.values()] + study.rater_columns
     names += [name for condition in study.conditions for name in columns_in(condition)]
     templates = {name for name in (*names, study.date) if name and WAVE in name}
     ids = table.find(study.id or "")

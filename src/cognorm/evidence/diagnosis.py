@@ -6,6 +6,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, effective_count
 from cognorm.base.errors import CognormError
+from cognorm.evidence.estimate import Estimate
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.patients import auc, with_unable_controls
 from cognorm.evidence.sample import NormativeSample
@@ -14,14 +15,6 @@ from cognorm.model.uncertainty import TWO_SIDED_95
 MIN_PATIENTS = 10
 RESAMPLES = 500
 USUAL_PREVALENCE = 0.1
-
-
-class Estimate(NamedTuple):
-    """A figure with its 95% limits."""
-
-    value: float
-    low: float
-    high: float
 
 
 class Accuracy(NamedTuple):

@@ -13,6 +13,7 @@ from cognorm.base.arrays import Array, effective_count, quantiles
 from cognorm.evidence.groups import readable
 from cognorm.evidence.sample import NormativeSample
 from cognorm.pipeline.samples import MIN_PER_LEVEL
+from cognorm.study.measures import Covariate
 
 _ENDS = (0.1, 0.9)
 _MIN_DF = 5
@@ -64,12 +65,17 @@ def effects(sample: NormativeSample) -> list[Effect]:
     return found
 
 
-def _columns(sample: NormativeSample, name: str, values: Array) -> Array:
-    among = sample.all_covariates[name]
-    if sample.cohort.study.covariates[name].levels:
+def regression_terms(covariate: Covariate, values: Array, among: Array) -> Array:
+    """The regression's terms at `values`, for people whose own values are `among`."""
+    if covariate.levels:
         return (values[:, None] == np.unique(among)[1:]).astype(float)
     standard = (values - among.mean()) / among.std()
     return standard[:, None] ** np.arange(1, min(np.unique(among).size, 3))
+
+
+def _columns(sample: NormativeSample, name: str, values: Array) -> Array:
+    covariate = sample.cohort.study.covariates[name]
+    return regression_terms(covariate, values, sample.all_covariates[name])
 
 
 def _comparisons(sample: NormativeSample, name: str) -> list[tuple[float, float, int]]:

@@ -6,6 +6,7 @@ import polars as pl
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical.scales import SCALE_LIMITS, on_scale
+from cognorm.clinical.true_score import true_score
 from cognorm.evidence import lookup
 from cognorm.evidence.table_bands import TableBands, table_bands
 from cognorm.model.record import NormRecord
@@ -75,8 +76,12 @@ def _frame(bands: TableBands) -> pl.DataFrame:
     cells = range(len(scores.z))
     columns = [pl.Series(k, np.repeat(labels, raw.size)) for k, labels in bands.labels.items()]
     columns.append(pl.Series("score", np.tile(raw, len(cells))))
+    by_ending = {"": scores.z, "_low": scores.z_low, "_high": scores.z_high}
+    if (reliability := bands.norms.study.tests[bands.test].reliability) is not None:
+        true = true_score(scores.z, reliability, scores.sampling_width)
+        by_ending |= {"_true_low": true.low, "_true_high": true.high}
     for scale in SCALE_LIMITS:
-        for end, z in (("", scores.z), ("_low", scores.z_low), ("_high", scores.z_high)):
+        for end, z in by_ending.items():
             whole = pl.Series(scale + end, displayed(z.ravel(), scale), nan_to_null=True)
             columns.append(whole.cast(pl.Int64))
     columns.append(pl.Series("percentile", scores.percentile.ravel(), nan_to_null=True))

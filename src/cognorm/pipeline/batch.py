@@ -45,6 +45,11 @@ class Scores(NamedTuple):
         """Where there is a result, be it a z or another figure."""
         return _by_status_code()[0][self.status] == 0
 
+    @property
+    def sampling_width(self) -> Array:
+        """Of the 95% interval of z; 0 where the norms give none."""
+        return np.nan_to_num(self.z_high - self.z_low)
+
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
 

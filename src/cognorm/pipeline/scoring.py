@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import CognormError, suggestion
+from cognorm.base.errors import CognormError, notify, suggestion
 from cognorm.clinical import scales
+from cognorm.clinical.true_score import true_score
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
@@ -19,7 +20,15 @@ from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
 from cognorm.pipeline.profile import Pairs, profile_columns
 
-EXTRAS = ("expected", *scales.SCALES, "percentile_limits", "label", "flags", "profile")
+EXTRAS = (
+    "expected",
+    *scales.SCALES,
+    "percentile_limits",
+    "true_score",
+    "label",
+    "flags",
+    "profile",
+)
 
 
 def score_all(norms: NormRecord, readings: Readings) -> dict[str, Scores]:
@@ -30,7 +39,11 @@ def score_all(norms: NormRecord, readings: Readings) -> dict[str, Scores]:
 
 
 def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str] = ()) -> Columns:
-    extras = _known_extras(extras)
+    named = _known_extras(extras)
+    extras = EXTRAS if "all" in named else named
+    lacking = [name for name in readings.scores if norms.study.tests[name].reliability is None]
+    if "true_score" in named and lacking:
+        notify("no_reliability", tests=lacking)
     columns: Columns = {}
     results = score_all(norms, readings)
     for name, scores in results.items():
@@ -72,7 +85,7 @@ def _known_extras(extras: Collection[str]) -> list[str]:
             raise CognormError(
                 "unknown_extra", value=word, suggestion=suggestion(word, (*EXTRAS, "all"))
             )
-    return list(EXTRAS) if "all" in chosen else chosen
+    return chosen
 
 
 def _extra_columns(
@@ -98,6 +111,9 @@ def _extra_columns(
         columns["percentile_high"] = np.maximum(
             100 * special.ndtr(scores.z_high), scores.percentile
         )
+    if "true_score" in extras and test.reliability is not None:
+        true = true_score(scores.z, test.reliability, scores.sampling_width)
+        columns |= {"true_z": true.z, "true_z_low": true.low, "true_z_high": true.high}
     if "label" in extras:
         best = np.full(no_z.size, test.oriented_range[1] * test.sign)
         top = score_test(study, name, fitted, best, readings.covariates).percentile

@@ -267,7 +267,9 @@ class Test(Score):
     optional : bool
         Whether a fit may skip the test if the table cannot supply it.
     reliability : float or None
-        From 0 to 1.
+        From 0 to 1, among people with the same covariates. It gives an interval for the true score.
+    other_raters : tuple of str or None
+        The columns in which other raters scored the same performance.
     covariates : tuple of str or None
         Those of the study's covariates that this test adjusts for. By default, all.
     step : float or None
@@ -290,6 +292,7 @@ class Test(Score):
     range: Interval
     optional: bool = False
     reliability: Annotated[FiniteFloat, Field(ge=0, le=1)] | None = None
+    other_raters: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None

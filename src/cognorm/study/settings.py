@@ -159,6 +159,9 @@ class Study(Record):
             if unknown := [key for key in test.covariates or () if key not in self.covariates]:
                 hint = suggestion(unknown[0], self.covariates)
                 raise ValueError(f'{name} lists "{unknown[0]}", which is not a covariate. {hint}')
+            raters = [column.casefold() for column in (test.column, *(test.other_raters or ()))]
+            if len(set(raters)) < len(raters):
+                raise ValueError(f"{name} has two raters in one column; list only the other raters")
         if bool(self.waves) != any(WAVE in score.column for score in self.scores.values()):
             raise ValueError(f'"waves" and test columns such as "MMSE_{WAVE}" go together')
         if self.robust and not (self.id or self.waves):
@@ -247,6 +250,11 @@ class Study(Record):
         """The age covariate, unless there is none or its values are categories."""
         age = self.covariates.get(AGE)
         return None if age is None or age.levels else age
+
+    @property
+    def rater_columns(self) -> list[str]:
+        """Where other raters' scores are."""
+        return [column for test in self.tests.values() for column in test.other_raters or ()]
 
     @property
     def conditions(self) -> list[str]:

@@ -10,9 +10,11 @@ from cognorm.base.errors import CognormError, FitError, notify, suggestion
 from cognorm.base.message import Message
 from cognorm.base.output import PathArg, check_output
 from cognorm.base.parallel import run_all
+from cognorm.data.controls import Controls
 from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import At, check_covariates
+from cognorm.evidence.reliability import Reliability
 from cognorm.evidence.table_bands import table_bands
 from cognorm.evidence.view import View
 from cognorm.publish.documents.model import EXTENSIONS as DOCUMENTS
@@ -23,6 +25,7 @@ from cognorm.publish.paper.formula import formula_tables
 from cognorm.publish.paper.regression import coefficient_table, equivalent_tables
 from cognorm.publish.paper.sample import band_table, sample_table
 from cognorm.publish.paper.styles import STYLES
+from cognorm.publish.tables.reliability import reliability_tables
 
 EXTENSIONS = (".xlsx", *DOCUMENTS)
 
@@ -36,7 +39,7 @@ class PaperTables:
     title : str
         The study's title.
     sections : list of (str, list of Table)
-        A heading and its tables: the sample first, then each test.
+        A heading and its tables: the sample first, then each test, then reliability.
 
     Attributes
     ----------
@@ -83,7 +86,9 @@ class PaperTables:
         return f"{self.title}: {', '.join(self.frames)}"
 
 
-def tabulate(tests: list[Fits], at: At, styles: Collection[str] = ()) -> PaperTables:
+def tabulate(
+    controls: Controls, tests: list[Fits], at: At, styles: Collection[str] = ()
+) -> PaperTables:
     styles = [style.lower() for style in ([styles] if isinstance(styles, str) else styles)]
     if unknown := [style for style in styles if style not in STYLES]:
         raise CognormError("no_such_style", name=unknown[0], hint=suggestion(unknown[0], STYLES))
@@ -96,6 +101,9 @@ def tabulate(tests: list[Fits], at: At, styles: Collection[str] = ()) -> PaperTa
     headings = [title(view.sample.study, view.sample.name) for view in views]
     tables = run_all(partial(_tables_of, styles=styles), views, "Tabulating", "serial")
     sections = [("Sample", [sample_table(cohort)]), *zip(headings, tables, strict=True)]
+    fitted = {fits.sample.name: None if fits.refusal else fits.fitted for fits in tests}
+    if reliability := reliability_tables(Reliability(controls, fitted)):
+        sections.append(("Reliability and correlations", reliability))
     return PaperTables(cohort.study.title or "Untitled norms", sections)
 
 

@@ -1,7 +1,9 @@
 """The report: the parts that the tests share, a chapter for each test, then how to read it."""
 
 from cognorm.base.parallel import Workers, run_all
+from cognorm.data.controls import Controls
 from cognorm.evidence.fits import Fits, require_a_fit
+from cognorm.evidence.reliability import Reliability
 from cognorm.model.provenance import Provenance
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.fitting import describe
@@ -14,6 +16,7 @@ from cognorm.publish.report import overview, people
 from cognorm.publish.report.chapter import Brief, Chapter, Request, write_chapter
 from cognorm.publish.report.methods import methods_blocks
 from cognorm.publish.tables.comparison import HOW_TO_READ, METHOD_KEY, r2_table
+from cognorm.publish.tables.reliability import reliability_tables
 
 _LIMITS = (
     "The allowed ranges hold for all of a test's groups at once 19 times in 20, so in a "
@@ -23,7 +26,11 @@ _LIMITS = (
 
 
 def report_document(
-    tests: list[Fits], conventional: list[Fits] | None, request: Request, workers: Workers
+    healthy: Controls,
+    tests: list[Fits],
+    conventional: list[Fits] | None,
+    request: Request,
+    workers: Workers,
 ) -> Document:
     """`conventional` has the same tests without the study's `robust` condition, if it has one."""
     # The other tests are fitted with their chapters, which may run side by side.
@@ -33,10 +40,12 @@ def report_document(
         Brief(fits, conventional[index] if conventional else None, request, fits is first)
         for index, fits in enumerate(tests)
     ]
-    return _assemble(first, request, run_all(write_chapter, briefs, "Reporting", workers))
+    return _assemble(healthy, first, request, run_all(write_chapter, briefs, "Reporting", workers))
 
 
-def _assemble(first: Fits, request: Request, chapters: list[Chapter]) -> Document:
+def _assemble(
+    healthy: Controls, first: Fits, request: Request, chapters: list[Chapter]
+) -> Document:
     controls = first.sample.cohort
     study, summary = controls.study, describe(controls)
     opening = next(chapter for chapter in chapters if chapter.findings.name == first.sample.name)
@@ -57,6 +66,12 @@ def _assemble(first: Fits, request: Request, chapters: list[Chapter]) -> Documen
     blocks += [Heading("Methods", anchor="methods"), *methods_blocks(controls, chapters)]
     for chapter, anchor in zip(chapters, anchors, strict=True):
         blocks += [Heading(chapter.findings.label, anchor=anchor, new_page=True), *chapter.blocks]
+    reliability = Reliability(healthy, {each.findings.name: each.fitted for each in chapters})
+    if tables := reliability_tables(reliability, brief=True):
+        blocks += [
+            Heading("Reliability and correlations", anchor="reliability", new_page=True),
+            *tables,
+        ]
     blocks += [
         Heading("How to read this report", anchor="reading", new_page=True),
         Paragraph(HOW_TO_READ),

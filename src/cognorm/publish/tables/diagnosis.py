@@ -3,7 +3,8 @@
 import math
 
 from cognorm.base.message import plural
-from cognorm.evidence.diagnosis import Accuracy, Diagnosis, Estimate
+from cognorm.evidence.diagnosis import Accuracy, Diagnosis
+from cognorm.evidence.estimate import Estimate
 from cognorm.evidence.findings import Findings
 from cognorm.publish.documents.table import NOTHING, Table, number
 from cognorm.publish.tables.cuts import cut_name

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, runs
+from cognorm.base.arrays import Array, Covariates, runs
 from cognorm.clinical.scales import SCALE_LIMITS, SCALES
+from cognorm.clinical.true_score import true_score
 from cognorm.evidence import lookup
 from cognorm.evidence.groups import title
 from cognorm.evidence.manual import age_equivalents, displayed, manual_bands
@@ -36,6 +37,8 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
     ranges, intervals = np.array(score_ranges(norms, test, best)), _intervals(bands, best, scale)
     percentiles = np.array([_percentile((score - mean) / sd) for score in scores])
     across, name = list(bands.axes)[:1], _SCALE_NAMES[scale]
+    reliability = norms.study.tests[test].reliability
+    interval_heading = "95% CI" if reliability is None else "True score,\n90%"
     tables = []
     for words, cells in groups(bands, list(bands.axes)[1:]):
         cells = cells[np.isfinite(best[:, cells]).any(axis=0)]
@@ -52,13 +55,18 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
                 who = "".join(f"{title(norms.study, k)}\n{bands.labels[k][cell]}" for k in across)
                 columns.append(Column(who or "Raw score", ranges[rows, cell].tolist()))
                 if intervals is not None:
-                    columns.append(Column("95% CI", intervals[rows, cell].tolist()))
+                    columns.append(Column(interval_heading, intervals[rows, cell].tolist()))
             tables.append(Table(f"{title(norms.study, test)}: raw score to {name}{words}", columns))
     note = (
         f"Find the raw score in the person's column, and read the {name} and its percentile on the "
         f"left. The scale stops at {lowest} and {highest}. A dash: no raw score earns it. "
     )
-    if intervals is not None:
+    if reliability is not None:
+        note += (
+            f"The 90% interval for the true score rests on a reliability of {reliability:g}, and "
+            "on any sampling error of the norms. It lies nearer the mean than the score does. "
+        )
+    elif intervals is not None:
         note += (
             f"The confidence interval (CI) of the {name} reflects the number of controls, and not "
             "the test's reliability. "
@@ -77,14 +85,23 @@ def _intervals(bands: TableBands, best: Array, scale: str) -> Array | None:
         [np.full(best.shape[1], np.nan), lookup.next_better(norms, test, so_far)[:-1]]
     )
     worst = np.where(np.isnan(worst), lookup.listed_scores(norms, test)[::sign][0], worst)
-    low = displayed(lookup.table_scores(norms, test, worst.ravel(), people).z_low, scale)
-    high = displayed(lookup.table_scores(norms, test, best.ravel(), people).z_high, scale)
+    low = displayed(_limits(bands, worst.ravel(), people)[0], scale)
+    high = displayed(_limits(bands, best.ravel(), people)[1], scale)
     known = np.isfinite(low + high)
     texts.ravel()[known] = [
         f"({a:g})" if a == b else f"({a:g}–{b:g})"
         for a, b in zip(low[known], high[known], strict=True)
     ]
     return texts if known.any() else None
+
+
+def _limits(bands: TableBands, raw: Array, people: Covariates) -> tuple[Array, Array]:
+    """Of the true score's z if the test has a reliability, and otherwise of z."""
+    scores = lookup.table_scores(bands.norms, bands.test, raw, people)
+    if (reliability := bands.norms.study.tests[bands.test].reliability) is None:
+        return scores.z_low, scores.z_high
+    true = true_score(scores.z, reliability, scores.sampling_width)
+    return true.low, true.high
 
 
 def _percentile(z: float) -> str:

@@ -1,0 +1,132 @@
+"""What the controls show of each test's reliability: the paired scores that it is worked from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from cognorm.base.arrays import Array, Covariates, effective_count
+from cognorm.data.controls import Controls
+from cognorm.evidence.effects import regression_terms
+from cognorm.evidence.estimate import UNKNOWN, Estimate
+from cognorm.model.fitted import FittedTest
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.pipeline.batch import score_test
+
+Statistic = Callable[[Array, Array], Estimate]
+
+
+class Matched(NamedTuple):
+    """Several scores of each person, shaped (people, scores), with none missing."""
+
+    scores: Array
+    weights: Array
+
+    @classmethod
+    def of(cls, scores: Array, weights: Array) -> "Matched":
+        complete = np.isfinite(scores).all(axis=1)
+        return cls(scores[complete], weights[complete])
+
+    @property
+    def n(self) -> int:
+        return self.weights.size
+
+    @property
+    def is_enough(self) -> bool:
+        return self.n > 0 and round(effective_count(self.weights)) >= MIN_CONTROLS
+
+    def estimate(self, statistic: Statistic) -> Estimate:
+        enough = self.is_enough and self.scores.shape[1] > 1
+        return statistic(self.scores, self.weights) if enough else UNKNOWN
+
+
+class Items(NamedTuple):
+    """Those that vary. `adjusted` is what a regression on the test's covariates leaves of them."""
+
+    raw: Matched
+    adjusted: Matched
+
+
+class Sittings(NamedTuple):
+    """The first and second sitting. Each z is for the person's age at that sitting."""
+
+    raw: Matched
+    z: Matched
+    years: Array
+    """The intervals that are known."""
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """`fitted` has each test to describe, with its norms if they could be fitted."""
+
+    controls: Controls
+    fitted: Mapping[str, FittedTest | None]
+
+    @cached_property
+    def items(self) -> dict[str, Items]:
+        given = self.controls.items
+        return {k: self._items(k) for k in self.fitted if k in given and given[k].shape[1] > 1}
+
+    @cached_property
+    def retests(self) -> dict[str, Sittings]:
+        return {name: self._retest(name) for name in self.fitted if name in self.controls.later}
+
+    @cached_property
+    def ratings(self) -> dict[str, Matched]:
+        given, weights = self.controls.ratings, self.controls.weights
+        return {name: Matched.of(given[name], weights) for name in self.fitted if name in given}
+
+    def z_pair(self, one: str, other: str) -> Matched:
+        z = [self._first_z[name] for name in (one, other)]
+        return Matched.of(np.column_stack(z), self.controls.weights)
+
+    def raw_pair(self, one: str, other: str) -> Matched:
+        """Oriented, so that higher is better."""
+        tests, scores = self.controls.study.tests, self.controls.scores
+        oriented = [tests[name].sign * scores[name] for name in (one, other)]
+        return Matched.of(np.column_stack(oriented), self.controls.weights)
+
+    @cached_property
+    def _first_z(self) -> dict[str, Array]:
+        return {
+            name: self._z(name, self.controls.scores[name], self.controls.of_test(name).covariates)
+            for name in self.fitted
+        }
+
+    def _z(self, name: str, score: Array, covariates: Covariates) -> Array:
+        if not (fitted := self.fitted[name]):
+            return np.full(score.size, np.nan)
+        return score_test(self.controls.study, name, fitted, score, covariates).z
+
+    def _items(self, name: str) -> Items:
+        complete = np.flatnonzero(np.isfinite(self.controls.items[name]).all(axis=1))
+        people = self.controls.of_test(name).take(complete)
+        raw = Matched(people.items[name], people.weights)
+        if not raw.is_enough:
+            return Items(raw, raw)
+        raw = raw._replace(scores=raw.scores[:, np.ptp(raw.scores, axis=0) > 0])
+        columns = [
+            regression_terms(people.study.covariates[key], values, values)
+            for key, values in people.covariates.items()
+            if np.ptp(values)
+        ]
+        design, root = np.column_stack([np.ones(raw.n), *columns]), np.sqrt(raw.weights)[:, None]
+        if raw.n - design.shape[1] < MIN_CONTROLS - 1:
+            return Items(raw, Matched(raw.scores[:0], raw.weights[:0]))
+        slopes = np.linalg.lstsq(root * design, root * raw.scores)[0]
+        return Items(raw, raw._replace(scores=raw.scores - design @ slopes))
+
+    def _retest(self, name: str) -> Sittings:
+        later = self.controls.later[name]
+        second = later.place == 1
+        who, years = later.control[second], later.years[second]
+        raw = np.column_stack([self.controls.scores[name][who], later.score[second]])
+        later_z = self._z(name, later.score, later.covariates)[second]
+        z, weights = (
+            np.column_stack([self._first_z[name][who], later_z]),
+            self.controls.weights[who],
+        )
+        return Sittings(Matched.of(raw, weights), Matched.of(z, weights), years[np.isfinite(years)])
