@@ -62,7 +62,7 @@ def _retest(found: Reliability) -> Table:
     columns = [
         _tests(found, found.retests),
         _counts(raw),
-        Column("Median\nyears apart", years, decimals_for(min(filter(None, years), default=1))),
+        Column("Median years apart", years, decimals_for(min(filter(None, years), default=1))),
         _column("Agreement", coefficients.icc_agreement, raw),
         _column("Consistency", coefficients.icc_consistency, raw),
         _column("Consistency of z", coefficients.icc_consistency, z),
@@ -79,8 +79,8 @@ def _practice(found: Reliability) -> Table:
     decimals = max((decimals_for(each.scores.std()) for each in raw if each.is_enough), default=1)
     columns = [
         _tests(found, found.retests),
-        Column("First,\nmean (SD)", [_mean_and_sd(each, 0) for each in raw]),
-        Column("Second,\nmean (SD)", [_mean_and_sd(each, 1) for each in raw]),
+        Column("First, mean (SD)", [_mean_and_sd(each, 0) for each in raw]),
+        Column("Second, mean (SD)", [_mean_and_sd(each, 1) for each in raw]),
         _column("Raw change", coefficients.mean_change, raw, decimals),
         _counts(z, "n with z"),
         _column("Change in z", coefficients.mean_change, z),
@@ -117,7 +117,7 @@ def _correlations(found: Reliability) -> Table:
     cells |= dict(zip((pair[::-1] for pair in pairs), of_z.texts(), strict=True))
     labels = _tests(found, names)
     across = [
-        Column(label, [cells.get((row, name), "") for row in names])
+        Column(label, [cells.get((row, name), "1") for row in names])
         for name, label in zip(names, labels.values, strict=True)
     ]
     first, second = zip(*pairs, strict=True)
