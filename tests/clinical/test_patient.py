@@ -27,8 +27,8 @@ def test_a_patient_gets_the_numbers_of_the_batch(example_norms, example_patients
             assert z is None or cells["label"] == row[f"{name}_label"]
         if row["low_scores"] and not row["tests_unable"] and row["low_scores_base_rate"] > 0.1:
             assert f"{row['low_scores_base_rate']:.1f}% of healthy people" in str(patient)
-        if row["multivariate_p"] is not None:
-            assert f"{row['multivariate_direction']} than expected" in str(patient)
+        if (p := row["worse_overall_p"]) is not None:
+            assert ("worse than healthy people's" in str(patient)) == (p < 0.05)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,8 @@ def test_slips_are_refused(typed, message):
 )
 def test_a_base_rate_is_not_rounded_into_its_printed_range(rate, printed):
     reading = {"lows": 1, "taken": 2, "unable": 0, "highs": 0, "has_base_rate": True}
-    _, how_common = results.low_score_findings(reading, -1.5, rate)
+    reading |= {"refused": 0, "taken_without_z": 0, "lows_without_z": 0}
+    _, how_common, *_ = results.low_score_findings(reading, -1.5, rate)
     assert written(how_common).startswith(f"{printed}% of healthy people")
 
 

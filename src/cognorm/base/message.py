@@ -177,14 +177,16 @@ def _shown(value: object) -> str:
 
 def listing(items: Iterable[object], most: int = _LISTED) -> str:
     words = [str(item) for item in items]
-    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
-    return ", ".join(words[:most]) + rest
+    listed = ", ".join(words[:most])
+    if len(words) <= most:
+        return listed
+    return Message("list_with_more", items=listed, count=len(words) - most).text()
 
 
 def in_words(items: Iterable[str]) -> str:
     """Such as "a, b and c"."""
     *rest, last = list(items) or [""]
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return Message("list_with_last", items=", ".join(rest), last=last).text() if rest else last
 
 
 def plural(count: int, noun: str) -> str:

@@ -14,7 +14,8 @@ from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.dated import BORN, TESTED, age_from_dates
-from cognorm.clinical.whole import battery_of
+from cognorm.clinical.whole import battery_of, is_low, worse_overall_p
+from cognorm.model.battery import Battery
 from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.derived import derive
 from cognorm.model.distribution import Standing
@@ -28,7 +29,7 @@ from cognorm.study.roles import AGE
 Entries = Mapping[str, Cell]
 """What was typed for each covariate, test and part, and for the dates."""
 Figures = dict[str, Any]
-"""One result's z, percentile, scales and flags. Its numbers mean nothing unless it is `scored`."""
+"""One result's flags, and the figures that its norms give. Those mean nothing unless `scored`."""
 Reading = dict[str, Any]
 """The `Figures` of each test and domain, the state of each covariate's field, and the counts."""
 
@@ -61,34 +62,54 @@ def read_person(norms: NormRecord, typed: Entries, cut: Any) -> Reading:
         figures["raw"] = entries[name].value
         figures["computed"] = typed[name].blank & entries[name].has_number
         figures["unable"] = entries[name].unable
-    unable = {name: entries[name].unable for name in tests}
-    taken = {name: test["scored"] for name, test in tests.items()}
+    with_z = {name: test for name, test in tests.items() if "z" in test}
+    others = [test for test in tests.values() if "z" not in test and "low" in test]
     reading: Reading = {
         "covariates": covariates,
         "tests": tests,
         "parts": parts,
         "domains": {},
-        "unable": sum(unable.values()),
-        "taken": sum(taken.values()),
-        "lows": sum(test["low"] for test in tests.values()),
-        "highs": sum(test["high"] for test in tests.values()),
+        "unable": sum(test["unable"] for test in tests.values()),
+        "refused": sum(map(_is_refused, tests.values())),
+        "taken": sum(test["scored"] for test in with_z.values()),
+        "lows": sum(test["low"] for test in with_z.values()),
+        "highs": sum(test["high"] for test in with_z.values()),
+        "taken_without_z": sum(test["scored"] for test in others),
+        "lows_without_z": sum(test["low"] for test in others),
         "coverage": _coverage(norms, entries),
     }
     if age := study.numeric_age:
         _, dated, wrong = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
         reading["dates"] = {"used": dated, "wrong": wrong, "age": entries[AGE].value}
     if battery := battery_of(norms):
-        z = {name: test["z"] for name, test in tests.items()}
-        for domain, names in domains(norms.study, tests).items():
+        for domain, names in domains(study, with_z).items():
             if domain and len(names) > 1:
-                value, exists = composite(battery, z, {name: taken[name] for name in names}, unable)
-                scored = exists & (sum(taken[name] for name in names) > 1)
-                standing = Standing(value, 100 * special.ndtr(value))
-                reading["domains"][domain] = _figures(standing, scored, cut)
+                reading["domains"][domain] = _composite(battery, {n: tests[n] for n in names}, cut)
+        z, taken = _each(with_z, "z"), _each(with_z, "scored")
+        p, exists = worse_overall_p(battery, z, taken, reading["unable"] > 0)
+        reading["overall"] = {"p": p, "known": exists & (reading["refused"] == 0)}
         reading["has_base_rate"] = np.logical_not(battery.lacks_a_pair(taken))
-        for name, test in tests.items():
+        for name, test in with_z.items():
             test["simulated_lows"] = low_count(battery.members[name], cut)
     return reading
+
+
+def _composite(battery: Battery, tests: Mapping[str, Figures], cut: Any) -> Figures:
+    """There is none while a score is refused, as the rest could tell another story."""
+    taken = _each(tests, "scored")
+    z, exists = composite(battery, _each(tests, "z"), taken, _each(tests, "unable"))
+    count, refused = sum(taken.values()), any_of(map(_is_refused, tests.values()))
+    scored = exists & (count > 1) & np.logical_not(refused)
+    figures = _figures(Standing(z, 100 * special.ndtr(z)), scored, cut)
+    return figures | {"taken": count, "tests": len(tests)}
+
+
+def _each(tests: Mapping[str, Figures], key: str) -> dict[str, Any]:
+    return {name: test[key] for name, test in tests.items()}
+
+
+def _is_refused(test: Figures) -> Any:
+    return test["flags"]["invalid_score"] | test["flags"]["inconsistent"]
 
 
 def read_second_visit(
@@ -115,15 +136,17 @@ def read_second_visit(
         after = _read_test(norms, name, later[name], details, cut, timed)
         at_first = {key: entries[key].value for key in norms.study.covariates}
         placed = place(norms.study, norms.tests[name], at_first).covariates
-        baseline = Visit(entries[name].value, before["z"], placed)
-        visits = baseline, Visit(later[name].value, after["z"])
+        # A test without a z has a change equation, which needs none.
+        baseline = Visit(entries[name].value, before.get("z", 0.0), placed)
+        visits = baseline, Visit(later[name].value, after.get("z", 0.0))
         change = retest.change(*visits, years.value, 1.0, norms.study.tests[name].sign)
         flags = {word: applies & after["scored"] for word, applies in change.flags.items()}
         flags["first_visit"] = after["scored"] & np.logical_not(before["scored"])
         for word, applies in after["flags"].items():
             flags[word] = flags.get(word, False) | applies
-        shown = _with_status(Standing(change.z, change.percentile), flags, FIFTH_PERCENTILE.z)
-        tests[name] = {"later": after, "change": shown}
+        scored, reported = apply_precedence(flags)
+        shown = _figures(Standing(change.z, change.percentile), scored, FIFTH_PERCENTILE.z)
+        tests[name] = {"later": after, "change": shown | {"flags": reported}}
     return {"interval": interval, "tests": tests}
 
 
@@ -158,19 +181,39 @@ def _read_test(
 ) -> Figures:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
     needed = {key: details[key] for key in fitted.support.covariates}
-    standing, flags, _ = assess_cells(study, name, fitted, score, {**needed, **(also_needed or {})})
+    standing, flags, own = assess_cells(
+        study, name, fitted, score, needed | dict(also_needed or {})
+    )
+    scored, reported = apply_precedence(flags)
+    if not fitted.has_z:
+        return {"scored": scored, "flags": reported, **own, **_flags_without_z(own, scored, cut)}
     covariates = {key: cell.value for key, cell in needed.items()}
     ceiling = False
     if np.isfinite(best := test.oriented_range[1] * test.sign):
         ceiling = scales.has_marked_ceiling(
             assess(study, name, fitted, np.float64(best), covariates).standing.percentile
         )
-    return _with_status(standing, flags, cut, ceiling)
+    figures = _figures(standing, scored, cut, ceiling)
+    unshown = {"percentile", "t", "scaled"}.difference(scales.shown_figures(fitted))
+    if "percentile" in unshown:
+        unshown |= {"percentile_low", "percentile_high"}
+    shown = {key: figure for key, figure in figures.items() if key not in unshown}
+    return {**shown, **own, "flags": reported}
 
 
-def _with_status(standing: Standing, flags: Flags, cut: Any, ceiling: Any = False) -> Figures:
-    scored, reported = apply_precedence(flags)
-    return _figures(standing, scored, cut, ceiling) | {"flags": reported}
+def _flags_without_z(own: Mapping[str, Any], scored: Any, cut: Any) -> Figures:
+    """The paper's own rule, or else whether the whole band of percentiles is past the cut-off."""
+    if "abnormal" in own:
+        return {"low": scored & (own["abnormal"] > 0), "high": np.False_}
+    if "es" in own:
+        return {"low": scored & (own["es"] == 0), "high": np.False_}
+    if "percentile_min" not in own:
+        return {}
+    tail = 100 * special.ndtr(cut)
+    return {
+        "low": scored & is_low(own["percentile_max"], tail),
+        "high": scored & is_low(100 - own["percentile_min"], tail),
+    }
 
 
 def _figures(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) -> Figures:
@@ -178,12 +221,13 @@ def _figures(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) ->
     figures = {
         "scored": scored,
         "z": z,
+        "cut": cut,
         "percentile": percentile,
         "t": scales.on_scale(z, "t"),
         "scaled": scales.on_scale(z, "scaled"),
         "band": scales.aacn_band(percentile, ceiling),
-        "low": scored & (z <= cut),
-        "high": scored & (z >= -cut),
+        "low": scored & is_low(z, cut),
+        "high": scored & is_low(-z, cut),
     }
     if standing.z_low is not None:
         low, high = (100 * special.ndtr(limit) for limit in (standing.z_low, standing.z_high))

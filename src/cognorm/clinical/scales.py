@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cognorm.model.conversion import SCALES
+from cognorm.model.fitted import FittedTest
 
 AACN_LABELS = (
     "exceptionally low",
@@ -24,6 +25,12 @@ _AVERAGE = AACN_LABELS.index("average")
 def on_scale(z: Any, scale: str) -> Any:
     mean, sd = SCALES[scale]
     return mean + sd * z
+
+
+def shown_figures(fitted: FittedTest) -> list[str]:
+    """What a test's row shows. z is restated only where the norms have no scores of their own."""
+    gives = fitted.gives
+    return [*gives, "t", "scaled"] if gives == ["z", "percentile"] else gives
 
 
 def whole_percentile(percentile: Any) -> Any:

@@ -1,19 +1,22 @@
 """A battery read as a whole, over the tests on which each person has a z."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical import single_case
 from cognorm.clinical.base_rate import base_rates
-from cognorm.clinical.composite import without_totals
+from cognorm.clinical.composite import composite, without_totals
 from cognorm.model.battery import Battery
 from cognorm.model.record import NormRecord
+from cognorm.model.steps import MARGIN
 
 SIGNIFICANCE_LEVEL = 0.05
+_MIN_DF = 5
 
 
 class Whole(NamedTuple):
@@ -24,6 +27,7 @@ class Whole(NamedTuple):
     base_rate: Array
     multivariate_p: Array
     lean: Array
+    worse_overall_p: Array
 
 
 def read_as_whole(
@@ -37,9 +41,9 @@ def read_as_whole(
     # Always the whole battery, so that a result does not depend on which columns a table has.
     names = list(battery.members if battery else z)
     matrix = np.column_stack([z.get(name, blank) for name in names])
-    taken, lows = np.isfinite(matrix), (matrix <= cut).sum(axis=1)
+    taken, lows = np.isfinite(matrix), is_low(matrix, cut).sum(axis=1)
     nothing = ~taken.any(axis=1)
-    rates = p = lean = blank
+    rates = p = lean = worse = blank
     if battery:
         by_test = dict(zip(names, taken.T, strict=True))
         used = np.column_stack(list(without_totals(battery, by_test).values()))
@@ -47,7 +51,48 @@ def read_as_whole(
         p = np.where(unable & ~((p < SIGNIFICANCE_LEVEL) & (lean < 0)), np.nan, p)
         unknown = nothing | unable | battery.lacks_a_pair(by_test)
         rates = np.where(unknown, np.nan, base_rates(battery, cut, taken, lows))
-    return Whole(taken.sum(axis=1), np.where(nothing, np.nan, lows), rates, p, lean)
+        with np.errstate(all="ignore"):  # rows without a z flow through, and are blanked
+            worse, exists = worse_overall_p(battery, z, {n: by_test[n] for n in z}, unable)
+        worse = np.where(exists, worse, np.nan)
+    return Whole(taken.sum(axis=1), np.where(nothing, np.nan, lows), rates, p, lean, worse)
+
+
+def is_low(z: Any, cut: Any) -> Any:
+    """A z that is exactly the cut-off on paper may miss it in the last binary digit."""
+    return z <= cut + MARGIN
+
+
+def worse_overall_p(
+    battery: Battery, z: Mapping[str, Any], taken: Mapping[str, Any], unable: Any
+) -> tuple[Any, Any]:
+    """The chance that a healthy person's z-scores add up to so little, and where there is one.
+
+    It is Crawford and Howell's one-sided t test of the composite of all tests. Element-wise.
+    """
+    total, exists = composite(battery, z, taken)
+    count: Any = 0.0
+    parameters: Any = 0.0
+    controls: Any = float(np.max(battery.pairs))
+    for name, used in without_totals(battery, taken).items():
+        pairs = [battery.between(name, other)[1] for other in battery.members]
+        controls = np.where(
+            used, np.minimum(controls, min(filter(None, pairs), default=0)), controls
+        )
+        parameters = parameters + used * battery.members[name].parameters
+        count = count + used
+    parameters = parameters / np.maximum(count, 1)
+    df = controls - parameters
+    t = total / np.sqrt(1 + parameters / np.maximum(controls, 1))
+    p = _t_distribution(t, np.maximum(df, _MIN_DF))
+    # The other scores of a person who was unable to do a test would flatter them.
+    can_tell = np.logical_not(unable) | (p < SIGNIFICANCE_LEVEL)
+    return p, exists & (count > 1) & (df >= _MIN_DF) & can_tell
+
+
+def _t_distribution(t: Any, df: Any) -> Any:
+    """Wallace's (1959) approximation, in operations that the calculators have."""
+    deviate = (8 * df + 1) / (8 * df + 3) * np.sqrt(df * np.log(1 + t * t / df))
+    return special.ndtr(np.sign(t) * deviate)
 
 
 def compare_pair(
@@ -66,9 +111,10 @@ def compare_pair(
 
 
 def battery_of(norms: NormRecord) -> Battery | None:
-    """The norms' battery, if it covers their tests. Its `parts` include the declared ones."""
+    """The norms' battery, if it covers their tests with a z. Its `parts` include declared ones."""
     battery, study = norms.battery, norms.study
-    if not (battery and norms.tests.keys() <= battery.members.keys()):
+    with_z = {name for name, fitted in norms.tests.items() if fitted.has_z}
+    if not (battery and with_z <= battery.members.keys()):
         return None
     if not any(test.sources for test in study.tests.values()):
         return battery

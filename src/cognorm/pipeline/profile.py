@@ -38,6 +38,7 @@ def profile_columns(
         "low_scores_base_rate": whole.base_rate,
         "multivariate_p": whole.multivariate_p,
         "multivariate_direction": Words(direction, [None, "worse", "better"]),
+        "worse_overall_p": whole.worse_overall_p,
     }
     for pair in pairs:
         t, p = compare_pair(norms, z, pair)

@@ -1,11 +1,11 @@
 """Norms in words: whom they rest on, and what each fit chose."""
 
-from cognorm.base.message import plural
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Table
+from cognorm.publish.wording import describe_sample
 
 
 def summarise(norms: NormRecord) -> Document:
@@ -41,22 +41,7 @@ def sample_line(norms: NormRecord) -> str:
     """Whom the norms rest on, in a sentence."""
     if not (sample := norms.sample):
         return (norms.citation and norms.citation.population) or ""
-    parts = [plural(sample.n, "control")]
-    if abs(sample.effective_n - sample.n) > 0.5:
-        parts[0] += f" (weighted; as precise as {sample.effective_n:,.0f})"
-    for name, summary in sample.covariates.items():
-        if summary.counts:
-            counts = ", ".join(f"{level} {count:,}" for level, count in summary.counts.items())
-            parts.append(
-                f"{name}: {counts if len(summary.counts) < 7 else f'{len(summary.counts)} levels'}"
-            )
-        else:
-            spans = norms.spans(name)
-            low, high = min(span[0] for span in spans), max(span[1] for span in spans)
-            parts.append(
-                f"{name} {low:.4g} to {high:.4g}, mean {summary.mean:.1f} (SD {summary.sd:.1f})"
-            )
-    return "; ".join(parts) + "."
+    return describe_sample(norms, sample, norms.tests)
 
 
 def all_notes(norms: NormRecord) -> list[str]:

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cognorm.base.arrays import Array
-from cognorm.base.message import Message
 from cognorm.clinical.composite import domains
 from cognorm.clinical.reading import Entries, Figures, Reading, completed, read_person
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible, tests_given
 from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, compare_pair, read_as_whole
 from cognorm.model.cuts import LOW_SCORE
-from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
 from cognorm.publish import results, wording
@@ -24,7 +22,6 @@ from cognorm.publish.text import written
 from cognorm.publish.wording import say
 from cognorm.study.roles import AGE
 
-_MIN_PRINTED_P = 0.001
 _TERMINAL_HEADINGS = {
     "raw": "terminal_raw",
     "z": "heading_z",
@@ -33,6 +30,7 @@ _TERMINAL_HEADINGS = {
     "p": "heading_p",
     "t": "heading_t",
     "scaled": "terminal_scaled",
+    "other": "terminal_other",
     "flag": "terminal_flag",
     "label": "terminal_label",
     "remarks": "terminal_status",
@@ -47,12 +45,14 @@ class Row:
     figures: Figures
     cells: dict[str, str]
     mark: str = ""
+    version: str | None = None
     is_composite: bool = False
 
 
 @dataclass(frozen=True)
 class Patient:
     norms: NormRecord
+    tests: list[str]
     cut: float
     details: dict[str, str]
     groups: dict[str | None, list[Row]]
@@ -67,10 +67,7 @@ class Patient:
         cut: float = LOW_SCORE.z,
         pairs: Collection[Sequence[str]] = (),
     ) -> "Patient":
-        usable = with_z(norms, typed)
-        left_out = norms.study.measures.keys() - usable.study.measures.keys()
-        typed = {name: text for name, text in typed.items() if name not in left_out}
-        norms, study = usable, usable.study
+        study = norms.study
         given, shown = read_entries(study, typed)
         with np.errstate(all="ignore"):  # blank fields flow through, and are not shown
             entries, reading = completed(norms, given), read_person(norms, given, cut)
@@ -83,12 +80,11 @@ class Patient:
         for domain, domain_tests in domains(study, names).items():
             rows = groups[domain] = []
             for name in domain_tests:
-                figures, mark = reading["tests"][name], marks.get(study.tests[name].caution or "")
+                figures, mark = reading["tests"][name], wording.marks_of(norms, name, marks)
                 raw = shown.get(name) or written(results.computed_score(figures))
                 cells = {"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
-                rows.append(
-                    Row(wording.heading(study, name), figures, cells | _cells(figures), mark or "")
-                )
+                heading, version = wording.heading(study, name), study.tests[name].version
+                rows.append(Row(heading, figures, cells | _cells(figures), mark, version))
             if (figures := reading["domains"].get(domain)) and figures["scored"]:
                 rows.append(
                     Row(say("heading_composite"), figures, _cells(figures), is_composite=True)
@@ -107,7 +103,7 @@ class Patient:
         coverage = results.coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs)
-        return cls(norms, cut, details, groups, list(filter(None, findings)), notes)
+        return cls(norms, names, cut, details, groups, list(filter(None, findings)), notes)
 
     @property
     def has_p(self) -> bool:
@@ -124,13 +120,13 @@ class Patient:
                 name = indent + row.heading + (f" [{row.mark}]" if row.mark else "")
                 grid.append([name, *(row.cells.get(key, "") for key in _TERMINAL_HEADINGS)])
         used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
-        facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms)]
+        facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms, self.tests)]
         blocks: list[Block] = [
             Paragraph(", ".join(f"{name} {value}" for name, value in self.details.items())),
             Table.of_rows("", [[row[i] for i in used] for row in grid]),
             Paragraph("\n".join(self.findings)),
             Paragraph("\n".join(f"[{mark}] {text}" for mark, text in self.notes)),
-            Paragraph("\n".join([*facts[:2], say("footer_disclaimer")])),
+            Paragraph("\n".join([*facts, say("footer_disclaimer")])),
         ]
         return Document(self.norms.title, blocks=blocks).as_text()
 
@@ -142,13 +138,13 @@ def _cells(figures: Figures) -> dict[str, str]:
 
 
 def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Figures) -> str:
-    if not (figures["scored"] and has_single_case_p(norms.tests[name])):
+    if not (figures["scored"] and "z" in figures and has_single_case_p(norms.tests[name])):
         return ""
     covariates = {key: entries[key].value for key in norms.study.covariates}
     p, df = single_case_p(norms.study, name, norms.tests[name], entries[name].value, covariates)
     if df + 1 >= SMALL_GROUP:
         return ""
-    return f"<{_MIN_PRINTED_P}" if p < _MIN_PRINTED_P else f"{p:.3f}"
+    return f"<{results.MIN_PRINTED_P}" if p < results.MIN_PRINTED_P else f"{p:.3f}"
 
 
 def _findings(
@@ -160,12 +156,18 @@ def _findings(
 ) -> list[str]:
     tests = reading["tests"]
     z: dict[str, Array] = {
-        name: np.array([tests[name]["z"] if tests[name]["scored"] else np.nan]) for name in names
+        name: np.array([tests[name]["z"] if tests[name]["scored"] else np.nan])
+        for name in names
+        if "z" in tests[name]
     }
-    whole = read_as_whole(norms, z, cut, reading["unable"] > 0)
-    findings = [written(t) for t in results.low_score_findings(reading, cut, whole.base_rate[0])]
-    if not math.isnan(p := whole.multivariate_p[0]):
-        findings.append(_profile_finding(p, is_worse=whole.lean[0] < 0))
+    rate = p = math.nan
+    if z:
+        whole = read_as_whole(norms, z, cut, reading["unable"] > 0)
+        rate, p = whole.base_rate[0], whole.multivariate_p[0]
+    findings = [written(t) for t in results.low_score_findings(reading, cut, rate)]
+    # A large p says little: this test is weak against scores that are all somewhat low.
+    if p < SIGNIFICANCE_LEVEL:
+        findings.append(say("finding_unusual_pattern", p=written(results.p_value(p))))
     for words in pairs:
         pair = [name_for(norms.study, word) for word in words]
         (t,), (p,) = compare_pair(norms, z, pair)
@@ -173,19 +175,6 @@ def _findings(
         if math.isnan(p):
             findings.append(say("finding_pair_untested", first=first, second=second))
         else:
-            findings.append(say("finding_pair", first=first, second=second, t=t, p=_p_value(p)))
+            stated = written(results.p_value(p))
+            findings.append(say("finding_pair", first=first, second=second, t=t, p=stated))
     return findings
-
-
-def _profile_finding(p: float, is_worse: bool) -> str:
-    if p < SIGNIFICANCE_LEVEL:
-        kind = "finding_unusual_worse" if is_worse else "finding_unusual_better"
-    else:
-        kind = "finding_usual_worse" if is_worse else "finding_usual_better"
-    return say(kind, p=_p_value(p))
-
-
-def _p_value(p: float) -> Message:
-    if p < _MIN_PRINTED_P:
-        return Message("finding_p_below", p=_MIN_PRINTED_P)
-    return Message("finding_p_equal", p=p)

@@ -8,6 +8,6 @@ EXTENSIONS = (".html",)
 
 
 def write_patient_page(patient: Patient, path: PathArg) -> None:
-    page = render("patient.html", patient.norms, patient=patient, cut=patient.cut)
+    page = render("patient.html", patient.norms, patient.tests, patient=patient, cut=patient.cut)
     with replacing(check_output(path, EXTENSIONS)) as draft:
         draft.write_text(page, encoding="utf-8")

@@ -10,8 +10,11 @@ import numpy as np
 
 from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import Figures, Reading
+from cognorm.clinical.scales import shown_figures
+from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, is_low
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z, WITHOUT_Z
+from cognorm.model.steps import MARGIN
 from cognorm.publish import text, wording
 from cognorm.publish.text import Text, choice, joined, number, sentence, when
 from cognorm.study.ages import years_and_months
@@ -38,16 +41,44 @@ PAGE = Layout(capitals=True, bracketed_interval=True, remark_separator=", ")
 WORKBOOK = Layout(capitals=True, bracketed_interval=False, remark_separator="; ")
 
 
+MIN_PRINTED_P = 0.001
+COLUMNS = {
+    "z": {"z"},
+    "percentile": {"percentile", "percentile_min"},
+    "t": {"t"},
+    "scaled": {"scaled"},
+    "other": {"unadjusted_scaled", "standard", "adjusted", "es"},
+}
+"""The figures that go in each column of numbers."""
+
+
+def columns(norms: NormRecord, names: Iterable[str]) -> list[str]:
+    """Those of `COLUMNS` that these tests fill."""
+    shown = {figure for name in names for figure in shown_figures(norms.tests[name])}
+    return [column for column, figures in COLUMNS.items() if figures & shown]
+
+
 def score_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
-    """The row of a test or a composite."""
+    """The row of a test or a composite. It has no cell for a figure that the norms do not give."""
     cells: dict[str, Text] = {
-        key: number(figures[key], key) for key in ("z", "percentile", "t", "scaled")
+        key: number(figures[key], key) for key in ("percentile", "t", "scaled") if key in figures
     }
+    if "z" in figures:
+        cells["z"] = _z(figures)
+    if "percentile_min" in figures:
+        cells["percentile"] = _percentile_band(figures)
     if "percentile_low" in figures:
         cells["interval"] = _interval(figures, layout)
-    cells["flag"] = _flag(figures, layout.say("result_low"), layout.say("result_high"))
-    label = choice(figures["band"], [layout.say(kind) for kind in wording.AACN_KINDS])
-    row = _row(figures, cells, label, layout)
+    if COLUMNS["other"] & figures.keys():
+        cells["other"] = _other_scores(figures, layout)
+    cells["flag"] = ""
+    if "low" in figures:
+        cells["flag"] = _flag(figures, layout.say("result_low"), layout.say("result_high"))
+    row = _row(figures, cells, _label(figures, layout), layout)
+    if "taken" in figures:
+        counts = {key: number(figures[key], "exact") for key in ("taken", "tests")}
+        is_partial = figures["scored"] & (figures["taken"] < figures["tests"])
+        row["remarks"] = when(is_partial, sentence("result_some_tests", **counts))
     if "raw" in figures:
         row["flag"] = when(figures["unable"], layout.say("result_unable"), row["flag"])
         row["computed"] = computed_score(figures)
@@ -68,22 +99,25 @@ def age_at_testing(age: Covariate, value: Any) -> Text:
 
 
 def _to_two_decimals(value: Any) -> Text:
-    return number(np.floor(value * 100 + 0.5) / 100, "exact")
+    return number(np.floor(value * 100 + (0.5 + MARGIN)) / 100, "exact")
 
 
 def change_cells(later: Figures, change: Figures, layout: Layout) -> dict[str, Text]:
     """The row of a test at the second visit."""
-    cells: dict[str, Text] = {key: number(change[key], key) for key in ("z", "percentile")}
+    cells: dict[str, Text] = {
+        "z": _z(change),
+        "percentile": number(change["percentile"], "percentile"),
+    }
     cells["flag"] = _flag(change, layout.say("result_decline"), layout.say("result_gain"))
     label = when(change["low"] | change["high"], "", layout.say("result_usual_change"))
-    later_z = when(later["scored"], number(later["z"], "z"))
+    later_z = when(later["scored"], _z(later)) if "z" in later else ""
     return _row(change, cells, label, layout) | {"later": later_z}
 
 
 def low_score_findings(
     reading: Reading, cut: Any, base_rate: Any, rate_known_at: float | None = None
 ) -> list[Text]:
-    """How many scores are low, and how common that is.
+    """How many scores are low, how common that is, and whether they are worse overall.
 
     `base_rate` is a percentage. If it holds for one cut-off only, `rate_known_at` is that z.
     """
@@ -93,21 +127,45 @@ def low_score_findings(
     with_unable = sentence(
         "finding_counts_with_unable", unable=number(reading["unable"], "exact"), **gaps
     )
+    is_rare = (reading["lows"] > 0) & (base_rate < 100 * SIGNIFICANCE_LEVEL)
     how_common: Text = wording.say("finding_no_base_rate")
     if "has_base_rate" in reading:
         stated = sentence("finding_base_rate", rate=_rate(base_rate), lows=lows)
         if rate_known_at is not None:
             elsewhere = wording.say("finding_base_rate_elsewhere", threshold=-rate_known_at)
             stated = when(cut == rate_known_at, stated, elsewhere)
+            is_rare = is_rare & (cut == rate_known_at)
         how_common = when(reading["has_base_rate"], stated, how_common)
-    several = reading["taken"] > 1
-    unable = reading["unable"] > 0
+    several, unable = reading["taken"] > 1, reading["unable"] > 0
+    apart = {key: number(reading[f"{key}_without_z"], "exact") for key in ("lows", "taken")}
+    has_others = (reading["taken_without_z"] > 0) & (
+        reading["taken"] + reading["taken_without_z"] > 1
+    )
+    refused = sentence("finding_refused", count=number(reading["refused"], "exact"))
     return [
         when(unable, with_unable, when(several, counts)),
         when(
             unable, wording.say("finding_unable"), when(several & (reading["lows"] > 0), how_common)
         ),
+        _overall(reading["overall"], is_rare) if "overall" in reading else "",
+        when(has_others, sentence("finding_counts_without_z", **apart)),
+        when((several | has_others) & (reading["refused"] > 0), refused),
     ]
+
+
+def _overall(overall: Figures, has_rare_count: Any) -> Text:
+    """Never reassures where the count of low scores has just been called rare."""
+    p = p_value(overall["p"])
+    otherwise = when(
+        has_rare_count, sentence("finding_uneven", p=p), sentence("finding_not_worse", p=p)
+    )
+    is_worse = overall["p"] < SIGNIFICANCE_LEVEL
+    return when(overall["known"], when(is_worse, sentence("finding_worse", p=p), otherwise))
+
+
+def p_value(p: Any) -> Text:
+    below = sentence("finding_p_below", p=number(MIN_PRINTED_P, "p"))
+    return when(p < MIN_PRINTED_P, below, sentence("finding_p_equal", p=number(p, "p")))
 
 
 def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Text]]:
@@ -126,7 +184,7 @@ def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Tex
 
 
 def _row(figures: Figures, cells: dict[str, Text], label: Text, layout: Layout) -> dict[str, Text]:
-    """Adds the label and remarks. A row without a z shows only why, and a blank one nothing."""
+    """Adds the label and remarks. A row with no result shows only why, and a blank one nothing."""
     scored, flags = figures["scored"], figures.get("flags", {})
 
     def statuses(words: Iterable[str], worded: Callable[[str], str], separator: str) -> Text:
@@ -135,12 +193,60 @@ def _row(figures: Figures, cells: dict[str, Text], label: Text, layout: Layout) 
     no_z: Text = ""
     if flags:
         reasons = statuses(WITHOUT_Z, wording.status_meaning, "; ")
-        why = text.filled(layout.say("result_no_z", reasons=text.gap("reasons")), reasons=reasons)
+        kind = "result_no_z" if "z" in figures else "result_none"
+        why = text.filled(layout.say(kind, reasons=text.gap("reasons")), reasons=reasons)
         no_z = when(flags["missing"], "", why)
     return {key: when(scored, cell) for key, cell in cells.items()} | {
         "label": when(scored, label, no_z),
         "remarks": statuses(WITH_Z, wording.status_name, layout.remark_separator),
     }
+
+
+def _z(figures: Figures) -> Text:
+    """Never rounded across the cut-off: -1.497 is not low, and so reads -1.49."""
+    z, cut = figures["z"], figures["cut"]
+    size = abs(number(z, "z")["value"])
+    crossed = 1.0 * is_low(-size, cut) - 1.0 * is_low(-abs(z), cut)
+    return number(np.sign(z) * (size - 0.01 * crossed), "z")
+
+
+def _percentile_band(figures: Figures) -> Text:
+    low, high = (number(figures[f"percentile_{end}"], "exact") for end in ("min", "max"))
+    band = sentence("result_band", low=low, high=high)
+    return when(low["value"] == high["value"], joined([low]), band)
+
+
+def _other_scores(figures: Figures, layout: Layout) -> Text:
+    """The paper's scores that have no column of their own, each with its name."""
+    kinds = {
+        "unadjusted_scaled": "result_unadjusted_scaled",
+        "standard": "result_standard",
+        "adjusted": "result_adjusted",
+        "es": "result_es",
+    }
+    scores = []
+    for key, kind in kinds.items():
+        if key in figures:
+            value = figures[key]
+            score = number(value, key) if key in text.NUMBER_FORMATS else _to_two_decimals(value)
+            scores.append(sentence(kind, score=score))
+    return joined(scores, layout.remark_separator)
+
+
+def _label(figures: Figures, layout: Layout) -> Text:
+    """The AACN's label where there is a z, and the verdict of the paper's own rule."""
+    labels = []
+    if "band" in figures:
+        labels.append(choice(figures["band"], [layout.say(kind) for kind in wording.AACN_KINDS]))
+    abnormal, borderline, normal = map(
+        layout.say, ("result_abnormal", "result_borderline", "result_normal")
+    )
+    if "abnormal" in figures:
+        otherwise = when(figures.get("borderline", 0) > 0, borderline, normal)
+        labels.append(when(figures["abnormal"] > 0, abnormal, otherwise))
+    elif "es" in figures:
+        labels.append(choice(np.minimum(figures["es"], 2), [abnormal, borderline, normal]))
+    return labels[0] if len(labels) == 1 else joined(labels, "; ")
 
 
 def _flag(figures: Figures, low: str, high: str) -> Text:

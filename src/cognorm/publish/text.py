@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cognorm.base.message import Message
+from cognorm.model.steps import MARGIN
 
 Text = str | dict[str, Any]
 """Fixed words, or what a function of this module returns."""
@@ -29,6 +30,8 @@ NUMBER_FORMATS = {
     "percentile": NumberFormat(0, (1, 99)),
     "t": NumberFormat(0, (1, 99)),
     "scaled": NumberFormat(0, (1, 19)),
+    "standard": NumberFormat(0, (40, 160)),
+    "p": NumberFormat(3),
     "rate": NumberFormat(1, (0.1, 99.9)),
 }
 
@@ -40,7 +43,7 @@ def number(value: Any, format_name: str) -> dict[str, Any]:
     """A figure in one of `NUMBER_FORMATS`. Halves are rounded away from zero."""
     if (decimals := NUMBER_FORMATS[format_name].decimals) is not None:
         scale = 10**decimals
-        value = np.sign(value) * np.floor(abs(value) * scale + 0.5) / scale
+        value = np.sign(value) * np.floor(abs(value) * scale + (0.5 + MARGIN)) / scale
     return {"kind": "number", "value": value, "format": format_name}
 
 

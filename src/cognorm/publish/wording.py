@@ -1,13 +1,14 @@
 """The words around one person's scores, shared by the terminal, the pages and the workbook."""
 
 import math
+from collections.abc import Collection
 from functools import reduce
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, NamedTuple
 
 from cognorm.base.message import Message
+from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
-from cognorm.publish.overview import sample_line
 from cognorm.study.ages import format_age
 from cognorm.study.measures import Score
 from cognorm.study.roles import AGE
@@ -49,6 +50,16 @@ _STATUS_MEANINGS = {
     "invalid_covariate": "meaning_invalid_covariate",
     "first_visit": "meaning_first_visit",
 }
+
+
+_MAX_LISTED_LEVELS = 6
+
+
+class Source(NamedTuple):
+    """The `facts` about some tests' norms. They have a `mark` if other tests have other sources."""
+
+    mark: str
+    facts: list[tuple[str, str]]
 
 
 def say(kind: str, /, **facts: Any) -> str:
@@ -122,31 +133,89 @@ def caution_marks(study: Study, names: list[str]) -> dict[str, str]:
     return marks
 
 
-def provenance(norms: NormRecord) -> list[tuple[str, str]]:
-    """Whom the norms rest on, and where they come from."""
-    sample = sample_line(norms)
-    if titles := [parent.title for parent in norms.parents]:
+def source_mark(norms: NormRecord, name: str) -> str:
+    """The footnote number of a test's source, where there are several."""
+    return str(norms.tests[name].source + 1) if len(norms.sources) > 1 else ""
+
+
+def marks_of(norms: NormRecord, name: str, cautions: dict[str, str]) -> str:
+    """A test's footnotes, such as "2, a". `cautions` is what `caution_marks` returns."""
+    marks = source_mark(norms, name), cautions.get(norms.study.tests[name].caution or "")
+    return ", ".join(filter(None, marks))
+
+
+def sources(norms: NormRecord, names: Collection[str] | None = None) -> list[Source]:
+    """Whom the norms of these tests rest on, and where they come from. By default, of all tests."""
+    found = []
+    for index, source in enumerate(norms.sources):
+        if tests := [name for name in names or norms.tests if norms.tests[name].source == index]:
+            facts = _facts(norms, source, tests)
+            if mark := source_mark(norms, tests[0]):
+                labels = ", ".join(heading(norms.study, name) for name in tests)
+                used = say("footer_used_for", title=source.title or norms.title, tests=labels)
+                facts.insert(0, (say("footer_norms", mark=mark), used))
+            found.append(Source(mark, facts))
+    return found
+
+
+def provenance(norms: NormRecord, names: Collection[str] | None = None) -> list[tuple[str, str]]:
+    """The facts of `sources`, one source after another."""
+    return [fact for source in sources(norms, names) for fact in source.facts]
+
+
+def _facts(norms: NormRecord, source: Provenance, tests: list[str]) -> list[tuple[str, str]]:
+    citation = source.citation
+    sample = [citation and citation.population]
+    if source.sample:
+        sample.append(describe_sample(norms, source.sample, tests))
+    if titles := [parent.title for parent in source.parents]:
         parents = reduce(lambda a, b: say("footer_adapted_again", earlier=a, later=b), titles)
-        sample += " " + say("footer_adapted", parents=parents)
-    facts = [("footer_sample", sample)]
-    if citation := norms.citation:
+        sample.append(say("footer_adapted", parents=parents))
+    facts = [("footer_sample", " ".join(filter(None, sample)))]
+    if citation:
         facts += [
             ("footer_source", citation.reference),
             ("footer_verified", citation.verified or ""),
             ("footer_assumed", " ".join(citation.assumptions)),
         ]
     else:
-        methods = dict.fromkeys(fitted.method for fitted in norms.tests.values())
+        methods = dict.fromkeys(norms.tests[name].method for name in tests)
         facts.append(("footer_method", ", ".join(methods)))
     return [(say(kind), text) for kind, text in facts if text]
 
 
+def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[str]) -> str:
+    """The controls of these tests, in a sentence."""
+    is_weighted = abs(sample.effective_n - sample.n) > 0.5
+    kind = "sample_weighted" if is_weighted else "sample_size"
+    parts = [say(kind, n=sample.n, effective=sample.effective_n)]
+    ranges = [norms.tests[test].support.ranges for test in tests]
+    for name, summary in sample.covariates.items():
+        if len(summary.counts) > _MAX_LISTED_LEVELS:
+            parts.append(say("sample_many_levels", name=name, count=len(summary.counts)))
+        elif summary.counts:
+            counts = [say("sample_level", level=k, count=n) for k, n in summary.counts.items()]
+            parts.append(say("sample_levels", name=name, counts=counts))
+        elif ends := [end for of_test in ranges for end in of_test.get(name, ())]:
+            spread = {"low": min(ends), "high": max(ends), "mean": summary.mean, "sd": summary.sd}
+            parts.append(say("sample_numbers", name=name, **spread))
+    return "; ".join(parts) + "."
+
+
 def has_intervals(norms: NormRecord) -> bool:
-    return any(fitted.distribution.uncertainty for fitted in norms.tests.values())
+    return any(t.distribution.uncertainty and "percentile" in t.gives for t in norms.tests.values())
 
 
 def how_to_read(norms: NormRecord) -> str:
-    advice = [say("footer_how_to_read")]
+    gives = {figure for fitted in norms.tests.values() for figure in fitted.gives}
+    explained = {
+        "z": "footer_how_to_read",
+        "percentile_min": "footer_bands",
+        "unadjusted_scaled": "footer_unadjusted_scaled",
+        "es": "footer_equivalent_scores",
+        "abnormal": "footer_cut_offs",
+    }
+    advice = [say(kind) for figure, kind in explained.items() if figure in gives]
     if has_intervals(norms):
         advice.append(say("footer_intervals"))
     return " ".join(advice)

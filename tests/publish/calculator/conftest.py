@@ -1,5 +1,6 @@
 """Norms of every kind, and patients to type, with edge cases among them."""
 
+import re
 from itertools import cycle
 
 import numpy as np
@@ -8,7 +9,11 @@ import pytest
 
 import cognorm
 from cognorm.example import cohort
+from cognorm.model.conversion import FIGURES
+from cognorm.publish.calculator import write_calculator
 from cognorm.publish.wording import status_meaning
+
+RESULTS = (*FIGURES, "z", "percentile", "percentile_low", "percentile_high", "label", "status")
 
 PAPER = """
 title = "<b>=1+1</b> & 'co' </script>"
@@ -56,6 +61,26 @@ better = "higher"
 range = [0, 4]
 regression = { intercept = 3, sd = 1 }
 """
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a calculator from disk. It must raise no error and ask for nothing but itself."""
+    context, problems = browser.new_context(permissions=["clipboard-read"]), []
+
+    def open_page(norms):
+        path, page = tmp_path / "calculator.html", context.new_page()
+        write_calculator(norms, path)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
+        page.goto(path.as_uri())
+        page.wait_for_selector("#not-started", state="detached")
+        return page
+
+    yield open_page
+    context.close()
+    assert not problems
 
 
 @pytest.fixture(scope="session")
@@ -148,28 +173,81 @@ def check_rows():
         return float(text.replace("−", "-").lstrip("<>"))
 
     def printed(value, low, high):
-        whole = int(np.floor(value + 0.5))
+        whole = int(np.floor(value + 0.5 + 1e-9))
         return f"<{low}" if whole < low else f">{high}" if whole > high else str(whole)
 
-    def check(norms, shown, findings, row):
-        for name in norms.tests:
-            cells, z, status = shown[name], row[f"{name}_z"], row[f"{name}_status"]
-            where = (name, cells, {key: row[key] for key in (*norms.study.covariates, name)})
-            assert (cells["z"] == "") == (z is None), where
-            if z is None:
-                for word in status.split(";") if row[name] else ():
-                    assert status_meaning(word) in cells["label"], where
-                continue
-            assert figure(cells["z"]) == pytest.approx(z, abs=0.00501), where
-            assert cells["percentile"] == printed(row[f"{name}_percentile"], 1, 99), where
-            assert cells["t"] == printed(row[f"{name}_t"], 1, 99), where
-            assert cells["scaled"] == printed(row[f"{name}_scaled"], 1, 19), where
-            limits = [row[f"{name}_percentile_{end}"] for end in ("low", "high")]
+    def check_z(text, z):
+        """It is rounded, but never across the cut-off."""
+        is_short_of_cut = 1.495 <= abs(z) < 1.5 - 1e-9
+        assert figure(text) == pytest.approx(
+            np.sign(z) * 1.49 if is_short_of_cut else z, abs=0.00501
+        )
+
+    def expected_cells(gives, result):
+        """The text of each cell but z, from one test's result columns."""
+        cells = dict.fromkeys(("percentile", "interval", "t", "scaled"), "")
+        if "percentile" in gives:
+            cells["percentile"] = printed(result["percentile"], 1, 99)
+            limits = [result[f"percentile_{end}"] for end in ("low", "high")]
             ends = [printed(limit, 1, 99) for limit in limits if limit is not None]
-            assert cells["interval"].strip("()") == " to ".join(dict.fromkeys(ends)), where
-            assert cells["flag"] == "Low" * (z <= -1.5) + "High" * (z >= 1.5), where
-            remarks = [word.replace("_", " ") for word in status.split(";") if word != "ok"]
-            assert cells["label"].lower().split("; ") == [row[f"{name}_label"], *remarks], where
+            cells["interval"] = " to ".join(dict.fromkeys(ends))
+        if "percentile_min" in gives:
+            ends = (f"{result[f'percentile_{end}']:g}" for end in ("min", "max"))
+            cells["percentile"] = "–".join(dict.fromkeys(ends))
+        for scale, top in {"t": 99, "scaled": 19}.items():
+            if scale in gives or gives == ["z", "percentile"]:
+                cells[scale] = printed(result[scale], 1, top)
+        low, high, labels = False, False, []
+        if "es" in gives or "abnormal" in gives:
+            low = result.get("es") == 0 or result.get("abnormal") == 1
+            borderline = result.get("es") == 1 or result.get("borderline") == 1
+            labels = ["abnormal" if low else "borderline" if borderline else "within normal limits"]
+        elif "percentile_min" in gives:
+            low, high = result["percentile_max"] <= 6.68, result["percentile_min"] >= 93.32
+        if "z" in gives:
+            low, high = result["z"] <= -1.5 + 1e-9, result["z"] >= 1.5 - 1e-9
+            labels.insert(0, result["label"])
+        labels += [word.replace("_", " ") for word in result["status"].split(";") if word != "ok"]
+        return cells | {"flag": "Low" * low + "High" * high, "label": "; ".join(labels)}
+
+    def check_test(gives, cells, result):
+        if result[gives[0]] is None:
+            assert not any(cells.get(key) for key in ("z", "percentile", "t", "scaled", "other"))
+            for word in set(result["status"].split(";")) - {"missing"}:
+                assert (
+                    "missing" in result["status"].split(";")
+                    or status_meaning(word) in cells["label"]
+                )
+            return
+        if "z" in gives:
+            check_z(cells["z"], result["z"])
+        else:
+            assert not cells.get("z")
+        expected = expected_cells(gives, result)
+        found = {key: cells.get(key, "") for key in expected}
+        found |= {"interval": found["interval"].strip("()"), "label": found["label"].lower()}
+        assert found == expected
+        others = [result[key] for key in ("unadjusted_scaled", "adjusted", "es") if key in gives]
+        numbers = re.findall(r"[−-]?[\d.]+", cells.get("other", ""))
+        assert list(map(figure, numbers)) == pytest.approx(others, abs=0.00501)
+
+    def check(norms, shown, findings, row):
+        for name, fitted in norms.tests.items():
+            result = {key: row[f"{name}_{key}"] for key in RESULTS if f"{name}_{key}" in row}
+            try:
+                check_test(fitted.gives, shown[name], result)
+            except AssertionError as error:
+                error.add_note(f"{norms.title}, {name}: {shown[name]}, {result}")
+                raise
+        if not any(fitted.has_z for fitted in norms.tests.values()):
+            return
+        if (
+            stated := re.search(r"one-sided p [=<] ([\d.]+)\)", findings)
+        ) or "Refused" not in findings:
+            p = row["worse_overall_p"]
+            assert (float(stated[1]) if stated else None) == (
+                None if p is None else pytest.approx(max(p, 0.001), abs=0.000501)
+            )
         assert (f"Unable to do: {row['tests_unable']} " in findings) == (row["tests_unable"] > 0)
         if row["tests_taken"] > 1:
             assert f": {row['low_scores']:.0f} of {row['tests_taken']}." in findings
@@ -178,6 +256,6 @@ def check_rows():
                 assert stated == pytest.approx(max(rate, 0.1), abs=0.0501)
         for domain, z in shown.get("@composites", {}).items():
             if z:
-                assert figure(z) == pytest.approx(row[f"{domain}_composite_z"], abs=0.00501)
+                check_z(z, row[f"{domain}_composite_z"])
 
     return check

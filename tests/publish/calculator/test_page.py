@@ -5,6 +5,7 @@ import re
 import numpy as np
 import polars as pl
 import pytest
+from calculators import TYPE_AND_READ, shown, type_case
 from scipy import special
 
 import cognorm
@@ -14,61 +15,6 @@ from cognorm.publish.calculator.formulas import FORMULAS
 from cognorm.publish.calculator.symbols import LOOKUPS, PRIMITIVES
 from cognorm.publish.calculator.templates import asset
 from cognorm.publish.patient import Patient
-
-# Types each patient into the fields, and reads what the page then shows.
-TYPE_AND_READ = """(patients) => patients.map((patient) => {
-  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-  const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
-  for (const field of all("input:not(#threshold, #reference), select")) {
-    const { covariate, test, part, change } = field.closest("tr, .field").dataset;
-    const name = change ? `${change} later` : (covariate ?? test ?? part ?? field.id);
-    const value = patient[name] ?? "";
-    field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
-  }
-  document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
-  const shown = { "@composites": {}, "@findings": document.querySelector("#findings").innerText };
-  for (const row of all("[data-test], [data-change]")) {
-    const cells = {};
-    for (const cell of all("[data-show]", row)) cells[cell.dataset.show] = cell.textContent;
-    cells.label = [cells.label, ...cells.remarks.split(", ")].filter(Boolean).join("; ");
-    shown[row.dataset.test ?? `${row.dataset.change} later`] = cells;
-  }
-  for (const row of all("[data-domain]")) shown["@composites"][row.dataset.domain] = text(row, "z");
-  return shown;
-})"""
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a calculator from disk. It must raise no error and ask for nothing but itself."""
-    context, problems = browser.new_context(permissions=["clipboard-read"]), []
-
-    def open_page(norms):
-        path, page = tmp_path / "calculator.html", context.new_page()
-        write_calculator(norms, path)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
-        page.goto(path.as_uri())
-        page.wait_for_selector("#not-started", state="detached")
-        return page
-
-    yield open_page
-    context.close()
-    assert not problems
-
-
-def type_case(page, **scores):
-    """The case example of Kornak et al., by keyboard alone."""
-    page.get_by_label("Age", exact=True).focus()
-    page.keyboard.type("40\n13\nm")
-    for name, score in scores.items():
-        page.locator(f"[data-test={name}] input").focus()
-        page.keyboard.type(score)
-
-
-def shown(page, name, key):
-    return page.locator(f"[data-test={name}] [data-show={key}]").text_content()
 
 
 @pytest.mark.parametrize(
@@ -150,7 +96,7 @@ def test_copied_table_carries_scores_cautions_and_source(norms_of, opened):
     page.get_by_role("button", name="Copy table").click()
     text = page.evaluate("navigator.clipboard.readText()")
     assert "Age: 40; Education: 13; Sex: male" in text
-    assert "Animal fluency\t18\t−1.15\t12\t38\t7\tLow average" in text
+    assert "Animal fluency\t18\t−1.15\t12\t38\t7\tLow average\t\n" in text
     assert "Kornak et al. (2019) advise against" in text
     assert "Weintraub" in text
     assert "Trail Making" not in text

@@ -1,53 +1,10 @@
-import csv
-import re
 import zipfile
-from datetime import date
-from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
+from calculators import COLUMNS, recalculated, rows_by_name, typed_into
 
-from cognorm.publish import wording
 from cognorm.publish.calculator import write_calculator
-
-COLUMNS = {"z": 3, "percentile": 4, "interval": 5, "t": 6, "scaled": 7, "flag": 8, "label": 9}
-FRONT = "xl/worksheets/sheet1.xml"
-
-
-def rows_by_name(norms, path):
-    """The row of each covariate and test, counted from 0."""
-    sheet = openpyxl.load_workbook(path, read_only=True)["Calculator"]
-    labels = [re.sub(r"^ +| \[\w\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)]
-    names = norms.study.measures
-    rows = {name: labels.index(wording.heading(norms.study, name)) for name in names}
-    others = {"@threshold": "Flag at (SD)", "born": "Date of birth", "tested": "Date of testing"}
-    return rows | {name: labels.index(label) for name, label in others.items()}
-
-
-def typed_into(source, target, cells):
-    """A copy of the workbook with input cells filled, and every other byte as it was."""
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
-        front = old.read(FRONT).decode()
-        for row, text in ((row, text) for row, text in cells.items() if text):
-            if re.fullmatch(r"\d+-\d+-\d+", text):
-                text = str((date.fromisoformat(text) - date(1899, 12, 30)).days)
-            number = re.fullmatch(r"-?[\d.]+", text)
-            body = f"><v>{text}</v>" if number else f' t="inlineStr"><is><t>{escape(text)}</t></is>'
-            pattern = rf'(<c r="C{row + 1}" s="\d+")(/>|>.*?</c>)'
-            front, found = re.subn(pattern, rf"\g<1>{body}</c>", front)
-            assert found == 1
-        for name in old.namelist():
-            new.writestr(name, front if name == FRONT else old.read(name))
-    return target
-
-
-def recalculated(libreoffice, files):
-    # Without the options, LibreOffice writes CSV in the system's own encoding.
-    converted = libreoffice(files, "csv:Text - txt - csv (StarCalc):44,34,76")
-    paths = (
-        path.with_name(f"{file.stem}.csv") for path, file in zip(converted, files, strict=True)
-    )
-    return [list(csv.reader(path.read_text("utf-8").splitlines())) for path in paths]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +49,7 @@ def test_threshold_and_refusals(norms_of, libreoffice, tmp_path):
     ]
     usual, strict, wrong = recalculated(libreoffice, files)
     assert [grid[rows["ANIMALS"]][3] for grid in (usual, strict, wrong)] == ["-1.15", "-1.15", ""]
-    assert [grid[rows["ANIMALS"]][8] for grid in (usual, strict)] == ["", "Low"]
+    assert [grid[rows["ANIMALS"]][COLUMNS["flag"]] for grid in (usual, strict)] == ["", "Low"]
     assert wrong[rows["age"]][3] == "Enter a number from 18 to 120."
     assert wrong[rows["@threshold"]][3].startswith("Enter a number from 1 to 3.")
 

@@ -1,7 +1,6 @@
 """Writing a calculator in the format of its extension."""
 
 from cognorm.base.output import PathArg, check_output, replacing
-from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
 
 EXTENSIONS = (".html", ".xlsx")
@@ -35,7 +34,6 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     True
     """
     path = check_output(path, EXTENSIONS)
-    norms = with_z(norms)
     needed = norms.study.covariates_to_score(*norms.tests)
     norms = norms.replace(study=norms.study.replace(covariates=needed))
     with replacing(path) as draft:

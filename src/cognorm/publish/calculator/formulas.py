@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from xlsxwriter.utility import xl_range_abs
+from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
 from cognorm.base.arrays import runs
 from cognorm.base.errors import OutputError
@@ -12,6 +12,7 @@ from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
 from cognorm.publish.text import NUMBER_FORMATS, Text
+from cognorm.publish.wording import say
 from cognorm.study.parsing import Notation, is_number
 
 # A spreadsheet has no infinity, so functions are held just inside the range where they work.
@@ -54,7 +55,8 @@ class Workings:
     """The sheets behind the calculator. Methods return the address of what they wrote."""
 
     def __init__(self, book: Any) -> None:
-        self.steps, self.tables = book.add_worksheet("Steps"), book.add_worksheet("Tables")
+        self.steps = book.add_worksheet(say("sheet_steps"))
+        self.tables = book.add_worksheet(say("sheet_tables"))
         self._rows = self._columns = 0
         self.steps.set_column(0, 0, 22)
         self.steps.protect()
@@ -64,7 +66,7 @@ class Workings:
         _check_room(self._rows + 1, 1)
         put_formula(self.steps, self._rows, 0, formula)
         self._rows += 1
-        return f"Steps!$A${self._rows}"
+        return address(self.steps, f"$A${self._rows}")
 
     def column(self, values: Sequence[float | str]) -> str:
         _check_room(len(values), self._columns + 1)
@@ -72,7 +74,9 @@ class Workings:
             write = self.tables.write_string if isinstance(value, str) else self.tables.write_number
             write(row, self._columns, value)
         self._columns += 1
-        return "Tables!" + xl_range_abs(0, self._columns - 1, len(values) - 1, self._columns - 1)
+        return address(
+            self.tables, xl_range_abs(0, self._columns - 1, len(values) - 1, self._columns - 1)
+        )
 
     def program(self, program: Program, inputs: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
         """The outputs, as addresses. `inputs` has a formula for each part of each field."""
@@ -110,6 +114,10 @@ class Workings:
         # MATCH would take the * and ? in a level's name for wildcards.
         same = f'(LOWER({levels})=LOWER(TRIM({cell}&"")))'
         return _entry(cell, f"SUMPRODUCT(1*{same})=1", f"SUMPRODUCT({same}*(ROW({levels})-1))")
+
+
+def address(sheet: Any, cells: str) -> str:
+    return f"{quote_sheetname(sheet.name)}!{cells}"
 
 
 def matches(cell: str, codes: Sequence[str]) -> list[str]:
@@ -174,7 +182,8 @@ def written(text: Text, typed_in: Mapping[str, str]) -> str:
         case _:
             parts, separator = text["parts"], text["separator"]
             if not (parts and separator):
-                return "&".join(written(part, typed_in) for part in parts) or '""'
+                # The empty text makes a lone number text too, which no cell's format then changes.
+                return "&".join(['""', *(written(part, typed_in) for part in parts)])
             # Each part brings a separator, and the first separator is then cut off.
             prefixed = "&".join(_prefixed(separator, part, typed_in) for part in parts)
             return f"MID({prefixed},{len(separator) + 1},9999)"

@@ -1,14 +1,15 @@
 """The look of the workbook's first sheet, written from the top down."""
 
 import math
+from collections.abc import Collection
 from datetime import date
 from functools import cache
 from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from cognorm.publish.calculator.formulas import matches, number_format, put_formula, quoted
-from cognorm.publish.results import WORKBOOK
+from cognorm.publish.calculator.formulas import address, matches, number_format, put_formula, quoted
+from cognorm.publish.results import COLUMNS, WORKBOOK
 from cognorm.publish.text import NUMBER_FORMATS
 from cognorm.publish.wording import say
 from cognorm.study.measures import Covariate, Score
@@ -26,6 +27,7 @@ _COLUMNS = {
     "interval": ("heading_interval", 10, "center"),
     "t": ("heading_t", 5, "right"),
     "scaled": ("heading_scaled", 8, "right"),
+    "other": ("heading_other_scores", 24, "center"),
     "flag": ("heading_flag", 8, "center"),
     "label": ("heading_label", 38, "left"),
     "plot": ("", 26, "center"),
@@ -40,7 +42,7 @@ class FrontSheet:
     """`row` is the next free row."""
 
     def __init__(self, book: Any, title: str) -> None:
-        self.book, self.sheet = book, book.add_worksheet("Calculator")
+        self.book, self.sheet = book, book.add_worksheet(say("sheet_calculator"))
         self.style = cache(lambda **style: book.add_format({"valign": "vcenter", **style}))
         for column, (_, width, _) in enumerate(_COLUMNS.values()):
             self.sheet.set_column(column, column, width)
@@ -50,6 +52,7 @@ class FrontSheet:
         self._across(0, 0, title, bold=True, font_size=16, **banner)
         self._across(1, 0, say("heading_workbook"), **banner)
         self.row, self._table = 3, 0
+        self._width = sum(width for _, width, _ in _COLUMNS.values())
 
     def heading(self, text: str) -> None:
         self._across(self.row, 0, text, bold=True, font_color=_BRAND, bg_color="#EDF4F7")
@@ -101,21 +104,25 @@ class FrontSheet:
         self._across(row, _AT["z"], formula, True, bold=True, indent=1)
 
     def input_at(self, row: int) -> str:
-        return "Calculator!" + xl_rowcol_to_cell(row, _AT["raw"], True, True)
+        return address(self.sheet, xl_rowcol_to_cell(row, _AT["raw"], True, True))
 
     def refusal(self, row: int, formula: str) -> None:
         self._across(
             row, _AT["z"], formula, True, font_color=_LOW, bold=True, indent=1, shrink=True
         )
 
-    def table_head(self, has_intervals: bool) -> None:
+    def table_head(self, columns: Collection[str], has_intervals: bool) -> None:
+        """`columns` are those of `results.COLUMNS` that some test fills."""
         headings = {key: say(kind) for key, (kind, _, _) in _COLUMNS.items() if kind}
         headings["plot"] = f"← {say('heading_worse')}     {say('heading_better')} →"
         for column, (key, (_, _, align)) in enumerate(_COLUMNS.items()):
             style = self.style(bold=True, bottom=2, align=align)
             self.sheet.write_string(self.row + 1, column, headings.get(key, ""), style)
-        if not has_intervals:
-            self.sheet.set_column(_AT["interval"], _AT["interval"], options={"hidden": True})
+        used = {key: key in columns for key in COLUMNS}
+        for key, is_used in (used | {"interval": has_intervals, "plot": used["z"]}).items():
+            if not is_used:
+                self.sheet.set_column(_AT[key], _AT[key], options={"hidden": True})
+                self._width -= _COLUMNS[key][1]
         self.row = self._table = self.row + 2
 
     def composite(self) -> int:
@@ -137,12 +144,14 @@ class FrontSheet:
     def findings(self, formulas: list[str]) -> None:
         self._colour_table()
         for index, formula in enumerate(formulas):
-            self._across(self.row + 1 + index, 0, formula, True, bold=not index, font_size=12)
+            self._across(
+                self.row + 1 + index, 0, formula, True, bold=not index, font_size=12, shrink=True
+            )
         self.row += len(formulas) + 2
 
     def finish(self, notes: list[str], disclaimer: str) -> None:
         for line in notes:
-            self.sheet.set_row(self.row, 3 + 12 * math.ceil(len(line) / 190))
+            self.sheet.set_row(self.row, 3 + 12 * math.ceil(len(line) / self._width))
             self._across(self.row, 0, line, font_size=9, font_color=_QUIET, text_wrap=True)
             self.row += 1
         self._across(self.row, 0, disclaimer, font_size=9, bold=True)
@@ -167,15 +176,17 @@ class FrontSheet:
             self.sheet.write_string(row, first, text, self.style(**style))
 
     def _colour_table(self) -> None:
-        z, flag, label = (
-            xl_rowcol_to_cell(self._table, _AT[k], False, True) for k in ("z", "flag", "label")
+        flag, label = (
+            xl_rowcol_to_cell(self._table, _AT[k], False, True) for k in ("flag", "label")
         )
+        openings = (WORKBOOK.say(kind, reasons="") for kind in ("result_no_z", "result_none"))
+        no_result = ",".join(f"ISNUMBER(FIND({quoted(words)},{label}))" for words in openings)
         kinds = ("result_low", "result_high", "result_unable")
         low, high, unable = (quoted(WORKBOOK.say(kind)) for kind in kinds)
         for condition, look in {
             f"=OR({flag}={low},{flag}={unable})": {"font_color": _LOW, "bg_color": "#FBECEB"},
             f"={flag}={high}": {"font_color": _HIGH, "bg_color": "#E9F5EF"},
-            f'=AND({z}="",{label}<>"")': {"font_color": "#8A5300", "italic": True},
+            f"=OR({no_result})": {"font_color": "#8A5300", "italic": True},
         }.items():
             rule = {"type": "formula", "criteria": condition, "format": self.book.add_format(look)}
             self.sheet.conditional_format(self._table, _AT["z"], self.row - 1, _LAST, rule)

@@ -29,6 +29,8 @@ _SCRIPT_WORDS = (
     "button_copy",
     "button_copied",
     "button_not_copied",
+    "button_nothing_to_copy",
+    "heading_flag",
 )
 
 

@@ -14,8 +14,15 @@ from cognorm.data.formats.excel import workbook
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
-from cognorm.publish import wording
-from cognorm.publish.calculator.formulas import Workings, cell_formula, put_formula, quoted, written
+from cognorm.publish import results, wording
+from cognorm.publish.calculator.formulas import (
+    Workings,
+    address,
+    cell_formula,
+    put_formula,
+    quoted,
+    written,
+)
 from cognorm.publish.calculator.front_sheet import FrontSheet
 from cognorm.publish.calculator.program import (
     BASE_RATE,
@@ -33,8 +40,6 @@ from cognorm.study.parsing import Notation
 from cognorm.study.possible import possible
 from cognorm.study.roles import AGE
 
-_RATES_SHEET = "Base rates"
-
 
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
@@ -43,8 +48,9 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
         inputs, detail_rows = _details(norms, front, workings)
-        inputs[BASE_RATE] = {"value": f"'{_RATES_SHEET}'!$A$2"}
-        front.table_head(wording.has_intervals(norms))
+        rates = book.add_worksheet(say("sheet_base_rates")) if battery_of(norms) else None
+        inputs[BASE_RATE] = {"value": address(rates, "$A$2") if rates else "0"}
+        front.table_head(results.columns(norms, norms.tests), wording.has_intervals(norms))
         rows: dict[tuple[str, str | None], int] = {}
         before = parts_before(study)
 
@@ -60,9 +66,8 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
             for name in names:
                 for part in before[name]:
                     add_field("parts", part, "    " + wording.heading(study, part))
-                caution = study.tests[name].caution
-                mark = f" [{marks[caution]}]" if caution else ""
-                add_field("tests", name, wording.heading(study, name) + mark)
+                label, mark = wording.heading(study, name), wording.marks_of(norms, name, marks)
+                add_field("tests", name, f"{label} [{mark}]" if mark else label)
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
         reading = workings.program(program, inputs)
@@ -77,9 +82,9 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
             if kind != "domains" and score and score.sources:
                 computed = written(figures["cells"]["computed"], {})
                 front.computed(row, computed, wording.range_hint(score))
-        if "has_base_rate" in reading:
-            _write_base_rates(norms, reading, book.add_worksheet(_RATES_SHEET))
-        front.findings([written(finding, typed_in) for finding in reading["findings"]])
+        if rates:
+            _write_base_rates(norms, reading, rates)
+        front.findings([written(finding, typed_in) for finding in reading["findings"] if finding])
         front.finish(_footnotes(norms, marks), say("footer_disclaimer"))
 
 
@@ -115,7 +120,12 @@ def _footnotes(norms: NormRecord, marks: dict[str, str]) -> list[str]:
         (say("footer_reading"), wording.how_to_read(norms)),
     ]
     cautions = [f"[{mark}] {caution}" for caution, mark in marks.items()]
-    return cautions + [f"{name}: {fact}" for name, fact in facts]
+    versions = [
+        f"{wording.heading(norms.study, name)}: {test.version}"
+        for name, test in norms.study.tests.items()
+        if test.version
+    ]
+    return cautions + versions + [f"{name}: {fact}" for name, fact in facts if fact]
 
 
 def _details(
@@ -159,8 +169,10 @@ def _results(figures: Figures) -> dict[str, str]:
     cells = figures["cells"] | {
         "label": joined([figures["cells"][k] for k in ("label", "remarks")], "; ")
     }
-    plot = f'IF({figures["scored"]},{_text_plot(figures["z"])},"")'
-    return {key: cell_formula(cell) for key, cell in cells.items()} | {"plot": plot}
+    formulas = {key: cell_formula(cell) for key, cell in cells.items()}
+    if "z" in figures:
+        formulas["plot"] = f'IF({figures["scored"]},{_text_plot(figures["z"])},"")'
+    return formulas
 
 
 def _text_plot(z: str) -> str:

@@ -1,5 +1,6 @@
 """The markup, style and scripts of the calculator and of the patient's page."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import jinja2
 
 from cognorm.base.version import VERSION
 from cognorm.model.record import NormRecord
-from cognorm.publish import wording
+from cognorm.publish import results, wording
 from cognorm.study.possible import possible
 
 _FOLDER = Path(__file__).parent
@@ -17,7 +18,9 @@ def asset(name: str) -> str:
     return (_FOLDER / name).read_text(encoding="utf-8")
 
 
-def render(template: str, norms: NormRecord, **values: Any) -> str:
+def render(template: str, norms: NormRecord, tests: Collection[str] = (), **values: Any) -> str:
+    """A page about these `tests`, by default all."""
+    tests = tests or norms.tests
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -28,4 +31,9 @@ def render(template: str, norms: NormRecord, **values: Any) -> str:
     environment.globals.update(
         wording=wording, say=wording.say, possible=possible, asset=asset, version=VERSION
     )
+    environment.globals["all_columns"] = list(results.COLUMNS)
+    values = {
+        "columns": results.columns(norms, tests),
+        "sources": wording.sources(norms, tests),
+    } | values
     return environment.get_template(template).render(norms=norms, study=norms.study, **values)

@@ -5,7 +5,7 @@ const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream
 const data = await new Response(unpacked).json();
 
 const SPEAK_AFTER_MS = 700;
-const fields = all("input, select");
+const fields = () => all("input, select");
 const threshold = byId("threshold");
 
 const parser = cellParser(data.patterns, data.blankWords);
@@ -18,23 +18,22 @@ function entryOf(id) {
 }
 
 // The percentage of Python's simulated healthy people who have this many low scores or more.
-function baseRate({ tests, lows }) {
+function baseRate(filled) {
+  const lows = filled(data.outputs.lows);
   const counts = new Uint16Array(data.simulated);
-  for (const [name, test] of Object.entries(tests)) {
-    const low = test.scored ? data.worstFirst[name].slice(0, test.simulated_lows) : [];
-    for (const person of low) counts[person]++;
+  for (const [name, test] of Object.entries(data.outputs.tests)) {
+    if (!("simulated_lows" in test && filled(test.scored))) continue;
+    for (const person of data.worstFirst[name].slice(0, filled(test.simulated_lows))) counts[person]++;
   }
   return (100 * counts.filter((count) => count >= lows).length) / data.simulated;
 }
 
-// The base rate is counted from a first run's low scores, and is an input to the second run.
+// The program asks for the base rate last, once it has counted the low scores.
 function read(sds) {
-  const inputs = { threshold: { value: sds }, "base-rate": { value: 0 } };
-  const runProgram = () => run(data, (id) => inputs[id] ?? entryOf(id));
-  const reading = runProgram();
-  if (!(reading.has_base_rate && reading.lows)) return reading;
-  inputs["base-rate"].value = baseRate(reading);
-  return runProgram();
+  return run(data, (id, filled) => {
+    if (id === "threshold") return { value: sds };
+    return id === "base-rate" ? { value: baseRate(filled) } : entryOf(id);
+  });
 }
 
 function checkDetail(field, { blank, code, impossible }, needed) {
@@ -98,6 +97,7 @@ function update() {
   const findings = reading.findings.map(written).filter(Boolean);
   byId("findings").replaceChildren(...findings.map((text) => element("p", text)));
   showNotes(shown);
+  byId("running").textContent = patientDetails();
 }
 
 // Once typing pauses, a screen reader hears that field's result and not the whole table.
@@ -105,14 +105,19 @@ let pause;
 function speakAbout(field) {
   clearTimeout(pause);
   pause = setTimeout(() => {
-    const cells = all("tr:focus-within [data-name], tr:focus-within .label");
+    const cells = all("tr:focus-within :is([data-name], .label, .flag)");
     const said = cells.filter(textOf).map((cell) => `${cell.dataset.name ?? ""} ${textOf(cell)}`);
     byId("spoken").textContent = byId(`${field.id}-error`)?.textContent || said.join(", ");
   }, SPEAK_AFTER_MS);
 }
 
+// Fresh fields take the old ones' place, as Undo and Redo would bring back what was typed in those.
 function clear() {
-  for (const field of fields) if (field !== threshold) field.value = "";
+  for (const field of fields().filter((field) => field !== threshold)) {
+    field.replaceWith(Object.assign(field.cloneNode(true), { value: "" }));
+  }
+  clearTimeout(pause);
+  byId("spoken").textContent = "";
   update();
 }
 
@@ -120,18 +125,24 @@ document.addEventListener("input", ({ target }) => {
   update();
   speakAbout(target);
 });
-document.addEventListener("keydown", ({ key, target }) => {
-  if (key !== "Enter" || !target.matches("input")) return;
-  const following = fields.slice(fields.indexOf(target) + 1);
-  following.find((field) => !field.closest(".date, .reference, .threshold"))?.focus();
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches("input, select")) return;
+  event.preventDefault(); // a list would open
+  const following = fields().slice(fields().indexOf(event.target) + 1);
+  const next = following.find((field) => !field.closest(".date, .reference, .threshold"));
+  next?.focus();
+  (next ?? event.target).select?.();
 });
 byId("clear").addEventListener("click", () => {
   clear();
-  fields[0].focus();
+  fields()[0].focus();
 });
 byId("print").addEventListener("click", () => print());
 byId("copy").addEventListener("click", ({ target }) => {
-  const outcome = copyReport() ? data.words.button_copied : data.words.button_not_copied;
+  let outcome = data.words.button_nothing_to_copy;
+  if (document.querySelector("tbody tr:not(.empty, .domain)")) {
+    outcome = copyReport() ? data.words.button_copied : data.words.button_not_copied;
+  }
   target.textContent = byId("spoken").textContent = outcome;
   setTimeout(() => (target.textContent = data.words.button_copy), 2000);
 });

@@ -36,9 +36,10 @@ function showRow(row, figures, empty) {
   }
   const states = { empty, scored: figures.scored, low: figures.low, high: figures.high };
   states.unable = figures.unable;
+  states["without-z"] = !("z" in figures);
   for (const [state, applies] of Object.entries(states)) row.classList.toggle(state, !!applies);
   for (const key of ["z", "z_low", "z_high"]) {
-    row.style.setProperty(`--${key}`, figures.scored ? (figures[key] ?? figures.z).toFixed(3) : 0);
+    row.style.setProperty(`--${key}`, figures.scored ? (figures[key] ?? figures.z ?? 0).toFixed(3) : 0);
   }
 }
 
@@ -51,13 +52,15 @@ function showRefusal(field, refused, message = field.dataset.refusal) {
 function showNotes(shown) {
   const statuses = new Set(shown.filter((figures) => figures.scored).flatMap(statusesOf));
   for (const note of all("[data-status]")) note.hidden = !statuses.has(note.dataset.status);
-  const marks = all("tr:not(.empty) sup").map((mark) => `note-${mark.textContent}`);
-  for (const note of all(".caution")) note.classList.toggle("unused", !marks.includes(note.id));
+  const marks = all("tr:not(.empty) sup").flatMap((sup) => sup.textContent.split(", "));
+  for (const note of all(".caution")) {
+    note.classList.toggle("unused", !marks.some((mark) => note.id === `note-${mark}`));
+  }
+  for (const fact of all('[data-source]:not([data-source=""])')) {
+    fact.classList.toggle("unused", !marks.includes(fact.dataset.source));
+  }
   for (const part of all("tbody, #second")) {
     part.classList.toggle("unused", !part.querySelector("tbody tr:not(.empty, .domain)"));
-  }
-  for (const field of all("#reference, .date input, [data-covariate] :is(input, select)")) {
-    field.parentNode.classList.toggle("unused", !field.value);
   }
 }
 
@@ -68,34 +71,43 @@ function textOf(cell) {
   if (field?.placeholder && !field.value) return field.placeholder;
   if (field) return field.value && (field.selectedOptions?.[0].text ?? tidy(field.value));
   const texts = (nodes) => [...nodes].map((node) => node.textContent).filter(Boolean);
-  if (cell.matches("td.label")) return texts(cell.children).join("; ");
+  if (cell.matches("td.label")) return texts(cell.querySelectorAll(":scope > :not(.flag)")).join("; ");
   const [heading, mark] = texts(cell.querySelector("label")?.childNodes ?? [cell]);
   return tidy(mark ? `${heading} [${mark}]` : (heading ?? ""));
 }
 
+const details = (selector) =>
+  all(selector)
+    .filter(textOf)
+    .map((field) => `${field.querySelector("label").textContent}: ${textOf(field)}`)
+    .join("; ");
+
+const patientDetails = () =>
+  [".reference", ".date", "[data-covariate]"].map(details).filter(Boolean).join("; ");
+
+// The flag gets a column of its own, as "Low" would read as part of a label like "Low average".
+function gridRow(row) {
+  const cells = all("th:not(.plot), td:not(.plot)", row).map(textOf);
+  if (row.closest("thead")) return [...cells, data.words.heading_flag];
+  return row.matches(".domain") ? cells : [...cells, row.querySelector(".flag").textContent];
+}
+
 // Paragraphs and grids of text, in the order of the page.
 function report() {
-  const grid = (table) =>
-    all("thead tr, tbody:not(.unused) tr:not(.empty)", table).map((row) =>
-      all("th:not(.plot), td:not(.plot)", row).map(textOf),
-    );
-  const details = (selector) =>
-    all(selector)
-      .filter(textOf)
-      .map((field) => `${field.querySelector("label").textContent}: ${textOf(field)}`)
-      .join("; ");
+  const grid = (table) => all("thead tr, tbody:not(.unused) tr:not(.empty)", table).map(gridRow);
+  const fact = (line) => [...line.children].map((part) => tidy(part.textContent)).join(": ");
   const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
   const second = byId("second")?.matches(":not(.unused)");
   const secondHeading = () => details("#second .field") || byId("second-heading").textContent;
   return [
     ...lines("h1"),
-    details(".reference, [data-covariate]"),
+    patientDetails(),
     ...lines("#dated-age, #uncovered"),
     grid(byId("scores")),
     ...lines("#findings p"),
     ...(second ? [secondHeading(), grid(byId("changes"))] : []),
     ...lines("#notes li:not([hidden], .unused)"),
-    ...all("#provenance div").slice(0, 2).map((fact) => tidy(fact.textContent).replace(" ", ": ")),
+    ...all("#provenance div:not(.unused)").map(fact),
   ].filter((part) => part.length);
 }
 
@@ -115,6 +127,7 @@ function asHtml(part) {
 }
 
 // The copy event needs no permission, and so also works for a page opened from a disk.
+// Older Safari sends it only while something is selected.
 function copyReport() {
   const parts = report();
   const asText = (part) =>
@@ -125,7 +138,9 @@ function copyReport() {
     event.preventDefault();
   };
   document.addEventListener("copy", supply);
+  getSelection().selectAllChildren(document.querySelector("h1"));
   const copied = document.execCommand("copy");
+  getSelection().removeAllRanges();
   document.removeEventListener("copy", supply);
   return copied;
 }

@@ -48,8 +48,8 @@ const OPERATIONS = {
   multiply: (a, b) => a * b,
   divide: (a, b) => a / b,
   power: Math.pow,
-  minimum: Math.min,
-  maximum: Math.max,
+  minimum: (a, b) => Math.min(a, b),
+  maximum: (a, b) => Math.max(a, b),
   absolute: Math.abs,
   sign: Math.sign,
   floor: Math.floor,
@@ -70,22 +70,24 @@ const OPERATIONS = {
   ndtri,
 };
 
-// `entryOf(field)` gives a field's value, and whether it is blank, coded or unreadable.
+// `entryOf(field, filled)` gives a field's value, and whether it is blank, coded or unreadable.
+// With `filled` it can read the outputs that were worked out before that field was needed.
 function run({ steps, tables, outputs }, entryOf) {
   const values = new Float64Array(steps.length);
-  steps.forEach(([operation, ...operands], index) => {
-    const [first, second] = operands;
-    if (operation === "constant") values[index] = first;
-    else if (operation === "input") values[index] = entryOf(first)[second];
-    else if (operation in LOOKUPS) values[index] = LOOKUPS[operation](values[first], tables[second]);
-    else values[index] = OPERATIONS[operation](...operands.map((step) => values[step]));
-  });
-  // The outputs, with each step's index replaced by its value.
+  // Outputs, with each step's index replaced by its value.
   function filled(item) {
     if (typeof item === "number") return values[item];
     if (typeof item === "string") return item;
     if (Array.isArray(item)) return item.map(filled);
-    return Object.fromEntries(Object.entries(item).map(([key, inner]) => [key, filled(inner)]));
+    const copy = {};
+    for (const key in item) copy[key] = filled(item[key]);
+    return copy;
   }
+  steps.forEach(([operation, first, second, third], index) => {
+    if (operation === "constant") values[index] = first;
+    else if (operation === "input") values[index] = entryOf(first, filled)[second];
+    else if (operation in LOOKUPS) values[index] = LOOKUPS[operation](values[first], tables[second]);
+    else values[index] = OPERATIONS[operation](values[first], values[second], values[third]);
+  });
   return filled(outputs);
 }

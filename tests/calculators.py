@@ -1,0 +1,89 @@
+"""Typing into the page and the workbook, and reading what they show."""
+
+import csv
+import re
+import zipfile
+from datetime import date
+from xml.sax.saxutils import escape
+
+import openpyxl
+
+from cognorm.publish import wording
+
+# Types each patient into the fields, and reads what the page then shows.
+TYPE_AND_READ = """(patients) => patients.map((patient) => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
+  for (const field of all("input:not(#threshold, #reference), select")) {
+    const { covariate, test, part, change } = field.closest("tr, .field").dataset;
+    const name = change ? `${change} later` : (covariate ?? test ?? part ?? field.id);
+    const value = patient[name] ?? "";
+    field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
+  }
+  document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
+  const shown = { "@composites": {}, "@findings": document.querySelector("#findings").innerText };
+  for (const row of all("[data-test], [data-change]")) {
+    const cells = {};
+    for (const cell of all("[data-show]", row)) cells[cell.dataset.show] = cell.textContent;
+    cells.label = [cells.label, ...cells.remarks.split(", ")].filter(Boolean).join("; ");
+    shown[row.dataset.test ?? `${row.dataset.change} later`] = cells;
+  }
+  for (const row of all("[data-domain]")) shown["@composites"][row.dataset.domain] = text(row, "z");
+  return shown;
+})"""
+
+
+def type_case(page, **scores):
+    """The case example of Kornak et al., by keyboard alone."""
+    page.get_by_label("Age", exact=True).focus()
+    page.keyboard.type("40\n13\nm")
+    for name, score in scores.items():
+        page.locator(f"[data-test={name}] input").focus()
+        page.keyboard.type(score)
+
+
+def shown(page, name, key):
+    return page.locator(f"[data-test={name}] [data-show={key}]").text_content()
+
+
+_RESULTS = ("z", "percentile", "interval", "t", "scaled", "other", "flag", "label")
+COLUMNS = {key: column for column, key in enumerate(_RESULTS, 3)}
+FRONT = "xl/worksheets/sheet1.xml"
+
+
+def rows_by_name(norms, path):
+    """The row of each covariate and test, counted from 0."""
+    sheet = openpyxl.load_workbook(path, read_only=True)["Calculator"]
+    labels = [
+        re.sub(r"^ +| \[[\w, ]+\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)
+    ]
+    names = norms.study.measures
+    rows = {name: labels.index(wording.heading(norms.study, name)) for name in names}
+    others = {"@threshold": "Flag at (SD)", "born": "Date of birth", "tested": "Date of testing"}
+    return rows | {name: labels.index(label) for name, label in others.items() if label in labels}
+
+
+def typed_into(source, target, cells):
+    """A copy of the workbook with input cells filled, and every other byte as it was."""
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        front = old.read(FRONT).decode()
+        for row, text in ((row, text) for row, text in cells.items() if text):
+            if re.fullmatch(r"\d+-\d+-\d+", text):
+                text = str((date.fromisoformat(text) - date(1899, 12, 30)).days)
+            number = re.fullmatch(r"-?[\d.]+", text)
+            body = f"><v>{text}</v>" if number else f' t="inlineStr"><is><t>{escape(text)}</t></is>'
+            pattern = rf'(<c r="C{row + 1}" s="\d+")(/>|>.*?</c>)'
+            front, found = re.subn(pattern, rf"\g<1>{body}</c>", front)
+            assert found == 1
+        for name in old.namelist():
+            new.writestr(name, front if name == FRONT else old.read(name))
+    return target
+
+
+def recalculated(libreoffice, files):
+    # Without the options, LibreOffice writes CSV in the system's own encoding.
+    converted = libreoffice(files, "csv:Text - txt - csv (StarCalc):44,34,76")
+    paths = (
+        path.with_name(f"{file.stem}.csv") for path, file in zip(converted, files, strict=True)
+    )
+    return [list(csv.reader(path.read_text("utf-8").splitlines())) for path in paths]
