@@ -165,7 +165,7 @@ def provenance(norms: NormRecord, names: Collection[str] | None = None) -> list[
 
 def _facts(norms: NormRecord, source: Provenance, tests: list[str]) -> list[tuple[str, str]]:
     citation = source.citation
-    sample = [citation and citation.population]
+    sample = [citation.population if citation else None]
     if source.sample:
         sample.append(describe_sample(norms, source.sample, tests))
     if titles := [parent.title for parent in source.parents]:

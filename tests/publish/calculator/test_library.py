@@ -29,6 +29,9 @@ def random_patients(norms):
         share = 1 - share if getattr(score, "better", "") == "higher" else share
         values = np.round(low + share * (high - low), 0 if score.whole or high > 5 else 2)
         columns[name] = [""] * PATIENTS if score.sources else values
+    for name, covariate in norms.study.covariates.items():
+        if covariate.column in norms.tests:  # such as a span, which its supraspan is adjusted for
+            columns[covariate.column] = columns[name]
     return pl.DataFrame(
         {k: [f"{v:g}" if isinstance(v, float) else str(v) for v in vs] for k, vs in columns.items()}
     )

@@ -64,6 +64,7 @@ def test_inputs_are_validated_and_text_stays_text(norms_of, tmp_path):
     words = rules[f"C{rows['words'] + 1}"]
     assert (words.type, words.formula1, words.formula2) == ("decimal", "0.0", "40.0")
     assert rules[f"C{rows['site'] + 1}"].type == "list"
+    assert "Enable Editing" in sheet["A2"].value
     label = sheet.cell(rows["age"] + 1, 1)
     assert (label.value, label.data_type) == ("=2+2", "s")
     assert any("=SUM(1) <i>careful</i>" in str(cell.value) for cell in sheet["A"])

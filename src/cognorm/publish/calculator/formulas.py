@@ -9,6 +9,7 @@ from xlsxwriter.utility import quote_sheetname, xl_range_abs
 from cognorm.base.arrays import runs
 from cognorm.base.errors import OutputError
 from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
+from cognorm.model.steps import MARGIN
 from cognorm.publish.calculator.program import Program, earlier_steps
 from cognorm.publish.calculator.symbols import LOOKUPS
 from cognorm.publish.text import NUMBER_FORMATS, Text
@@ -230,5 +231,6 @@ def _check_room(rows: int, columns: int) -> None:
 
 
 def _check_distinct(edges: Sequence[float]) -> None:
-    if np.any(np.diff(edges) < 1e-14 * np.abs(edges[1:])):
+    gaps = np.diff(edges)  # those under the margin are one printed limit, reached by two sums
+    if np.any((gaps > MARGIN) & (gaps < 1e-14 * np.abs(edges[1:]))):
         raise OutputError("calculator_too_many_strata")
