@@ -64,6 +64,16 @@ def test_base_rates_match_worked_values(size, r, rates):
     np.testing.assert_allclose(result["low_scores_base_rate"], [100, *rates], atol=0.15)
 
 
+@pytest.mark.parametrize("n", [12, 30, 400])
+def test_worse_overall_p_is_the_one_sided_t_test_of_the_sum(n):
+    z = np.linspace(-3, 2, 11)
+    result = exact_norms(equal_correlations(3, 0.5), n).profile(frame_of(np.outer(z, [1, 1, 1])))
+    t = (
+        3 * z / np.sqrt(6) / np.sqrt(1 + 1 / n)
+    )  # three scores that correlate at 0.5 have variance 6
+    np.testing.assert_allclose(result["worse_overall_p"], stats.t.cdf(t, n - 1), atol=3e-4)
+
+
 def test_multivariate_p_and_dissociation_match_worked_values():
     norms = exact_norms(equal_correlations(2, 0.584064), 28)
     z = np.array([-1.754857, -0.783696])

@@ -67,15 +67,15 @@ regression = { intercept = 3, sd = 1 }
 def opened(browser, tmp_path):
     """Opens a calculator from disk. It must raise no error and ask for nothing but itself."""
     context, problems = browser.new_context(permissions=["clipboard-read"]), []
+    path, page = tmp_path / "calculator.html", context.new_page()
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
 
     def open_page(norms):
-        path, page = tmp_path / "calculator.html", context.new_page()
         write_calculator(norms, path)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
         page.goto(path.as_uri())
-        page.wait_for_selector("#not-started", state="detached")
+        page.wait_for_function("() => !document.getElementById('not-started')")
         return page
 
     yield open_page

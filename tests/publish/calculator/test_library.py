@@ -59,8 +59,7 @@ def test_every_page_agrees_with_python(library, check_rows, opened):
         results = page.evaluate(TYPE_AND_READ, [typed for typed, _ in cases])
         for cells, (_, row) in zip(results, cases, strict=True):
             check_rows(norms, cells, cells["@findings"], row)
-        check_source(norms, page.text_content("footer"))
-        page.close()
+        check_source(norms, page.evaluate("() => document.querySelector('footer').textContent"))
 
 
 def test_every_workbook_agrees_with_python(library, check_rows, libreoffice, tmp_path):

@@ -1,7 +1,6 @@
 """The page as a clinician uses it: by keyboard, from one patient to the next, and on paper."""
 
-import subprocess
-
+import pypdfium2
 import pytest
 from calculators import TYPE_AND_READ, shown, type_case
 
@@ -135,9 +134,8 @@ def test_every_printed_sheet_names_the_patient(norms_of, opened):
         TYPE_AND_READ, [dict.fromkeys(norms.tests, "7") | {"age": "70", "education": "9"}]
     )
     page.get_by_label("Reference").fill("AB-12")
-    pdf = page.pdf(format="Letter")
-    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
-    *sheets, _ = text.stdout.decode().split("\f")
+    pdf = pypdfium2.PdfDocument(page.pdf(format="Letter"))
+    sheets = [sheet.get_textpage().get_text_bounded() for sheet in pdf]
     assert len(sheets) > 1
     assert all("Reference: AB-12; Age: 70" in sheet for sheet in sheets)
 
