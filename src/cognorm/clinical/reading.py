@@ -14,6 +14,7 @@ from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.dated import BORN, TESTED, age_from_dates
+from cognorm.clinical.true_score import true_score
 from cognorm.clinical.whole import battery_of, is_low, worse_overall_p
 from cognorm.model.battery import Battery
 from cognorm.model.cuts import FIFTH_PERCENTILE
@@ -194,6 +195,10 @@ def _read_test(
             assess(study, name, fitted, np.float64(best), covariates).standing.percentile
         )
     figures = _figures(standing, scored, cut, ceiling)
+    if test.reliability is not None:
+        width = figures["z_high"] - figures["z_low"] if "z_low" in figures else 0.0
+        _, low, high = true_score(standing.z, test.reliability, width)
+        figures |= {"true_z_low": low, "true_z_high": high}
     unshown = {"percentile", "t", "scaled"}.difference(scales.shown_figures(fitted))
     if "percentile" in unshown:
         unshown |= {"percentile_low", "percentile_high"}

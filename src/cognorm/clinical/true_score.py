@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cognorm.model.record import NormRecord
 from cognorm.model.uncertainty import ONE_SIDED_95, TWO_SIDED_95
 
 
@@ -13,6 +14,10 @@ class TrueScore(NamedTuple):
     z: Any
     low: Any
     high: Any
+
+
+def has_true_score(norms: NormRecord, name: str) -> bool:
+    return norms.tests[name].has_z and norms.study.tests[name].reliability is not None
 
 
 def true_score(z: Any, reliability: float, sampling_width: Any = 0.0) -> TrueScore:

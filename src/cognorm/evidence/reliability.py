@@ -79,6 +79,14 @@ class Reliability:
         given, weights = self.controls.ratings, self.controls.weights
         return {name: Matched.of(given[name], weights) for name in self.fitted if name in given}
 
+    @cached_property
+    def varying(self) -> list[str]:
+        """The tests that can be correlated."""
+        scores = {name: self.controls.scores[name] for name in self.fitted}
+        return [
+            name for name, each in scores.items() if np.unique(each[np.isfinite(each)]).size > 1
+        ]
+
     def z_pair(self, one: str, other: str) -> Matched:
         z = [self._first_z[name] for name in (one, other)]
         return Matched.of(np.column_stack(z), self.controls.weights)

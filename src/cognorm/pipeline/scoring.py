@@ -9,7 +9,7 @@ from scipy import special
 from cognorm.base.arrays import Array
 from cognorm.base.errors import CognormError, notify, suggestion
 from cognorm.clinical import scales
-from cognorm.clinical.true_score import true_score
+from cognorm.clinical.true_score import has_true_score, true_score
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
@@ -41,7 +41,7 @@ def score_all(norms: NormRecord, readings: Readings) -> dict[str, Scores]:
 def score_columns(norms: NormRecord, readings: Readings, extras: Collection[str] = ()) -> Columns:
     named = _known_extras(extras)
     extras = EXTRAS if "all" in named else named
-    lacking = [name for name in readings.scores if norms.study.tests[name].reliability is None]
+    lacking = [name for name in readings.scores if not has_true_score(norms, name)]
     if "true_score" in named and lacking:
         notify("no_reliability", tests=lacking)
     columns: Columns = {}

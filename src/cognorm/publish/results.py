@@ -3,7 +3,7 @@
 Element-wise, like the reading that it describes.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.reading import Figures, Reading
 from cognorm.clinical.scales import shown_figures
+from cognorm.clinical.true_score import has_true_score
 from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, is_low
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z, WITHOUT_Z
@@ -47,14 +48,16 @@ COLUMNS = {
     "percentile": {"percentile", "percentile_min"},
     "t": {"t"},
     "scaled": {"scaled"},
-    "other": {"unadjusted_scaled", "standard", "adjusted", "es"},
+    "other": {"unadjusted_scaled", "standard", "adjusted", "es", "true_z_low"},
 }
 """The figures that go in each column of numbers."""
 
 
-def columns(norms: NormRecord, names: Iterable[str]) -> list[str]:
+def columns(norms: NormRecord, names: Collection[str]) -> list[str]:
     """Those of `COLUMNS` that these tests fill."""
     shown = {figure for name in names for figure in shown_figures(norms.tests[name])}
+    if any(has_true_score(norms, name) for name in names):
+        shown.add("true_z_low")
     return [column for column, figures in COLUMNS.items() if figures & shown]
 
 
@@ -91,7 +94,7 @@ def computed_score(figures: Figures) -> Text:
 
 
 def age_at_testing(age: Covariate, value: Any) -> Text:
-    """The element-wise twin of `format_age`, for an age that comes from dates."""
+    """An age that comes from dates, element-wise. In years, a child's is as in `format_age`."""
     if age.units_a_year != 1:
         return _to_two_decimals(value)
     years, months = (number(part, "exact") for part in years_and_months(value))
@@ -217,7 +220,7 @@ def _percentile_band(figures: Figures) -> Text:
 
 
 def _other_scores(figures: Figures, layout: Layout) -> Text:
-    """The paper's scores that have no column of their own, each with its name."""
+    """The scores that have no column of their own, each with its name."""
     kinds = {
         "unadjusted_scaled": "result_unadjusted_scaled",
         "standard": "result_standard",
@@ -230,6 +233,9 @@ def _other_scores(figures: Figures, layout: Layout) -> Text:
             value = figures[key]
             score = number(value, key) if key in text.NUMBER_FORMATS else _to_two_decimals(value)
             scores.append(sentence(kind, score=score))
+    if "true_z_low" in figures:
+        low, high = (number(figures[f"true_z_{end}"], "z") for end in ("low", "high"))
+        scores.append(sentence("result_true_z", low=low, high=high))
     return joined(scores, layout.remark_separator)
 
 

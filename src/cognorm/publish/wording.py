@@ -7,6 +7,7 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from cognorm.base.message import Message
+from cognorm.clinical.true_score import has_true_score
 from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
@@ -232,4 +233,6 @@ def how_to_read(norms: NormRecord) -> str:
     advice = [say(kind) for figure, kind in explained.items() if figure in gives]
     if has_intervals(norms):
         advice.append(say("footer_intervals"))
+    if any(has_true_score(norms, name) for name in norms.tests):
+        advice.append(say("footer_true_z"))
     return " ".join(advice)

@@ -14,6 +14,7 @@ from cognorm.publish.calculator import write_calculator
 from cognorm.publish.wording import status_meaning
 
 RESULTS = (*FIGURES, "z", "percentile", "percentile_low", "percentile_high", "label", "status")
+RESULTS += ("true_z_low", "true_z_high")
 
 PAPER = """
 title = "<b>=1+1</b> & 'co' </script>"
@@ -36,6 +37,7 @@ retest = { first_mean = 70, first_sd = 20, second_mean = 66, second_sd = 19, r =
 better = "higher"
 range = [0, 40]
 missing = [99, "refused"]
+reliability = 0.8
 table.columns = ["age", "n", "mean", "sd"]
 table.rows = [["<50", 12, 25, 5], ["50-69", 8, 22, 5], ["80+", 40, 18, 6]]
 """
@@ -228,6 +230,8 @@ def check_rows():
         found |= {"interval": found["interval"].strip("()"), "label": found["label"].lower()}
         assert found == expected
         others = [result[key] for key in ("unadjusted_scaled", "adjusted", "es") if key in gives]
+        if "true_z_low" in result:
+            others += [result["true_z_low"], result["true_z_high"], 90]
         numbers = re.findall(r"[−-]?[\d.]+", cells.get("other", ""))
         assert list(map(figure, numbers)) == pytest.approx(others, abs=0.00501)
 

@@ -27,7 +27,7 @@ _COLUMNS = {
     "interval": ("heading_interval", 10, "center"),
     "t": ("heading_t", 5, "right"),
     "scaled": ("heading_scaled", 8, "right"),
-    "other": ("heading_other_scores", 24, "center"),
+    "other": ("heading_other_scores", 27, "center"),
     "flag": ("heading_flag", 8, "center"),
     "label": ("heading_label", 38, "left"),
     "plot": ("", 26, "center"),

@@ -31,9 +31,9 @@ def reliability_tables(found: Reliability, brief: bool = False) -> list[Table]:
         tables += [_retest(found), _practice(found)]
     if found.ratings:
         tables.append(_raters(found))
-    if brief and len(found.fitted) > _MAX_TESTS_ACROSS:
+    if brief and len(found.varying) > _MAX_TESTS_ACROSS:
         tables.append(_closest_tests(found))
-    elif len(found.fitted) > 1:
+    elif len(found.varying) > 1:
         tables.append(_correlations(found))
     return tables
 
@@ -109,7 +109,7 @@ def _raters(found: Reliability) -> Table:
 
 def _correlations(found: Reliability) -> Table:
     """Printed as a matrix. Its numbers have a row for each pair."""
-    names, pairs = list(found.fitted), list(combinations(found.fitted, 2))
+    names, pairs = found.varying, list(combinations(found.varying, 2))
     raw, z = ([of(*pair) for pair in pairs] for of in (found.raw_pair, found.z_pair))
     of_raw = _column("Raw scores", coefficients.correlation, raw)
     of_z = _column("z", coefficients.correlation, z)
@@ -139,7 +139,7 @@ def _closest_tests(found: Reliability) -> Table:
     def strength(pair: tuple[str, str]) -> float:
         return np.nan_to_num(abs(found.z_pair(*pair).estimate(coefficients.correlation).value))
 
-    names = list(found.fitted)
+    names = found.varying
     pairs = [max(((name, k) for k in names if k != name), key=strength) for name in names]
     z = [found.z_pair(*pair) for pair in pairs]
     columns = [
