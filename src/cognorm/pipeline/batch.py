@@ -60,6 +60,11 @@ class Scores(NamedTuple):
         z, percentile, low, high, status = (values.take(rows) for values in self[:5])
         return Scores(z, percentile, low, high, status, take(self.figures, rows))
 
+    @property
+    def sampling_width(self) -> Array:
+        """Of the 95% interval of z; 0 where the norms give none."""
+        return np.nan_to_num(self.z_high - self.z_low)
+
     def has(self, word: str) -> Array:
         return self.status >> WORDS.index(word) & 1 == 1
 
