@@ -1,5 +1,6 @@
 """The page as a clinician uses it: by keyboard, from one patient to the next, and on paper."""
 
+import polars as pl
 import pypdfium2
 import pytest
 from calculators import TYPE_AND_READ, shown, type_case
@@ -74,7 +75,8 @@ def test_nothing_brings_the_last_patient_back(norms_of, opened):
         page.wait_for_selector("#spoken:has-text('−1.15')", state="attached")
         leave()
         page.wait_for_selector("#not-started", state="detached")
-        assert typed_values(page) == page.locator("#running").text_content() == ""
+        assert typed_values(page) == ""
+        assert page.locator("#running").text_content() == "Flag at (SD): 1.5"
         assert page.locator("tr.scored").count() == 0
 
 
@@ -138,6 +140,23 @@ def test_every_printed_sheet_names_the_patient(norms_of, opened):
     sheets = [sheet.get_textpage().get_text_bounded() for sheet in pdf]
     assert len(sheets) > 1
     assert all("Reference: AB-12; Age: 70" in sheet for sheet in sheets)
+
+
+def test_a_change_equation_needs_no_z(opened):
+    norms = cognorm.load("eliassen-change")
+    name = next(iter(norms.tests))
+    low, high = norms.study.tests[name].range
+    years = sum(norms.tests[name].retest.equation.years) / 2
+    first, later = (round(low + share * (high - low)) for share in (0.3, 0.2))
+    visits = {"id": [1, 1], "visit": [1, 2], "age": [60, 60 + years], name: [first, later]}
+    change = norms.change(
+        pl.DataFrame(visits, strict=False), columns={"id": "id", "visit": "visit"}
+    )
+    typed = {"age": 60, "years": years, name: first, f"{name} later": later}
+    (result,) = opened(norms).evaluate(TYPE_AND_READ, [typed])
+    z = float(result[f"{name} later"]["z"].replace("−", "-"))
+    assert z == pytest.approx(change[f"{name}_change_z"][1], abs=0.00501)
+    assert result[f"{name} later"]["later"] == ""
 
 
 def test_each_test_names_its_own_source(battery, opened):

@@ -97,7 +97,7 @@ function update() {
   const findings = reading.findings.map(written).filter(Boolean);
   byId("findings").replaceChildren(...findings.map((text) => element("p", text)));
   showNotes(shown);
-  byId("running").textContent = patientDetails();
+  byId("running").textContent = [patientDetails(), details(".threshold")].filter(Boolean).join("; ");
 }
 
 // Once typing pauses, a screen reader hears that field's result and not the whole table.
