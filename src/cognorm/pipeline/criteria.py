@@ -19,9 +19,9 @@ def announced_rules(
     criteria: Criteria, norms: NormRecord, tests: Collection[str], cut: float
 ) -> list[Rule]:
     """The rules, once the user is told how each reads these tests."""
-    rules, with_z = load_rules(criteria), [name for name in tests if norms.tests[name].has_z]
+    rules = load_rules(criteria)
     for rule in rules:
-        notify("rule_applied", name=rule.name, about=about_rule(rule, norms, with_z, cut))
+        notify("rule_applied", name=rule.name, about=about_rule(rule, norms, tests, cut))
     return rules
 
 

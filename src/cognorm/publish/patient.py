@@ -183,5 +183,6 @@ def _findings(
         else:
             stated = written(results.p_value(p))
             findings.append(say("finding_pair", first=first, second=second, t=t, p=stated))
-    unable = {name: np.array([tests[name]["flags"].get("unable", False)]) for name in z}
+    unable = {name: np.array([tests[name]["flags"].get("unable", False)]) for name in names}
+    z = {name: z.get(name, np.array([np.nan])) for name in names}
     return findings + [rule_finding(rule, norms, z, unable, cut) for rule in rules]

@@ -9,7 +9,7 @@ from cognorm.model.record import NormRecord
 
 
 def about_rule(rule: Rule, norms: NormRecord, tests: Collection[str], cut: float) -> Message:
-    groups = tests_by_domain(rule, norms.study, tests)
+    groups = tests_by_domain(rule, norms.study, [name for name in tests if norms.tests[name].has_z])
     mapping = [
         Message("rule_domain", domain=domain, tests=[norms.study.label(name) for name in names])
         if names
