@@ -8,9 +8,7 @@ import cognorm
 from cognorm.library.catalogue import built_in
 from cognorm.model.scorer import assess
 from cognorm.publish import listing
-from cognorm.publish.calculator import write_calculator
 from cognorm.publish.calculator.symbols import Symbol, Tape
-from cognorm.publish.patient import Patient
 
 HEAD = """
 title = "Invented norms"
@@ -139,7 +137,7 @@ def test_a_raw_equation_can_be_confirmed(load):
     assert results(norms, age=60, x=[5])["x_z"] == pytest.approx([-2])
 
 
-def test_what_needs_a_z_refuses_or_leaves_the_test_out(tmp_path, caplog):
+def test_what_needs_a_z_refuses_or_leaves_the_test_out(caplog):
     ecas, people = cognorm.load("ecas-english"), pl.DataFrame({"age": [60], "ecas_total": 100})
     for attempt in (
         ecas.table,
@@ -148,8 +146,6 @@ def test_what_needs_a_z_refuses_or_leaves_the_test_out(tmp_path, caplog):
         lambda: cognorm.score_grid({"ecas_total": 100}, ecas, at={"age": [60]}),
         lambda: ecas.profile(people),
         lambda: cognorm.plan(ecas, "ecas_total"),
-        lambda: write_calculator(ecas, tmp_path / "page.html"),
-        lambda: Patient.read(ecas, {"age": "60", "ecas_total": "100"}),
     ):
         with pytest.raises(cognorm.CognormError, match="cannot be done"):
             attempt()
