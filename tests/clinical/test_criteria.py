@@ -128,5 +128,5 @@ def test_the_command_says_what_the_rule_counts_and_cannot_know(cli, tmp_path):
 
 
 def test_one_patients_tests_without_z_leave_a_rule_open(cli):
-    typed = ("age=60", "education=12", "ecas_memory=3", "ecas_total=60", "--criteria", "petersen")
+    typed = ("age=60", "ecas_total=60", "--criteria", "petersen")
     assert "so it is left open" in cli("patient", "ecas-english", *typed).stdout
