@@ -69,7 +69,7 @@ def test_scales_agree_and_limits_surround_the_estimate(method):
     s = usual(method).score(patient(score=range(101)), extras="all")
     np.testing.assert_allclose(
         [(s.score_t - 50) / 10, (s.score_scaled - 10) / 3, (s.score_standard - 100) / 15],
-        [s.score_z] * 3,
+        [s.score_z.clip(-most, most) for most in (4, 3, 4)],  # the scales' limits, in SDs
         atol=1e-12,
     )
     assert ((s.score_z_low <= s.score_z) & (s.score_z <= s.score_z_high)).all()

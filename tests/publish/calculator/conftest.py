@@ -244,7 +244,7 @@ def check_rows():
         assert found == expected
         others = [result[key] for key in ("unadjusted_scaled", "adjusted", "es") if key in gives]
         if "true_z_low" in result:
-            others += [result["true_z_low"], result["true_z_high"], 90]
+            others += [90, result["true_z_low"], result["true_z_high"]]
         numbers = re.findall(r"[−-]?[\d.]+", cells.get("other", ""))
         assert list(map(figure, numbers)) == pytest.approx(others, abs=0.00501)
 
