@@ -11,6 +11,7 @@ from cognorm.base.errors import CognormError, notify, suggestion
 from cognorm.clinical import scales
 from cognorm.clinical.criteria.rule import Rule
 from cognorm.clinical.true_score import has_true_score, true_score
+from cognorm.clinical.whole import is_low
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
@@ -125,8 +126,8 @@ def _extra_columns(
         band = scales.aacn_band(scores.percentile, scales.has_marked_ceiling(top))
         columns["label"] = Words(np.where(no_z, 0, band + 1), [None, *scales.AACN_LABELS])
     if "flags" in extras:
-        columns["low"] = np.where(no_z, np.nan, scores.z <= LOW_SCORE.z)
-        columns["high"] = np.where(no_z, np.nan, scores.z >= -LOW_SCORE.z)
+        columns["low"] = np.where(no_z, np.nan, is_low(scores.z, LOW_SCORE.z))
+        columns["high"] = np.where(no_z, np.nan, is_low(-scores.z, LOW_SCORE.z))
         if study.may_be_unable(name):
             columns["unable"] = scores.has("unable").astype(int)
     return columns

@@ -8,16 +8,13 @@ import numpy as np
 from cognorm.base.arrays import Array
 from cognorm.clinical.base_rate import SIMULATED, distinct_rows, worst_first
 from cognorm.clinical.criteria.rule import Condition, Rule
-from cognorm.clinical.whole import battery_of
+from cognorm.clinical.whole import MARGIN, battery_of
 from cognorm.model.battery import Battery
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import any_of
 from cognorm.study.settings import Study
 
 OUTCOMES = ("not_met", "met", "insufficient")
-
-_ROUNDING = 1e-9
-"""A z of exactly -1 may come out of its arithmetic a hair to either side."""
 
 IsLow = Callable[[str, Any], Any]
 """Where a test was taken, and is low at a cut."""
@@ -81,7 +78,7 @@ def classify(
     """
 
     def is_low(test: str, at: Any) -> Any:
-        reached = z[test] <= at + _ROUNDING if rule.low_at_cut else z[test] < at - _ROUNDING
+        reached = z[test] <= at + MARGIN if rule.low_at_cut else z[test] < at - MARGIN
         return taken[test] & reached
 
     groups, cut = tests_by_domain(rule, study, z), cut if rule.cut is None else rule.cut
