@@ -1,10 +1,10 @@
 import numpy as np
 import polars as pl
 import pytest
+from cognorm.evidence.equivalent_scores import equivalent_scores, tolerance_ranks
 from evidence.simulated import OPEN, fits_of, people
 from scipy import stats
 
-from cognorm.evidence.equivalent_scores import equivalent_scores, tolerance_ranks
 from cognorm.pipeline.samples import sample_for
 
 

@@ -128,7 +128,7 @@ def score_matrix(norms: NormRecord, name: str, raw: Array, covariates: Covariate
     _check_rows(size * raw.size)
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
     scores = table_scores(norms, name, np.tile(raw, size), repeated)
-    return Scores(*(figure.reshape(size, raw.size) for figure in scores))
+    return Scores(*(figure.reshape(size, raw.size) for figure in scores[:5]))
 
 
 def cut_offs(

@@ -8,7 +8,7 @@ from cognorm.base.arrays import Array
 
 NEARLY_ALL = 0.97
 _CLEARLY = 2.5
-"""Standard errors: more than the usual two, as the best is set against up to six others."""
+"""Standard errors: more than the usual two, as the best is set against up to seven others."""
 _NEGLIGIBLE = 0.005
 
 

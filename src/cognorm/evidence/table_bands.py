@@ -66,6 +66,15 @@ class TableBands:
     def numeric(self) -> list[str]:
         return [name for name in self.axes if not self.norms.study.covariates[name].levels]
 
+    @property
+    def corners(self) -> list[dict[str, Array]]:
+        """Like `middles`, for each way to put the numeric covariates at their bands' edges."""
+        ends = lookup.combinations({name: np.array(["low", "high"]) for name in self.numeric})
+        return [
+            self.middles | {k: self._by_cell(k, end) for k, end in zip(ends, corner, strict=True)}
+            for corner in zip(*ends.values(), strict=True)
+        ]
+
     @cached_property
     def largest_error(self) -> float:
         """How far z is from the table's at any cell's corner, for scores at `CHECKED_Z`."""
@@ -76,10 +85,8 @@ class TableBands:
             return lookup.table_scores(self.norms, self.test, raw, tiled).z
 
         printed, largest = z_for(self.middles), 0.0
-        ends = lookup.combinations({name: np.array(["low", "high"]) for name in self.numeric})
-        for corner in zip(*ends.values(), strict=True):
-            people = {k: self._by_cell(k, end) for k, end in zip(ends, corner, strict=True)}
-            errors = np.nan_to_num(abs(z_for(self.middles | people) - printed))
+        for corner in self.corners:
+            errors = np.nan_to_num(abs(z_for(corner) - printed))
             largest = max(largest, errors.max())
         return largest
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cognorm.base.errors import StudyError, suggestion
-from cognorm.methods import joint, linear, scam, stratified
+from cognorm.methods import capitani, joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
 from cognorm.study.settings import Study
 
@@ -71,6 +71,17 @@ METHODS: dict[str, Method] = {
         sentence=(
             "scores were regressed on {covariates} by least squares, and residuals were "
             "ranked, " + _RANK
+        ),
+    ),
+    "capitani": Method(
+        fit=capitani.fit,
+        description="the ranked adjusted scores, which also give Italian equivalent scores",
+        sentence=(
+            "adjusted and equivalent scores followed Capitani and Laiacona, 1997. Scores were "
+            "regressed on {covariates}, with any age and education transformed, and terms were "
+            "dropped while p exceeded a Bonferroni-corrected 0.05. Scores at the ends of the scale "
+            "were not adjusted. Equivalent score 0 ends at the outer 95% tolerance limit of the "
+            "5th percentile, and 4 begins past the median. Adjusted scores were ranked, " + _RANK
         ),
     ),
     "scam": Method(

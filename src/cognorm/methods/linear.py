@@ -33,14 +33,17 @@ def fit_rank(sample: Sample) -> Fit:
 
 
 def _fit(sample: Sample, regression: Regression, shape: Ranks | None) -> Fit:
+    distribution = distribution_of(sample, regression).replace(shape=shape)
+    return Fit(distribution, {"r2_linear": regression.adjusted_r2})
+
+
+def distribution_of(sample: Sample, regression: Regression) -> Distribution:
     design = regression.design
-    distribution = Distribution(
+    return Distribution(
         centre=design.surface(regression.coefficients),
         spread=Surface(constant=regression.sd),
-        shape=shape,
         uncertainty=Uncertainty(
             leverage=design.leverage(rounded_inverse(design, sample), round(sample.n)),
             df=Surface(constant=regression.df),
         ),
     )
-    return Fit(distribution, {"r2_linear": regression.adjusted_r2})

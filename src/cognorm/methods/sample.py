@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
+from cognorm.model.conversion import Conversion
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Details
 from cognorm.study.measures import Test
@@ -51,3 +52,4 @@ class Fit:
     distribution: Distribution
     details: Details = field(default_factory=dict)
     notes: tuple[Message, ...] = ()
+    conversion: Conversion | None = None

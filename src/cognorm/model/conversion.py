@@ -5,6 +5,7 @@ raw score -> scaled score -> plus a correction -> rounded -> looked up in each t
 Each stage is optional.
 """
 
+import math
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -17,6 +18,7 @@ from cognorm.model.surface import Surface
 
 SCALES = {"t": (50, 10), "scaled": (10, 3), "standard": (100, 15)}
 """Mean and SD of each."""
+MAX_DECIMALS = 6
 
 Figure = Literal[
     "unadjusted_scaled",  # the scaled score, before any equation or correction
@@ -37,7 +39,7 @@ FIGURES: tuple[str, ...] = get_args(Figure)
 class Rounding(Record):
     """Halves go up, unless everything goes `down`."""
 
-    decimals: Annotated[int, Field(ge=0, le=6)] = 0
+    decimals: Annotated[int, Field(ge=0, le=MAX_DECIMALS)] = 0
     down: bool = False
 
     def __call__(self, value: Any) -> Any:
@@ -58,6 +60,16 @@ class Scale(Record):
         return np.clip(value, *self.limits) if self.limits else value
 
 
+def held_within(ends: tuple[float, float], raw: Any, adjusted: Any) -> Any:
+    """Capitani's rule: a raw score at an end of the scale stays there, and none passes an end."""
+    low, high = ends
+    if math.isfinite(low):
+        adjusted = np.where(raw <= low, raw, np.maximum(adjusted, low))
+    if math.isfinite(high):
+        adjusted = np.where(raw >= high, raw, np.minimum(adjusted, high))
+    return adjusted
+
+
 class Converted(NamedTuple):
     score: Any
     """After the lookup, the correction and the rounding."""
@@ -74,7 +86,7 @@ class Conversion(Record):
     correction: Surface | None = None
     correction_table: Steps | None = None
     within: tuple[float, float] | None = None
-    """Capitani's rule: a score at one of these ends is not corrected, and none passes them."""
+    """The ends of the scale, if the corrected score is `held_within` them."""
     rounding: Rounding | None = None
     tables: Frozen[Steps] = EMPTY
     """Each of these figures is looked up from the converted score."""
@@ -98,8 +110,7 @@ class Conversion(Record):
             correction, lacking = self.correction_table(before, covariates)
             score, in_gap = score + correction, in_gap | lacking
         if self.within:
-            low, high = self.within
-            score = np.where((before <= low) | (before >= high), before, np.clip(score, low, high))
+            score = held_within(self.within, before, score)
         if self.rounding:
             score = self.rounding(score)
         figures = {"unadjusted_scaled": before, "adjusted": score}

@@ -13,6 +13,7 @@ from scipy import special
 from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Record
 from cognorm.model.adaptation import Adaptation
+from cognorm.model.conversion import held_within
 from cognorm.model.ranks import Ranks
 from cognorm.model.shape import Tails, Warp, mid_z, unrounded
 from cognorm.model.strata import Strata
@@ -48,6 +49,8 @@ class Distribution(Record):
     strata: Strata | None = None
     uncertainty: Uncertainty | None = None
     adaptation: Adaptation | None = None
+    adjusted_to: FiniteFloat | None = None
+    """If given, scores are moved to this centre, and held within the scale, before ranking."""
 
     @property
     def is_normal(self) -> bool:
@@ -60,7 +63,7 @@ class Distribution(Record):
         """`ends` are the worst and best possible scores, each of which takes its whole tail."""
         covariates = self._with_stratum(covariates)
         if isinstance(self.shape, Ranks):
-            (standard,) = self._standardise(covariates, score)
+            standard = self.ranked(score, covariates, ends)
             stratum = covariates.get(STRATUM, 0)
             z, percentile, *limits = self.shape.rank(standard, stratum, bool(self.uncertainty))
             unranked = (percentile <= 0) | (percentile >= 100)
@@ -88,6 +91,13 @@ class Distribution(Record):
                 z_low=low, z_high=high, leverage=np.maximum(standing.leverage, local)
             )
         return standing
+
+    def ranked(self, score: Any, covariates: Covariates, ends: tuple[float, float]) -> Any:
+        """The standardised score that the rank methods rank."""
+        if self.adjusted_to is None:
+            return self._standardise(covariates, score)[0]
+        adjusted = held_within(ends, score, score - self.centre(covariates) + self.adjusted_to)
+        return (adjusted - self.adjusted_to) / self._spread(covariates)
 
     def deviates(self, score: Any, covariates: Covariates, ends: tuple[float, float]) -> list[Any]:
         """Φ⁻¹ of F at the score's lower and upper edge; or, for a classic z, at the score alone."""

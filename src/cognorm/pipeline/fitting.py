@@ -68,6 +68,7 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
         decimals=sample.decimals,
         support=support,
         distribution=result.distribution,
+        conversion=result.conversion,
         left_out=left_out,
         details=result.details,
         notes=notes + result.notes,

@@ -182,6 +182,13 @@ class ScamSettings(Record):
     outlier_z: Annotated[FiniteFloat, Field(ge=1)] | None = None
 
 
+class CapitaniSettings(Record):
+    """Whose rule chooses the regression, and whose divides equivalent scores 1 to 3."""
+
+    selection: Annotated[Literal["capitani", "arcara"], ANY_CASE] = "capitani"
+    ranks: Annotated[Literal["capitani", "facchin"], ANY_CASE] = "capitani"
+
+
 class Score(Measure):
     """What tests and their parts have in common.
 
@@ -284,6 +291,8 @@ class Test(Score):
         This test's method, in place of the study's.
     scam : ScamSettings
         Used by the scam method alone.
+    capitani : CapitaniSettings
+        Used for adjusted and equivalent scores.
     """
 
     better: Annotated[Literal["higher", "lower"], ANY_CASE]
@@ -298,6 +307,7 @@ class Test(Score):
     age_effect: Annotated[AgeEffect, ANY_CASE] | None = None
     method: Annotated[str, ANY_CASE] | None = None
     scam: ScamSettings = ScamSettings()
+    capitani: CapitaniSettings = CapitaniSettings()
 
     @model_validator(mode="before")
     @classmethod

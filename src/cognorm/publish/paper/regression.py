@@ -1,4 +1,4 @@
-"""Tables from linear regression: coefficients with the formula, and equivalent scores."""
+"""The table of a linear regression, and the wording of its formula."""
 
 from collections.abc import Mapping
 
@@ -7,24 +7,21 @@ from scipy import special
 
 from cognorm.base.arrays import Array, decimals_for
 from cognorm.base.schema import EMPTY
-from cognorm.evidence.equivalent_scores import equivalent_scores
 from cognorm.evidence.groups import title
-from cognorm.evidence.table_bands import TableBands
 from cognorm.evidence.view import View
 from cognorm.methods.regression import Regression
 from cognorm.methods.rounding import rounded_inverse, rounded_regression
 from cognorm.model.surface import Line
 from cognorm.pipeline.samples import sample_for
-from cognorm.publish.documents.table import NOTHING, Column, Table
-from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
-from cognorm.publish.tables.banded import matrices
+from cognorm.publish.documents.table import Column, Table
+from cognorm.publish.paper.columns import cells_of
 
 
 def coefficient_table(view: View) -> Table:
     """It has a formula for z only if the norms are this regression."""
     sample = sample_for(view.sample.everyone, view.sample.name).sample
     regression = rounded_regression(Regression.of(sample), sample)
-    terms, centres = terms_of(view, regression, {})
+    terms, centres = terms_of(view, regression)
     # The design's columns are centred; a paper's intercept is the value at zero.
     uncentre = np.eye(centres.size + 1)
     uncentre[0, 1:] = -centres
@@ -64,54 +61,15 @@ def coefficient_table(view: View) -> Table:
     return Table(heading, columns, note, name=f"{view.sample.name} regression")
 
 
-def equivalent_tables(view: View, bands: TableBands) -> list[Table]:
-    """The limits of each equivalent score, and the grid of corrections that leads to them."""
-    sample = view.sample
-    scores = equivalent_scores(sample_for(sample.everyone, sample.name).sample)
-    regression, label = scores.regression, title(sample.study, sample.name)
-    terms, centres = terms_of(view, regression, scores.shapes)
-    centred = [
-        f"({term} {'-' if centre >= 0 else '+'} {abs(centre):.6g})"
-        for term, centre in zip(terms, centres, strict=True)
-    ]
-    formula = (
-        f"Adjusted = score{sum_of_terms(-scores.sign * regression.coefficients[1:], centred)}."
-    )
-    outer, *others = scores.limits
-    names = ["Outer tolerance limit", "Inner tolerance limit", "ES 0", "ES 1", "ES 2", "ES 3"]
-    values = [outer, scores.inner, outer, *others]
-    worse = "below" if scores.sign > 0 else "above"
-    note = (
-        f"{formula}{how_to_read(view, terms)} An adjusted score at or {worse} a limit has that "
-        "equivalent score (ES) or a lower one; better than the last, it has ES 4. With 95% "
-        "confidence, at most 5% of healthy people are worse than the outer limit, and at least 5% "
-        "than the inner."
-    )
-    if np.isnan(outer):
-        note += f" {NOTHING}: an outer limit needs at least 59 controls."
-    decimals = decimals_for(regression.sd / 50) - 1
-    limits = {name: [value] for name, value in zip(names, values, strict=True)}
-    columns = columns_from(limits, decimals)
-    tables = [Table(f"{label}: equivalent scores", columns, note, name=f"{sample.name} ES")]
-    if terms:
-        covered = np.isfinite(view.fits.raw_at(None, bands.middles))
-        corrections = cells_of(np.where(covered, scores.correction(bands.middles), np.nan))
-        column = Column("Add to the score", corrections, decimals)
-        panels = matrices(bands, f"{label}: corrections for equivalent scores", column)
-        note = "Add the entry to the raw score. It is exact at the middle of a band."
-        tables.append(banded_table(bands, "ES grid", [column], panels, note))
-    return tables
-
-
 def terms_of(
-    view: View, regression: Regression, shapes: Mapping[str, str], labels: Mapping[str, str] = EMPTY
+    view: View, regression: Regression, labels: Mapping[str, str] = EMPTY
 ) -> tuple[list[str], Array]:
     """The name of each column of the design, and the mean that was taken from it."""
     names, centres = [], []
     for factor in regression.design.factors:
         label = labels.get(factor.of) or view.sample.study.label(factor.of)
         if isinstance(factor, Line):
-            names.append(shapes.get(factor.of, "{}").format(label))
+            names.append(label)
             centres.append(factor.origin)
         else:
             names.append(

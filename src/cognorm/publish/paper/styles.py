@@ -68,7 +68,7 @@ def neuronorma_tables(view: View) -> list[Table]:
 def mayo_tables(view: View) -> list[Table]:
     norms, scaled = traditions.mayo(*_inputs(view)), np.arange(1, 20)
     squared = {traditions.AGE_SQUARED: f"(age - {norms.age_origin:g})²"}
-    terms, centres = terms_of(view, norms.regression, {}, squared)
+    terms, centres = terms_of(view, norms.regression, squared)
     constant, slopes = norms.regression.coefficients[0], norms.regression.coefficients[1:]
     note = (
         f"After Karstens et al. (2024). Expected = {constant - centres @ slopes:.6g}"

@@ -19,8 +19,9 @@ from cognorm.publish.documents.model import EXTENSIONS as DOCUMENTS
 from cognorm.publish.documents.model import Block, Document, Heading
 from cognorm.publish.documents.table import Table
 from cognorm.publish.paper.cut_offs import all_cut_offs, bands_for, conversion_table
+from cognorm.publish.paper.equivalent_scores import equivalent_tables
 from cognorm.publish.paper.formula import formula_tables
-from cognorm.publish.paper.regression import coefficient_table, equivalent_tables
+from cognorm.publish.paper.regression import coefficient_table
 from cognorm.publish.paper.sample import band_table, sample_table
 from cognorm.publish.paper.styles import STYLES
 
@@ -102,12 +103,15 @@ def tabulate(tests: list[Fits], at: At, styles: Collection[str] = ()) -> PaperTa
 def _tables_of(view: View, styles: Collection[str]) -> list[Table]:
     bands, name = bands_for(view), view.sample.name
     sheets = [band_table(view.sample), all_cut_offs(view, bands), conversion_table(view, bands)]
+    is_italian = view.fits.method == "capitani"
+    if is_italian:
+        sheets[1:1] = equivalent_tables(view, bands)
     # A regression is its own formula, and strata are their own table.
-    if view.fits.method != "linear" and not view.fits.fitted.distribution.strata:
+    elif view.fits.method != "linear" and not view.fits.fitted.distribution.strata:
         sheets += formula_tables(view)
     if isinstance(linear := view.fits.attempt("linear"), Message):
         notify("no_regression_tables", test=name, reason=linear)
-    else:
+    elif not is_italian:
         if view.fits.method == "naive":  # its bands are too wide for corrections
             bands = table_bands(
                 view.fits.norms_from(linear), name, view.asked, view.sample.covariates

@@ -18,6 +18,12 @@ from cognorm.publish.wording import capital
 from cognorm.study.settings import Study
 
 REFERENCES = {
+    "Arcara, 2024": "Arcara G (2024). Improving equivalent scores for clinical neuropsychology: a "
+    "new method for regression model selection. Neurological Sciences. "
+    "doi:10.1007/s10072-024-07806-z.",
+    "Capitani and Laiacona, 1997": "Capitani E, Laiacona M (1997). Composite neuropsychological "
+    "batteries and demographic correction: standardization based on equivalent scores, with a "
+    "review of published data. Journal of Clinical and Experimental Neuropsychology 19, 795–809.",
     "Crawford and Garthwaite, 2002": "Crawford JR, Garthwaite PH (2002). Investigation of the "
     "single case in neuropsychology: confidence limits on the abnormality of test scores and test "
     "score differences. Neuropsychologia 40, 1196–1208.",
@@ -27,6 +33,9 @@ REFERENCES = {
     "DeLong et al., 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas "
     "under two or more correlated receiver operating characteristic curves: a nonparametric "
     "approach. Biometrics 44, 837–845.",
+    "Facchin et al., 2022": "Facchin A, Rizzi E, Vezzoli M (2022). A rank subdivision of "
+    "equivalent score for enhancing neuropsychological test norms. Neurological Sciences 43, "
+    "5243–5249.",
     "Gneiting and Raftery, 2007": "Gneiting T, Raftery AE (2007). Strictly proper scoring rules, "
     "prediction, and estimation. Journal of the American Statistical Association 102, 359–378.",
     "Jones and Pewsey, 2009": "Jones MC, Pewsey A (2009). Sinh-arcsinh distributions. Biometrika "
@@ -54,6 +63,14 @@ _CHOICES: dict[str, Callable[[object], str]] = {
     }.get,  # type: ignore[dict-item]
     "sd_shape": lambda shape: f"The SD curve was {'unconstrained' if shape == 'free' else shape}",
     "window": lambda width: f"The window was {width} wide",
+}
+_SELECTIONS = {
+    "capitani": "Each transformation was chosen on its own, by R²",
+    "arcara": "Transformations and terms were chosen together, by AIC (Arcara, 2024)",
+}
+_RANKS = {
+    "capitani": "Equivalent scores 1 to 3 span equal steps of z",
+    "facchin": "Equivalent scores 1 to 3 span equal numbers of ranks (Facchin et al., 2022)",
 }
 
 
@@ -153,6 +170,9 @@ def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
             f"Residuals beyond {scam.outlier_z or 0:g} SD were removed": scam.outlier_z,
         }
         choices += [choice for choice, applies in optional.items() if applies]
+    if fitted.method == "capitani":
+        settings = study.tests[name].capitani
+        choices += [_SELECTIONS[settings.selection], _RANKS[settings.ranks]]
     return [choice for choice in choices if choice]
 
 

@@ -1,0 +1,132 @@
+"""What an Italian paper prints: the equation, the correction grid and the equivalent scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cognorm.base.arrays import Array, Covariates
+from cognorm.base.message import in_words
+from cognorm.evidence.groups import title
+from cognorm.evidence.table_bands import TableBands, span_text
+from cognorm.evidence.view import View
+from cognorm.methods.capitani.adjustment import Adjustment, fit_adjustment
+from cognorm.methods.capitani.equivalent_scores import (
+    MIN_FOR_OUTER_LIMIT,
+    EquivalentScores,
+    equivalent_scores,
+)
+from cognorm.model.scorer import place_covariate
+from cognorm.model.surface import Levels, Line
+from cognorm.pipeline.samples import sample_for
+from cognorm.publish.documents.table import NOTHING, Column, Table, number
+from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
+from cognorm.publish.paper.regression import how_to_read
+from cognorm.publish.tables.banded import matrices
+
+
+def equivalent_tables(view: View, bands: TableBands) -> list[Table]:
+    """By the capitani method, whichever the view's own."""
+    sample = sample_for(view.sample.everyone, view.sample.name).sample
+    adjustment = fit_adjustment(sample)
+    scores = equivalent_scores(sample, adjustment)
+    grid = [_grid(view, bands, adjustment, scores.decimals)] if adjustment.predictors else []
+    return [_equation(view, adjustment, scores.decimals), *grid, _limits(view, scores)]
+
+
+def _equation(view: View, adjustment: Adjustment, decimals: int) -> Table:
+    study, name = view.sample.study, view.sample.name
+    text, terms = "raw score", []
+    for term in adjustment.correction.terms:
+        (factor,) = term.factors
+        if isinstance(factor, Line):
+            shaped = adjustment.predictors[factor.of].transformation.format(study.label(factor.of))
+            shaped = shaped.replace("^2", "²").replace("^3", "³").replace("sqrt(", "√(")
+            text += f"{_signed(term.coefficient)} × ({shaped}{_signed(-factor.origin)})"
+        elif isinstance(factor, Levels):
+            for level in np.flatnonzero(view.fits.fitted.support.levels[factor.of]):
+                terms.append(
+                    f"[{study.label(factor.of)} is {view.sample.levels(factor.of)[level]}]"
+                )
+                text += f"{_signed(factor.values[level])} × {terms[-1]}"
+    note = f"Round the result to the nearest {10.0**-decimals:.{decimals}f}.{_ends(view)}"
+    note += how_to_read(view, terms)
+    if dropped := [k for k in view.sample.covariates if k not in adjustment.predictors]:
+        note += f" The selection of terms left out {in_words(map(study.label, dropped))}."
+    note += f" Adjusted R² = {adjustment.regression.adjusted_r2:.3f}; n = {view.fits.fitted.n:,}."
+    caption = _caption(view, "equation for the adjusted score")
+    return Table(caption, [Column("Adjusted score", [text])], note, f"{name} ES equation")
+
+
+def _grid(view: View, bands: TableBands, adjustment: Adjustment, decimals: int) -> Table:
+    study, support, kept = view.sample.study, view.fits.fitted.support, adjustment.predictors
+
+    def corrections(people: Covariates) -> Array:
+        placed = {k: place_covariate(study, support, k, people[k]) for k in kept}
+        added = adjustment.correction(adjustment.shaped({k: p.value for k, p in placed.items()}))
+        return np.where(np.any([p.outside for p in placed.values()], axis=0), np.nan, added)
+
+    def column(of: TableBands) -> Column:
+        return Column("Add to the score", cells_of(corrections(of.middles)), decimals)
+
+    shown = replace(bands, axes={k: axis for k, axis in bands.axes.items() if k in kept})
+    panels = matrices(shown, _caption(view, "correction grid"), column(shown))
+    errors = [corrections(corner) - corrections(shown.middles) for corner in shown.corners]
+    note = f"Add the entry to the raw score.{_ends(view)}"
+    if error := np.abs(np.nan_to_num(errors)).max(initial=0):
+        note += (
+            " Entries are exact at the middle of a band, and off by up to "
+            f"{error:.{decimals}f} at its edges. Near a limit, use the equation."
+        )
+    return banded_table(bands, "ES grid", [column(bands)], panels, note)
+
+
+def _limits(view: View, scores: EquivalentScores) -> Table:
+    names = ["Outer tolerance limit", "Inner tolerance limit", "ES 0", "ES 1", "ES 2", "ES 3"]
+    values = [[value] for value in (scores.limits[0], scores.inner, *scores.limits)]
+    columns = columns_from(dict(zip(names, values, strict=True)), scores.decimals)
+    note = (
+        "Entries are adjusted scores. With 95% confidence, at most 5% of healthy people are worse "
+        "than the outer limit, and at least 5% are no better than the inner."
+    )
+    table = Table(_caption(view, "equivalent scores (ES)"), columns, name=f"{view.sample.name} ES")
+    if not scores.shares:
+        note += f" Equivalent scores need at least {MIN_FOR_OUTER_LIMIT} controls."
+        return replace(table, note=note).printed_as(columns[:2])
+    ranges = _ranges(scores, view.sample.test.sign)
+    note += " The best possible score always has ES 4."
+    if NOTHING in ranges:
+        note += " A dash means that no score earns it, as so many controls tie."
+    note += f" Of the controls, {in_words(f'{s:.1%}' for s in scores.shares)} have ES 0 to 4."
+    printed = [Column(f"ES {es}", [text]) for es, text in enumerate(ranges)]
+    return replace(table, note=note).printed_as(columns[:2] + printed)
+
+
+def _ranges(scores: EquivalentScores, sign: int) -> list[str]:
+    """Such as "≤20.68", "20.69–22.47" and so on, to "≥25.65"."""
+    ends = [number(limit, scores.decimals) for limit in scores.limits]
+    step = sign * 10.0**-scores.decimals
+    starts = [number(limit + step, scores.decimals) for limit in scores.limits]
+    worse, better = ("≤", "≥")[::sign]
+    between = [
+        NOTHING if end == before else end if end == start else span_text(*(start, end)[::sign])
+        for before, start, end in zip(ends, starts, ends[1:], strict=False)
+    ]
+    return [worse + ends[0], *between, better + starts[-1]]
+
+
+def _ends(view: View) -> str:
+    ends = [f"{end:g}" for end in view.sample.test.range if np.isfinite(end)]
+    if not ends:
+        return ""
+    return (
+        f" Leave a raw score of {' or '.join(ends)} as it is, and keep every adjusted score within "
+        "the scale."
+    )
+
+
+def _signed(value: float) -> str:
+    return f" {'-' if value < 0 else '+'} {np.format_float_positional(abs(value), trim='-')}"
+
+
+def _caption(view: View, heading: str) -> str:
+    return f"{title(view.sample.study, view.sample.name)}: {heading} (capitani)"
