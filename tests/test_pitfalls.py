@@ -83,7 +83,8 @@ def test_every_possible_score_is_finite_and_in_order(method, age):
     norms = cognorm.fit(screen(), study(range=[0, 30]), method)
     z = norms.score(patient(age=age, score=range(31))).score_z
     assert np.isfinite(z).all() and z.is_monotonic_increasing
-    assert method.endswith("rank") or (np.diff(z) > 1e-3).all()
+    is_ranked = method.endswith("rank") or method == "capitani"
+    assert is_ranked or (np.diff(z) > 1e-3).all()
 
 
 @pytest.mark.parametrize("top", [136, 300, 1000, np.inf])

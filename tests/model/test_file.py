@@ -31,7 +31,8 @@ def test_released_files_score_as_they_did_even_with_their_keys_sorted(file, tmp_
 
 
 def test_every_method_has_a_released_file_and_released_studies_open():
-    assert {file.stem for file in RELEASED} >= set(cognorm.METHODS)
+    unreleased = {"capitani"}
+    assert set(cognorm.METHODS) - {file.stem for file in RELEASED} == unreleased
     for folder in {file.parent for file in RELEASED}:
         assert (
             cognorm.Study.load(folder / "study.toml").tests

@@ -37,7 +37,7 @@ def test_the_attack_works_on_exact_means():
     assert missing_score(data[["a", "b", "total"]].mean()) == pytest.approx(data.a.iloc[-1])
 
 
-@pytest.mark.parametrize("method", ["naive", "stratified", "linear", "linear-rank"])
+@pytest.mark.parametrize("method", ["naive", "stratified", "linear", "linear-rank", "capitani"])
 @pytest.mark.parametrize("with_battery", [False, True])
 def test_means_do_not_give_the_score(method, with_battery):
     def guess(norms):

@@ -128,7 +128,8 @@ def score_matrix(norms: NormRecord, name: str, raw: Array, covariates: Covariate
     _check_rows(size * raw.size)
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
     scores = table_scores(norms, name, np.tile(raw, size), repeated)
-    return Scores(*(figure.reshape(size, raw.size) for figure in scores[:5]))
+    z, percentile, low, high, status = (figure.reshape(size, raw.size) for figure in scores[:5])
+    return Scores(z, percentile, low, high, status)
 
 
 def cut_offs(

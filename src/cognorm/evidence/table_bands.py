@@ -95,7 +95,11 @@ class TableBands:
 
 
 def table_bands(
-    norms: NormRecord, test: str, at: lookup.At, controls: Covariates | None = None
+    norms: NormRecord,
+    test: str,
+    at: lookup.At,
+    controls: Covariates | None = None,
+    max_across: int = _MAX_BANDS_ACROSS,
 ) -> TableBands:
     """Values in `at` are listed as they are. `controls` show how a covariate was recorded."""
     norms = norms.of_test(test)
@@ -103,7 +107,7 @@ def table_bands(
     axes = {k: _listed(norms, k, lookup.given_values(norms, k, at[k])) for k in names if k in at}
     axes |= {k: _listed(norms, k, np.flatnonzero(levels[k])) for k in levels if k not in at}
     rulers = {k: _Ruler.of(norms, test, k, controls) for k in names if k not in axes}
-    limits = dict.fromkeys(rulers, _MAX_BANDS_ACROSS)
+    limits = dict.fromkeys(rulers, max_across)
     if rulers and (first := next(k for k in names if k not in levels)) in rulers:
         limits[first] = _MAX_BANDS_OF_CHILDREN if rulers[first].in_months else _MAX_BANDS_DOWN
     while True:

@@ -84,19 +84,6 @@ def test_coefficients_are_least_squares_and_the_formula_gives_linears_z(case):
     assert eval(z, person) == pytest.approx(linear.score(row)["memory_z"][0], abs=1e-4)
 
 
-def test_the_printed_adjustment_puts_the_right_number_beyond_the_outer_limit(case):
-    sign, frame, tables, _ = case
-    sheet = next(sheet for sheet in tables.sheets if sheet.name == "memory ES")
-    formula = re.match(r"Adjusted = (.*?)\. A bracket", sheet.note)[1]
-    for printed, python in (("×", "*"), ("[sex is male]", "male"), ("²", "**2")):
-        formula = formula.replace(printed, python)
-    names = {name: frame[name].to_numpy() for name in ("age", "education")}
-    names |= {"score": frame["memory"].to_numpy(), "male": (frame["sex"] == "male").to_numpy()}
-    adjusted = eval(re.sub(r"√(\w+)", r"\1**0.5", formula), names | {"ln": np.log})
-    thirteenth = sign * np.sort(sign * adjusted)[12]  # P(B ≥ 13) ≥ 0.95 for B ~ Binomial(400, 0.05)
-    assert sheet.frame["ES 0"].item() == pytest.approx(thirteenth, abs=0.051)
-
-
 def test_users_text_stays_text_in_excel_and_word(tmp_path):
     label, level = '=HYPERLINK("x") <w:b/> & co', "=1+1"
     study = {

@@ -11,6 +11,7 @@ from cognorm.methods.sample import Fit, Sample
 from cognorm.methods.tally import tally
 from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import Details
 from cognorm.model.ranks import Ranks
 
 
@@ -22,7 +23,7 @@ def fit(sample: Sample) -> Fit:
         notes.append(Message("no_equivalent_scores", needed=MIN_FOR_OUTER_LIMIT))
     elif scores.shares[0] > FIFTH_PERCENTILE.share:
         notes.append(Message("ties_at_outer_limit", share=scores.shares[0]))
-    details = {"r2": adjustment.regression.adjusted_r2}
+    details: Details = {"r2": adjustment.regression.adjusted_r2}
     return Fit(_distribution(sample, adjustment), details, tuple(notes), scores.conversion)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates, decimals_for
 from cognorm.methods.capitani.selection import PLAIN, Predictor, select
-from cognorm.methods.regression import Design, Regression, refuse_redundant
-from cognorm.methods.rounding import rounded_design, rounded_regression
+from cognorm.methods.regression import Regression, refuse_redundant
+from cognorm.methods.rounding import rounded_regression
 from cognorm.methods.sample import Sample
 from cognorm.model.surface import Factor, Formula, Levels, Line, Surface
 
@@ -47,9 +47,7 @@ def fit_adjustment(sample: Sample) -> Adjustment:
     refuse_redundant(shaped)
     regression = rounded_regression(Regression.of(shaped), shaped)
     centre = regression.design.surface(regression.coefficients)
-    means = _means(regression.design)
-    if sample.test.capitani.selection == "arcara":  # f(mean of x), where Capitani has mean of f(x)
-        means = _shaped(predictors, _means(rounded_design(Design.of(sample), sample)))
+    means = {f.of: f.origin for f in regression.design.factors if isinstance(f, Line)}
     reference, correction = centre.constant, Surface()
     for term in centre.terms:
         (factor,) = term.factors
@@ -58,9 +56,9 @@ def fit_adjustment(sample: Sample) -> Adjustment:
             middle = effects[np.unique(sample.covariates[factor.of]).astype(int)].mean()
             added = (sample.test.sign * (middle - effects)).round(decimals_for(regression.sd) + 2)
             reference += middle
-            correction += Surface.product(factor.replace(values=added.tolist()))
+            correction += Surface.product(Levels(of=factor.of, values=added.tolist()))
         elif isinstance(factor, Line):
-            mean, sd = float(means[factor.of]), shaped.covariates[factor.of].std()
+            mean, sd = means[factor.of], shaped.covariates[factor.of].std()
             line = factor.replace(origin=float(f"{mean:.{_digits(mean, sd)}g}"))
             slope = float(f"{-sample.test.sign * term.coefficient:.4g}")
             reference += term.coefficient * mean
@@ -69,11 +67,7 @@ def fit_adjustment(sample: Sample) -> Adjustment:
 
 
 def _shaped(predictors: dict[str, Predictor], covariates: Covariates) -> dict[str, Array]:
-    return {k: predictor(covariates[k]) for k, predictor in predictors.items() if k in covariates}
-
-
-def _means(design: Design) -> dict[str, Array]:
-    return {f.of: np.array(f.origin) for f in design.factors if isinstance(f, Line)}
+    return {k: predictor(covariates[k]) for k, predictor in predictors.items()}
 
 
 def _digits(value: float, sd: float) -> int:

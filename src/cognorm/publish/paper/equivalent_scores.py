@@ -7,7 +7,7 @@ import numpy as np
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.message import in_words
 from cognorm.evidence.groups import title
-from cognorm.evidence.table_bands import TableBands, span_text
+from cognorm.evidence.table_bands import TableBands, span_text, table_bands
 from cognorm.evidence.view import View
 from cognorm.methods.capitani.adjustment import Adjustment, fit_adjustment
 from cognorm.methods.capitani.equivalent_scores import (
@@ -23,9 +23,14 @@ from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
 from cognorm.publish.paper.regression import how_to_read
 from cognorm.publish.tables.banded import matrices
 
+_MAX_BANDS_ACROSS = 16
 
-def equivalent_tables(view: View, bands: TableBands) -> list[Table]:
-    """By the capitani method, whichever the view's own."""
+
+def equivalent_tables(view: View, bands: TableBands | None = None) -> list[Table]:
+    """By the capitani method, whichever the view's own. The grid's bands are by default narrow."""
+    bands = bands or table_bands(
+        view.fits.norms, view.sample.name, view.asked, view.sample.covariates, _MAX_BANDS_ACROSS
+    )
     sample = sample_for(view.sample.everyone, view.sample.name).sample
     adjustment = fit_adjustment(sample)
     scores = equivalent_scores(sample, adjustment)

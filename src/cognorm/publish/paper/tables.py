@@ -105,7 +105,7 @@ def _tables_of(view: View, styles: Collection[str]) -> list[Table]:
     sheets = [band_table(view.sample), all_cut_offs(view, bands), conversion_table(view, bands)]
     is_italian = view.fits.method == "capitani"
     if is_italian:
-        sheets[1:1] = equivalent_tables(view, bands)
+        sheets[1:1] = equivalent_tables(view)
     # A regression is its own formula, and strata are their own table.
     elif view.fits.method != "linear" and not view.fits.fitted.distribution.strata:
         sheets += formula_tables(view)

@@ -20,7 +20,7 @@ from cognorm.publish.documents.table import number
 from cognorm.publish.figures import checks, curves, derivations
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.kinds import KINDS, Section
-from cognorm.publish.paper.cut_offs import bands_for, cut_off_table
+from cognorm.publish.paper.cut_offs import cut_off_table
 from cognorm.publish.paper.equivalent_scores import equivalent_tables
 from cognorm.publish.report.cautions import Caution, cautions
 from cognorm.publish.tables.comparison import comparison_blocks
@@ -94,7 +94,7 @@ def write_chapter(brief: Brief) -> Chapter:
         charts.append(curves.robust_beside_conventional(view, View(brief.conventional)))
     if fits.method == "capitani":
         blocks.append(Heading("Adjusted and equivalent scores", 2))
-        blocks += [p for table in equivalent_tables(view, bands_for(view)) for p in table.printed]
+        blocks += [p for table in equivalent_tables(view) for p in table.printed]
     blocks += [Heading("Cut-offs", 2), cut_off_table(view)]
     if request.patients:
         blocks += [Heading("Telling patients from controls", 2)]
