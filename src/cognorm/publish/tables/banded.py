@@ -1,5 +1,6 @@
 """Laying out figures by band as journals do: matrices, ranges of scores, and split tables."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -97,7 +98,8 @@ def matrices(bands: TableBands, caption: str, column: Column, whole: bool = Fals
             Column(head, [column.values[i] for i in of_band.tolist()], column.decimals)
             for head, of_band in zip(headings, grid.T, strict=True)
         ]
-        for part in runs(len(columns), len(columns) if whole else _MAX_COLUMNS):
+        part_count = 1 if whole else math.ceil(len(columns) / _MAX_COLUMNS)
+        for part in runs(len(columns), math.ceil(len(columns) / part_count)):
             tables.append(Table(caption + words, stubs(bands, listed, grid[:, 0]) + columns[part]))
     return tables
 
