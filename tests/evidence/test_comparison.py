@@ -32,7 +32,7 @@ def test_a_constant_sd_is_caught_where_spread_grows(fanned):
 
 def test_every_method_cut_off_and_group_has_a_rate(fanned):
     assert set(fanned.rates["method"]) == set(cognorm.METHODS)
-    assert fanned.rates.height == 7 * 4 * (1 + 3 + 2 + 2)
+    assert fanned.rates.height == 8 * 4 * (1 + 3 + 2 + 2)
     assert "▲" in str(fanned)
     assert "<table>" in fanned._repr_html_()
 

@@ -75,7 +75,7 @@ def test_real_patients_do_worse(shared, file, group, control, age, score, most, 
     found = cognorm.compare(
         shared / "data/real" / file, study, patients_where=where, folds=5
     ).patients
-    assert found.height == 7
+    assert found.height == 8
     assert (found["auc_low"] > 0.5).all()
     assert found["scored"].is_between(0.95 * count, count).all()
 
