@@ -29,6 +29,9 @@ def random_patients(norms):
         share = 1 - share if getattr(score, "better", "") == "higher" else share
         values = np.round(low + share * (high - low), 0 if score.whole or high > 5 else 2)
         columns[name] = [""] * PATIENTS if score.sources else values
+    for name, covariate in norms.study.covariates.items():
+        if covariate.column in norms.tests:  # such as a span, which its supraspan is adjusted for
+            columns[covariate.column] = columns[name]
     return pl.DataFrame(
         {k: [f"{v:g}" if isinstance(v, float) else str(v) for v in vs] for k, vs in columns.items()}
     )
@@ -56,8 +59,7 @@ def test_every_page_agrees_with_python(library, check_rows, opened):
         results = page.evaluate(TYPE_AND_READ, [typed for typed, _ in cases])
         for cells, (_, row) in zip(results, cases, strict=True):
             check_rows(norms, cells, cells["@findings"], row)
-        check_source(norms, page.text_content("footer"))
-        page.close()
+        check_source(norms, page.evaluate("() => document.querySelector('footer').textContent"))
 
 
 def test_every_workbook_agrees_with_python(library, check_rows, libreoffice, tmp_path):
