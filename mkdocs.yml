@@ -46,13 +46,16 @@ nav:
       - From controls to a paper: tutorial-author.md
       - Comparison, report and figures: report.md
       - Tables for a paper or manual: tables.md
+      - Reliability: reliability.md
       - The two papers: papers.md
       - Coming from R: coming-from.md
   - For clinicians:
       - Reading one patient's scores: tutorial-clinician.md
       - Published norms: published-norms.md
       - Typing in a paper's norms: typing-norms.md
+      - One battery from several norms: combining.md
       - Profiles: profile.md
+      - Classification rules: criteria.md
   - For data managers:
       - Norms for a cohort: tutorial-cohort.md
       - Scoring and lookup tables: scoring.md

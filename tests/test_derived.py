@@ -118,7 +118,7 @@ def test_being_unable_is_counted_and_never_an_all_clear(norms):
     assert (row["tests_unable"], row["low_scores"]) == (2, 0)
     assert row["multivariate_p"] is row["low_scores_base_rate"] is row["speed_composite_z"] is None
     text = str(Patient.read(norms, PATIENT | {"b": "996"}))
-    assert "Unable to do: 2 more" in text and "not unusual" not in text
+    assert "Unable to do: 2 more" in text and "not clearly low" not in text
     visits = pl.DataFrame([PATIENT, PATIENT | {"age": "9", "b": "996"}])
     assert norms.score(visits, extras=["flags"])["b_unable"].to_list() == [0, 1]
 
@@ -160,6 +160,7 @@ def test_childrens_ages(norms, tmp_path):
     with pytest.raises(cognorm.DataError, match="date of birth"):
         Patient.read(norms, {"born": "2023-01-01", "tested": "2015-01-01", "b": "120"})
     assert [format_age(age, Covariate()) for age in (7 + 10 / 12, 72.5)] == ["7;10", "72.5"]
+    assert format_age(94, Covariate(unit="months")) == "7;10"
 
 
 def test_the_ecas_from_tasks_subdomains_or_totals():

@@ -7,6 +7,8 @@ import numpy as np
 from cognorm.model.conversion import SCALES
 from cognorm.model.fitted import FittedTest
 
+SCALE_LIMITS = {"standard": (40, 160), "scaled": (1, 19), "t": (10, 90)}
+"""Wechsler's limits. T reaches as far as the standard score, four SDs."""
 AACN_LABELS = (
     "exceptionally low",
     "below average",
@@ -24,7 +26,7 @@ _AVERAGE = AACN_LABELS.index("average")
 
 def on_scale(z: Any, scale: str) -> Any:
     mean, sd = SCALES[scale]
-    return mean + sd * z
+    return np.clip(mean + sd * z, *SCALE_LIMITS[scale])
 
 
 def shown_figures(fitted: FittedTest) -> list[str]:

@@ -7,6 +7,8 @@ from string import ascii_lowercase
 from typing import Any, NamedTuple
 
 from cognorm.base.message import Message
+from cognorm.clinical.true_score import has_true_score
+from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.study.ages import format_age
@@ -32,6 +34,7 @@ _STATUS_NAMES = {
     "clamped": "status_clamped",
     "extrapolated": "status_extrapolated",
     "beyond_controls": "status_beyond_controls",
+    "cliff": "status_cliff",
 }
 _STATUS_MEANINGS = {
     "floor": "meaning_floor",
@@ -40,6 +43,7 @@ _STATUS_MEANINGS = {
     "clamped": "meaning_clamped",
     "extrapolated": "meaning_extrapolated",
     "beyond_controls": "meaning_beyond_controls",
+    "cliff": "meaning_cliff",
     "outside_norms": "meaning_outside_norms",
     "missing": "meaning_missing",
     "special_code": "meaning_special_code",
@@ -53,6 +57,7 @@ _STATUS_MEANINGS = {
 
 
 _MAX_LISTED_LEVELS = 6
+_MAX_LEVELS_TEXT = 120
 
 
 class Source(NamedTuple):
@@ -112,7 +117,7 @@ def coverage_hint(norms: NormRecord, name: str) -> str:
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
     )
-    if covers_children(norms, name):
+    if covers_children(norms, name) and covariate.units_a_year == 1:  # months are typed as such
         low, high = (format_age(end, covariate) for end in (min(lows), max(highs)))
     return say("hint_coverage", low=low, high=high, unit=unit).strip()
 
@@ -188,17 +193,29 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
     """The controls of these tests, in a sentence."""
     is_weighted = abs(sample.effective_n - sample.n) > 0.5
     kind = "sample_weighted" if is_weighted else "sample_size"
-    parts = [say(kind, n=sample.n, effective=sample.effective_n)]
-    ranges = [norms.tests[test].support.ranges for test in tests]
+    study, size = norms.study, say(kind, n=sample.n, effective=sample.effective_n)
+    used = sorted(n for test in tests if (n := norms.tests[test].n))
+    if used and used[0] < sample.n:
+        low, high = f"{used[0]:,}", f"{used[-1]:,}"
+        count = low if low == high else say("result_interval", low=low, high=high)
+        kind = "sample_used_by_each" if len(tests) > 1 else "sample_used"
+        size = say(kind, size=size, count=count)
+    parts, ranges = [size], [norms.tests[test].support.ranges for test in tests]
     for name, summary in sample.covariates.items():
-        if len(summary.counts) > _MAX_LISTED_LEVELS:
-            parts.append(say("sample_many_levels", name=name, count=len(summary.counts)))
-        elif summary.counts:
-            counts = [say("sample_level", level=k, count=n) for k, n in summary.counts.items()]
-            parts.append(say("sample_levels", name=name, counts=counts))
+        label = study.label(name) if name in study.covariates else name
+        counts = [say("sample_level", level=k, count=n) for k, n in summary.counts.items()]
+        if len(counts) > _MAX_LISTED_LEVELS or len(", ".join(counts)) > _MAX_LEVELS_TEXT:
+            parts.append(say("sample_many_levels", name=label, count=len(counts)))
+        elif counts:
+            parts.append(say("sample_levels", name=label, counts=counts))
         elif ends := [end for of_test in ranges for end in of_test.get(name, ())]:
-            spread = {"low": min(ends), "high": max(ends), "mean": summary.mean, "sd": summary.sd}
-            parts.append(say("sample_numbers", name=name, **spread))
+            as_child = in_years_and_months(study, name, max(ends))
+            low, high = (
+                value_in_words(study, name, end) if as_child else f"{end:.4g}"
+                for end in (min(ends), max(ends))
+            )
+            spread = {"low": low, "high": high, "mean": summary.mean, "sd": summary.sd}
+            parts.append(say("sample_numbers", name=label, **spread))
     return "; ".join(parts) + "."
 
 
@@ -218,4 +235,6 @@ def how_to_read(norms: NormRecord) -> str:
     advice = [say(kind) for figure, kind in explained.items() if figure in gives]
     if has_intervals(norms):
         advice.append(say("footer_intervals"))
+    if any(has_true_score(norms, name) for name in norms.tests):
+        advice.append(say("footer_true_z"))
     return " ".join(advice)
