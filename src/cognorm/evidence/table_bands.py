@@ -67,6 +67,15 @@ class TableBands:
     def numeric(self) -> list[str]:
         return [name for name in self.axes if not self.norms.study.covariates[name].levels]
 
+    @property
+    def corners(self) -> list[dict[str, Array]]:
+        """Like `middles`, for each way to put the numeric covariates at their bands' edges."""
+        ends = lookup.combinations({name: np.array(["low", "high"]) for name in self.numeric})
+        return [
+            self.middles | {k: self._by_cell(k, end) for k, end in zip(ends, corner, strict=True)}
+            for corner in zip(*ends.values(), strict=True)
+        ]
+
     @cached_property
     def largest_error(self) -> float:
         """How far z is from the table's at any cell's corner, for scores at `CHECKED_Z`."""
@@ -77,10 +86,8 @@ class TableBands:
             return lookup.table_scores(self.norms, self.test, raw, tiled).z
 
         printed, largest = z_for(self.middles), 0.0
-        ends = lookup.combinations({name: np.array(["low", "high"]) for name in self.numeric})
-        for corner in zip(*ends.values(), strict=True):
-            people = {k: self._by_cell(k, end) for k, end in zip(ends, corner, strict=True)}
-            errors = np.nan_to_num(abs(z_for(self.middles | people) - printed))
+        for corner in self.corners:
+            errors = np.nan_to_num(abs(z_for(corner) - printed))
             largest = max(largest, errors.max())
         return largest
 
@@ -89,7 +96,11 @@ class TableBands:
 
 
 def table_bands(
-    norms: NormRecord, test: str, at: lookup.At, controls: Covariates | None = None
+    norms: NormRecord,
+    test: str,
+    at: lookup.At,
+    controls: Covariates | None = None,
+    max_across: int = _MAX_BANDS_ACROSS,
 ) -> TableBands:
     """Values in `at` are listed as they are. `controls` show how a covariate was recorded."""
     norms = norms.of_test(test)
@@ -97,7 +108,7 @@ def table_bands(
     axes = {k: _listed(norms, k, lookup.given_values(norms, k, at[k])) for k in names if k in at}
     axes |= {k: _listed(norms, k, np.flatnonzero(levels[k])) for k in levels if k not in at}
     rulers = {k: _Ruler.of(norms, test, k, controls) for k in names if k not in axes}
-    limits = dict.fromkeys(rulers, _MAX_BANDS_ACROSS)
+    limits = dict.fromkeys(rulers, max_across)
     if rulers and (first := next(k for k in names if k not in levels)) in rulers:
         limits[first] = _MAX_BANDS_OF_CHILDREN if rulers[first].in_months else _MAX_BANDS_DOWN
     while True:
