@@ -51,6 +51,7 @@ nav:
       - Coming from R: coming-from.md
   - For clinicians:
       - Reading one patient's scores: tutorial-clinician.md
+      - One page for all published norms: library-page.md
       - Published norms: published-norms.md
       - Typing in a paper's norms: typing-norms.md
       - One battery from several norms: combining.md

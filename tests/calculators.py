@@ -6,7 +6,9 @@ import zipfile
 from datetime import date
 from xml.sax.saxutils import escape
 
+import numpy as np
 import openpyxl
+import polars as pl
 
 from cognorm.publish import wording
 
@@ -31,6 +33,8 @@ TYPE_AND_READ = """(patients) => patients.map((patient) => {
   for (const row of all("[data-domain]")) shown["@composites"][row.dataset.domain] = text(row, "z");
   return shown;
 })"""
+
+PATIENTS = 12
 
 
 def type_case(page, **scores):
@@ -87,3 +91,27 @@ def recalculated(libreoffice, files):
         path.with_name(f"{file.stem}.csv") for path, file in zip(converted, files, strict=True)
     )
     return [list(csv.reader(path.read_text("utf-8").splitlines())) for path in paths]
+
+
+def random_patients(norms):
+    rng, columns = np.random.default_rng(1), {}
+    for name, covariate in norms.study.covariates.items():
+        if covariate.levels:
+            columns[name] = rng.choice(list(covariate.levels), PATIENTS)
+        else:
+            columns[name] = rng.integers(
+                np.min(norms.spans(name)), np.max(norms.spans(name)) + 1, PATIENTS
+            )
+    for name, score in norms.study.scores.items():
+        low, high = np.clip(score.range, -100, 1000)
+        # Scores crowd towards the good end, as people's do.
+        share = rng.random(PATIENTS) ** 1.5
+        share = 1 - share if getattr(score, "better", "") == "higher" else share
+        values = np.round(low + share * (high - low), 0 if score.whole or high > 5 else 2)
+        columns[name] = [""] * PATIENTS if score.sources else values
+    for name, covariate in norms.study.covariates.items():
+        if covariate.column in norms.tests:  # such as a span, which its supraspan is adjusted for
+            columns[covariate.column] = columns[name]
+    return pl.DataFrame(
+        {k: [f"{v:g}" if isinstance(v, float) else str(v) for v in vs] for k, vs in columns.items()}
+    )

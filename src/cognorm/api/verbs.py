@@ -89,6 +89,7 @@ def combine(
     sources: Sequence[Norms | PathArg] = (),
     take: Mapping[str, Norms | PathArg] | None = None,
     title: str = "Combined norms",
+    battery: PathArg | None = None,
 ) -> Norms:
     """Make one battery from several norms.
 
@@ -100,6 +101,8 @@ def combine(
         Tests to take from other norms, as in ``{"trails_b": "tombaugh-tmt"}``.
     title : str, optional
         A name for the battery.
+    battery : path, optional
+        A file that the library's page saved. Its tests are taken too, and `take` outranks it.
 
     Returns
     -------
@@ -117,4 +120,5 @@ def combine(
     from cognorm.pipeline import combining
 
     listed = [sources] if isinstance(sources, str | PathLike) else list(sources)
-    return as_norms(combining.combine(listed, take or {}, title))
+    saved = combining.read_saved(battery) if battery else {}
+    return as_norms(combining.combine(listed, {**saved, **(take or {})}, title))

@@ -110,11 +110,14 @@ def calculator(
     norms: options.NormsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
 ) -> None:
-    """Write a calculator: a web page or a workbook."""
-    from cognorm.publish.calculator import EXTENSIONS, write_calculator
+    """Write a calculator: a web page or a workbook.
+
+    Give "library" as NORMS for one page with all the built-in norms.
+    """
+    from cognorm.publish.calculator import EXTENSIONS, LIBRARY, write_calculator
 
     check_output(output, EXTENSIONS, [norms])
-    write_calculator(cognorm.load(norms), output)
+    write_calculator(LIBRARY if norms == LIBRARY else cognorm.load(norms), output)
     options.wrote(output)
 
 

@@ -1,5 +1,6 @@
 """For finding norms, and combining them."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -41,11 +42,14 @@ def combine(
         typer.Option(metavar="TEST=NORMS", help="Take one test from these norms. Repeatable."),
     ] = None,
     title: Annotated[str, typer.Option(help="A name for the battery.")] = "Combined norms",
+    battery: Annotated[
+        Path | None, typer.Option(help="Take the tests of a file that the library's page saved.")
+    ] = None,
 ) -> None:
     """Make one battery from several norms."""
     taken = options.pairs(take)
-    check_output(output, [".json"], [*(sources or ()), *taken.values()])
-    battery = cognorm.combine(sources or (), taken, title)
-    battery.save(output)
-    print(battery)
+    check_output(output, [".json"], [*(sources or ()), *taken.values(), *filter(None, [battery])])
+    combined = cognorm.combine(sources or (), taken, title, battery)
+    combined.save(output)
+    print(combined)
     options.wrote(output)

@@ -118,11 +118,16 @@ def change_cells(later: Figures, change: Figures, layout: Layout) -> dict[str, T
 
 
 def low_score_findings(
-    reading: Reading, cut: Any, base_rate: Any, rate_known_at: float | None = None
+    reading: Reading,
+    cut: Any,
+    base_rate: Any,
+    rate_known_at: float | None = None,
+    no_rate: str = "finding_no_base_rate",
 ) -> list[Text]:
     """How many scores are low, how common that is, and whether they are worse overall.
 
     `base_rate` is a percentage. If it holds for one cut-off only, `rate_known_at` is that z.
+    `no_rate` is the kind of message that says why there is none.
     """
     lows, taken, highs = (number(reading[key], "exact") for key in ("lows", "taken", "highs"))
     gaps = {"cut": number(cut, "exact"), "lows": lows, "taken": taken, "highs": highs}
@@ -131,7 +136,7 @@ def low_score_findings(
         "finding_counts_with_unable", unable=number(reading["unable"], "exact"), **gaps
     )
     is_rare = (reading["lows"] > 0) & (base_rate < 100 * SIGNIFICANCE_LEVEL)
-    how_common: Text = wording.say("finding_no_base_rate")
+    how_common: Text = wording.say(no_rate)
     if "has_base_rate" in reading:
         stated = sentence("finding_base_rate", rate=_rate(base_rate), lows=lows)
         if rate_known_at is not None:

@@ -224,6 +224,11 @@ def has_intervals(norms: NormRecord) -> bool:
 
 
 def how_to_read(norms: NormRecord) -> str:
+    return " ".join(reading_advice(norms))
+
+
+def reading_advice(norms: NormRecord) -> list[str]:
+    """What a reader must know about each kind of figure that the norms give."""
     gives = {figure for fitted in norms.tests.values() for figure in fitted.gives}
     explained = {
         "z": "footer_how_to_read",
@@ -237,4 +242,4 @@ def how_to_read(norms: NormRecord) -> str:
         advice.append(say("footer_intervals"))
     if any(has_true_score(norms, name) for name in norms.tests):
         advice.append(say("footer_true_z"))
-    return " ".join(advice)
+    return advice

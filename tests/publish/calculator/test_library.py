@@ -1,40 +1,19 @@
 """Every built-in set gives the same in Python, the terminal, the page and the workbook."""
 
-import numpy as np
-import polars as pl
 import pytest
-from calculators import COLUMNS, TYPE_AND_READ, recalculated, rows_by_name, typed_into
+from calculators import (
+    COLUMNS,
+    TYPE_AND_READ,
+    random_patients,
+    recalculated,
+    rows_by_name,
+    typed_into,
+)
 
 import cognorm
 from cognorm.library.catalogue import built_in
 from cognorm.publish.calculator import write_calculator
 from cognorm.publish.patient import Patient
-
-PATIENTS = 12
-
-
-def random_patients(norms):
-    rng, columns = np.random.default_rng(1), {}
-    for name, covariate in norms.study.covariates.items():
-        if covariate.levels:
-            columns[name] = rng.choice(list(covariate.levels), PATIENTS)
-        else:
-            columns[name] = rng.integers(
-                np.min(norms.spans(name)), np.max(norms.spans(name)) + 1, PATIENTS
-            )
-    for name, score in norms.study.scores.items():
-        low, high = np.clip(score.range, -100, 1000)
-        # Scores crowd towards the good end, as people's do.
-        share = rng.random(PATIENTS) ** 1.5
-        share = 1 - share if getattr(score, "better", "") == "higher" else share
-        values = np.round(low + share * (high - low), 0 if score.whole or high > 5 else 2)
-        columns[name] = [""] * PATIENTS if score.sources else values
-    for name, covariate in norms.study.covariates.items():
-        if covariate.column in norms.tests:  # such as a span, which its supraspan is adjusted for
-            columns[covariate.column] = columns[name]
-    return pl.DataFrame(
-        {k: [f"{v:g}" if isinstance(v, float) else str(v) for v in vs] for k, vs in columns.items()}
-    )
 
 
 @pytest.fixture(scope="module")

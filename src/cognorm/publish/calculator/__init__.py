@@ -5,6 +5,6 @@ straight-line program (`program`). The page interprets that program; the workboo
 each of its steps.
 """
 
-from cognorm.publish.calculator.file import EXTENSIONS, write_calculator
+from cognorm.publish.calculator.file import EXTENSIONS, LIBRARY, write_calculator
 
-__all__ = ["EXTENSIONS", "write_calculator"]
+__all__ = ["EXTENSIONS", "LIBRARY", "write_calculator"]

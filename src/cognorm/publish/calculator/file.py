@@ -1,20 +1,24 @@
 """Writing a calculator in the format of its extension."""
 
+from typing import Final, Literal
+
 from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.model.record import NormRecord
 
 EXTENSIONS = (".html", ".xlsx")
+LIBRARY: Final = "library"
 
 
-def write_calculator(norms: NormRecord, path: PathArg) -> None:
+def write_calculator(norms: NormRecord | Literal["library"], path: PathArg) -> None:
     """Write one self-contained file that scores a patient against `norms`.
 
     The file works offline, and holds no participant's data.
 
     Parameters
     ----------
-    norms : Norms
+    norms : Norms or "library"
         Fitted, adapted or published norms, as `cognorm.fit` and `cognorm.load` return them.
+        "library" gives one web page with all the built-in norms, to choose from for each test.
     path : str or path-like
         The file to write: `.html` for a web page, or `.xlsx` for a workbook of live formulas.
         An existing file is replaced.
@@ -33,6 +37,12 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     >>> Path("calculator.html").exists()
     True
     """
+    if norms == LIBRARY:
+        from cognorm.publish.calculator.library_page import library_page
+
+        with replacing(check_output(path, [".html"])) as draft:
+            draft.write_text(library_page(), encoding="utf-8", newline="\n")
+        return
     path = check_output(path, EXTENSIONS)
     needed = norms.study.covariates_to_score(*norms.tests)
     norms = norms.replace(study=norms.study.replace(covariates=needed))

@@ -22,11 +22,11 @@ from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
 from cognorm.study.roles import AGE
 
 _LONG_TABLE = 200
+_SHARED_SCRIPTS = ("parsing.js", "interpreter.js", "display.js", "controls.js")
 _SCRIPT_WORDS = (
     "field_needed",
     "field_coded",
     "field_inconsistent",
-    "button_copy",
     "button_copied",
     "button_not_copied",
     "button_nothing_to_copy",
@@ -39,7 +39,6 @@ def calculator_page(norms: NormRecord) -> str:
         recording.record_reading(norms, for_workbook=False),
         recording.field_names(norms),
     )
-    script = "\n".join(map(asset, ("parsing.js", "interpreter.js", "display.js", "calculator.js")))
     return render(
         "calculator.html",
         norms,
@@ -48,15 +47,30 @@ def calculator_page(norms: NormRecord) -> str:
         fields=fields,
         parts_before=recording.parts_before(norms.study),
         outputs=program.outputs,
-        recording=recording,
         interval=INTERVAL,
-        remarks=WITH_Z,
-        cut=LOW_SCORE.z,
         change_cut=-FIFTH_PERCENTILE.z,
-        data=_packed(_data(norms, program)),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        **scripted(["calculator.js"], _data(norms, program)),
     )
+
+
+def scripted(own_scripts: list[str], own_data: dict[str, Any]) -> dict[str, Any]:
+    """What the template of a live page needs: its script, and the data that the script reads."""
+    script = "\n".join(map(asset, (*_SHARED_SCRIPTS, *own_scripts)))
+    data = {
+        "numberFormats": {name: form._asdict() for name, form in NUMBER_FORMATS.items()},
+        "words": {kind: wording.say(kind) for kind in _SCRIPT_WORDS},
+        "thresholds": THRESHOLDS.range,
+        "patterns": PATTERNS,
+        "blankWords": sorted(BLANK_WORDS),
+    }
+    return {
+        "recording": recording,
+        "remarks": WITH_Z,
+        "cut": LOW_SCORE.z,
+        "data": _packed(data | own_data),
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
 
 
 def _data(norms: NormRecord, program: Program) -> dict[str, Any]:
@@ -68,23 +82,18 @@ def _data(norms: NormRecord, program: Program) -> dict[str, Any]:
         "outputs": program.outputs,
         "simulated": SIMULATED,
         "worstFirst": {name: people.tolist() for name, people in ranked.items()},
-        "numberFormats": {name: form._asdict() for name, form in NUMBER_FORMATS.items()},
-        "words": {kind: wording.say(kind) for kind in _SCRIPT_WORDS},
-        "thresholds": THRESHOLDS.range,
-        "patterns": PATTERNS,
-        "blankWords": sorted(BLANK_WORDS),
-        "notations": _notations(norms),
+        "notations": notations(norms),
         "fields": recording.field_names(norms),
     }
 
 
-def _notations(norms: NormRecord) -> dict[str, Any]:
+def notations(norms: NormRecord) -> dict[str, Any]:
     """How to read each field. The key "" serves the others, such as lists of levels."""
-    notations = {"": Notation()}
+    by_field = {"": Notation()}
     for name, field in recording.field_names(norms).items():
         if not getattr(measure := norms.study.measure(name), "levels", None):
-            notations[field] = notations[recording.later(field)] = Notation.of(measure, name == AGE)
-    return {field: notation._asdict() for field, notation in notations.items()}
+            by_field[field] = by_field[recording.later(field)] = Notation.of(measure, name == AGE)
+    return {field: notation._asdict() for field, notation in by_field.items()}
 
 
 def _shortened(program: Program) -> list[Any]:

@@ -1,22 +1,5 @@
 // Reads the fields, runs the program and shows the result, on every keystroke.
 
-const packed = Uint8Array.from(atob(byId("data").textContent), (letter) => letter.charCodeAt(0));
-const unpacked = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-const data = await new Response(unpacked).json();
-
-const SPEAK_AFTER_MS = 700;
-const fields = () => all("input, select");
-const threshold = byId("threshold");
-
-const parser = cellParser(data.patterns, data.blankWords);
-
-// A date goes to the program as a number such as 20150820.
-function entryOf(id) {
-  const { type, value } = byId(id);
-  const text = type === "date" ? value.replaceAll("-", "") : value;
-  return parser(text, data.notations[id] ?? data.notations[""]);
-}
-
 // The percentage of Python's simulated healthy people who have this many low scores or more.
 function baseRate(filled) {
   const lows = filled(data.outputs.lows);
@@ -36,12 +19,6 @@ function read(sds) {
   });
 }
 
-function checkDetail(field, { blank, code, impossible }, needed) {
-  if (impossible) showRefusal(field, true);
-  else if (code) showRefusal(field, true, data.words.field_coded);
-  else showRefusal(field, blank && needed, data.words.field_needed);
-}
-
 // A computed score shows in its empty field, which is not to blame for a faulty part.
 function checkScore(row, { cells }, impossible, inconsistent) {
   const field = row.querySelector("input");
@@ -51,24 +28,14 @@ function checkScore(row, { cells }, impossible, inconsistent) {
 }
 
 function update() {
-  const [min, max] = data.thresholds;
-  const typed = entryOf(threshold.id).value;
-  const sds = min <= typed && typed <= max ? typed : Number(threshold.defaultValue);
-  showRefusal(threshold, sds !== typed);
-  document.body.style.setProperty("--cut", sds);
-
-  const reading = read(sds);
+  const reading = read(checkThreshold());
   const shown = Object.values(reading.tests);
   for (const box of all("[data-covariate]")) {
     const field = box.querySelector("input, select");
     const state = reading.covariates[box.dataset.covariate];
     checkDetail(field, state, state.needed);
   }
-  if (reading.dates) {
-    showRefusal(byId("tested"), reading.dates.wrong);
-    if (reading.dates.wrong) showRefusal(byId(data.fields.age), false);
-    byId("dated-age").textContent = written(reading.dates.text);
-  }
+  if (reading.dates) checkDates(reading.dates);
   for (const row of all("[data-part]")) {
     const part = reading.parts[row.dataset.part];
     row.classList.toggle("empty", !!part.blank && !part.computed);
@@ -100,54 +67,13 @@ function update() {
   byId("running").textContent = [patientDetails(), details(".threshold")].filter(Boolean).join("; ");
 }
 
-// Once typing pauses, a screen reader hears that field's result and not the whole table.
-let pause;
-function speakAbout(field) {
-  clearTimeout(pause);
-  pause = setTimeout(() => {
-    const cells = all("tr:focus-within :is([data-name], .label, .flag)");
-    const said = cells.filter(textOf).map((cell) => `${cell.dataset.name ?? ""} ${textOf(cell)}`);
-    byId("spoken").textContent = byId(`${field.id}-error`)?.textContent || said.join(", ");
-  }, SPEAK_AFTER_MS);
-}
-
-// Fresh fields take the old ones' place, as Undo and Redo would bring back what was typed in those.
-function clear() {
-  for (const field of fields().filter((field) => field !== threshold)) {
-    field.replaceWith(Object.assign(field.cloneNode(true), { value: "" }));
-  }
-  clearTimeout(pause);
-  byId("spoken").textContent = "";
-  update();
-}
-
 document.addEventListener("input", ({ target }) => {
   update();
   speakAbout(target);
 });
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.matches("input, select")) return;
-  event.preventDefault(); // a list would open
-  const following = fields().slice(fields().indexOf(event.target) + 1);
-  const next = following.find((field) => !field.closest(".date, .reference, .threshold"));
-  next?.focus();
-  (next ?? event.target).select?.();
-});
-byId("clear").addEventListener("click", () => {
-  clear();
-  fields()[0].focus();
-});
-byId("print").addEventListener("click", () => print());
 byId("copy").addEventListener("click", ({ target }) => {
-  let outcome = data.words.button_nothing_to_copy;
-  if (document.querySelector("tbody tr:not(.empty, .domain)")) {
-    outcome = copyReport() ? data.words.button_copied : data.words.button_not_copied;
-  }
-  target.textContent = byId("spoken").textContent = outcome;
-  setTimeout(() => (target.textContent = data.words.button_copy), 2000);
+  const hasScores = document.querySelector("tbody tr:not(.empty, .domain)");
+  copyWith(target, hasScores && (() => copyReport(report())));
 });
-// Going back to the page must not bring back the last patient.
-addEventListener("pagehide", clear);
 
-update();
-byId("not-started").remove();
+start();

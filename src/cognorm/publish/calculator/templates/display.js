@@ -2,6 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const isShown = (node) => !node.closest("[hidden]");
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
 function printed(value, { decimals, ends }) {
@@ -48,10 +49,14 @@ function showRefusal(field, refused, message = field.dataset.refusal) {
   byId(`${field.id}-error`).textContent = refused ? message : "";
 }
 
-// Notes, domains and sections that nothing typed refers to stay off the printed page.
-function showNotes(shown) {
+function showStatusNotes(shown) {
   const statuses = new Set(shown.filter((figures) => figures.scored).flatMap(statusesOf));
   for (const note of all("[data-status]")) note.hidden = !statuses.has(note.dataset.status);
+}
+
+// Notes, domains and sections that nothing typed refers to stay off the printed page.
+function showNotes(shown) {
+  showStatusNotes(shown);
   const marks = all("tr:not(.empty) sup").flatMap((sup) => sup.textContent.split(", "));
   for (const note of all(".caution")) {
     note.classList.toggle("unused", !marks.some((mark) => note.id === `note-${mark}`));
@@ -78,7 +83,7 @@ function textOf(cell) {
 
 const details = (selector) =>
   all(selector)
-    .filter(textOf)
+    .filter((field) => isShown(field) && textOf(field))
     .map((field) => `${field.querySelector("label").textContent}: ${textOf(field)}`)
     .join("; ");
 
@@ -92,10 +97,11 @@ function gridRow(row) {
   return row.matches(".domain") ? cells : [...cells, row.querySelector(".flag").textContent];
 }
 
+const factOf = (line) => [...line.children].map((part) => tidy(part.textContent)).join(": ");
+
 // Paragraphs and grids of text, in the order of the page.
 function report() {
   const grid = (table) => all("thead tr, tbody:not(.unused) tr:not(.empty)", table).map(gridRow);
-  const fact = (line) => [...line.children].map((part) => tidy(part.textContent)).join(": ");
   const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
   const second = byId("second")?.matches(":not(.unused)");
   const secondHeading = () => details("#second .field") || byId("second-heading").textContent;
@@ -107,31 +113,36 @@ function report() {
     ...lines("#findings p"),
     ...(second ? [secondHeading(), grid(byId("changes"))] : []),
     ...lines("#notes li:not([hidden], .unused)"),
-    ...all("#provenance div:not(.unused)").map(fact),
+    ...all("#provenance div:not(.unused)").map(factOf),
   ].filter((part) => part.length);
 }
 
 function asHtml(part) {
   if (typeof part === "string") return element("p", part).outerHTML;
+  if (part instanceof Image) return `<p>${part.outerHTML}</p>`;
   const table = document.createElement("table");
   table.style.borderCollapse = "collapse";
+  table.cellPadding = 4; // LibreOffice sizes columns without a style's padding, and breaks numbers
   part.forEach((cells, index) => {
     const row = table.insertRow();
     for (const text of cells) {
-      const cell = row.appendChild(element(index && cells.length > 1 ? "td" : "th", text));
+      const cell = row.appendChild(element(index && cells.length > 1 ? "td" : "th", ""));
+      cell.appendChild(element("span", text)).style.fontSize = "9pt";
       cell.colSpan = cells.length > 1 ? 1 : part[0].length;
-      cell.style.cssText = "border: 1px solid #999; padding: 2px 6px; text-align: left";
+      cell.style.cssText = "border: 1px solid #999; text-align: left";
     }
   });
   return table.outerHTML;
 }
 
+function asText(part) {
+  if (part instanceof Image) return "";
+  return typeof part === "string" ? part : part.map((row) => row.join("\t")).join("\n");
+}
+
 // The copy event needs no permission, and so also works for a page opened from a disk.
 // Older Safari sends it only while something is selected.
-function copyReport() {
-  const parts = report();
-  const asText = (part) =>
-    typeof part === "string" ? part : part.map((row) => row.join("\t")).join("\n");
+function copyReport(parts) {
   const supply = (event) => {
     event.clipboardData.setData("text/html", parts.map(asHtml).join(""));
     event.clipboardData.setData("text/plain", parts.map(asText).join("\n"));

@@ -1,0 +1,130 @@
+"""Every built-in set of norms as one web page, with a program for each set and test."""
+
+from dataclasses import asdict
+from typing import Any
+
+from cognorm.clinical.coverage import possible_notes
+from cognorm.publish import results, text, wording
+from cognorm.publish.calculator import page
+from cognorm.publish.calculator import program as recording
+from cognorm.publish.calculator.offers import Offer, covariate_fields, library_offers, score_fields
+from cognorm.publish.calculator.program import Program
+from cognorm.publish.calculator.symbols import Tape
+from cognorm.publish.calculator.templates import render
+from cognorm.study.parsing import Notation
+from cognorm.study.possible import possible
+
+_SCRIPTS = [
+    f"library/{name}.js" for name in ("battery", "offers", "scores", "figure", "report", "events")
+]
+_COUNTS = ("taken", "lows", "highs", "unable", "taken_without_z", "lows_without_z")
+_SCRIPT_WORDS = {
+    "library_hint_asked_by": ["sets"],
+    "library_ticked": ["test"],
+    "library_choose": [],
+    "library_use_for_more": ["names"],
+    "library_also_needs": ["details"],
+    "library_uncovered": ["count"],
+    "library_none_cover": [],
+    "library_not_chosen": [],
+    "library_heading_norms": [],
+    "library_file_name": [],
+    "library_saved": [],
+    "library_nothing_to_save": [],
+    "library_opened": ["file"],
+    "library_not_a_battery": ["file"],
+    "library_unknown_tests": ["names"],
+    "library_unknown_norms": ["names"],
+    "library_not_counted": ["names"],
+    "library_figure": [],
+}
+"""The messages that the script words, and the gaps that it fills in each."""
+
+
+def library_page() -> str:
+    offers = library_offers()
+    return render(
+        "library/page.html",
+        # These norms give the table its headings, and nothing else.
+        next(offer.norms for offer in offers if wording.has_intervals(offer.norms)),
+        offers=offers,
+        covariates=covariate_fields(offers),
+        domains=score_fields(offers),
+        sets={offer.source: offer.norms for offer in offers},
+        **page.scripted(_SCRIPTS, _data(offers)),
+    )
+
+
+def _data(offers: list[Offer]) -> dict[str, Any]:
+    return {
+        "notations": {"": Notation()._asdict()},
+        "offers": [_offer(offer) for offer in offers],
+        "findings": asdict(_findings()),
+        "fields": {field: field for offer in offers for field in offer.fields.values()},
+        "gap": text.GAP,
+        "sentences": {
+            kind: wording.say(kind, **{name: text.gap(name) for name in gaps})
+            for kind, gaps in _SCRIPT_WORDS.items()
+        },
+    }
+
+
+def _offer(offer: Offer) -> dict[str, Any]:
+    norms, study = offer.norms, offer.norms.study
+    program = recording.record_reading(norms, for_workbook=False)
+    outputs = {key: program.outputs[key] for key in ("covariates", "parts", "dates", *_COUNTS)}
+    outputs["test"] = program.outputs["tests"][offer.test]
+    notes = zip(possible_notes(norms), program.outputs["coverage"], strict=True)
+    outputs["refusals"], outputs["remarks"] = [], []
+    for note, finding in notes:
+        kind = "refusals" if note.kind.startswith("uncovered") else "remarks"
+        outputs[kind].append(_with_fields(finding["text"], offer.fields))
+    return {
+        "source": offer.source,
+        "title": norms.title,
+        "field": offer.field,
+        "fields": offer.fields,
+        "needs": offer.needs,
+        "inputs": {own: name for name, own in recording.field_names(norms).items()},
+        "notations": page.notations(norms),
+        "hint": wording.range_hint(offer.settings.replace(unable=())),
+        "version": offer.settings.version,
+        "advice": wording.reading_advice(norms),
+        "caution": offer.settings.caution,
+        "possible": {
+            offer.fields[name]: wording.say("field_enter", possible=possible(measure))
+            for name, measure in study.measures.items()
+        },
+        "takesOnly": {
+            name: wording.say(
+                "library_takes_only",
+                covariate=wording.heading(study, name),
+                possible=possible(covariate),
+            )
+            for name, covariate in study.covariates.items()
+        },
+        "program": {"steps": program.steps, "tables": program.tables, "outputs": outputs},
+    }
+
+
+def _with_fields(words: Any, fields: dict[str, str]) -> Any:
+    """A text in which each typed covariate is named by its field on the page."""
+    if isinstance(words, list):
+        return [_with_fields(part, fields) for part in words]
+    if not isinstance(words, dict):
+        return words
+    if words["kind"] == "typed":
+        return text.typed(fields[words["covariate"]])
+    return {key: _with_fields(part, fields) for key, part in words.items()}
+
+
+def _findings() -> Program:
+    """The sentences on the battery as a whole, from the sums of its tests' counts."""
+    tape = Tape()
+    counts = {key: tape.record("input", key, "value") for key in _COUNTS}
+    cut = -tape.record("input", recording.THRESHOLD, "value")
+    # The page names the tests that have no result, so refused scores need no count.
+    findings = results.low_score_findings(
+        counts | {"refused": 0}, cut, 0, no_rate="library_no_base_rate"
+    )
+    return Program.of(tape, {"findings": findings})
