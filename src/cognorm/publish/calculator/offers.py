@@ -1,4 +1,4 @@
-"""The library as its page offers it: each set's norms for each test, over fields that they share."""
+"""What the library's page offers: each set's norms for each test, over shared fields."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -91,15 +91,15 @@ def _for_one_visit(norms: NormRecord) -> NormRecord:
 
 
 def score_fields(offers: list[Offer]) -> dict[str | None, dict[str, Field]]:
-    """By domain, the tests and the parts that formulas need. An instrument's scores stay together."""
+    """By domain, the tests and the parts that formulas need. An instrument's stay together."""
     fields: dict[str, Field] = {}
     # Labels come from the sets that use the shared names, where there are any.
     for offer in sorted(offers, key=lambda offer: offer.test != offer.field):
         fields.setdefault(offer.field, Field(offer, offer.test))
     for offer in offers:
-        for name, field in offer.fields.items():
-            if field in offer.needs and name in offer.norms.study.parts:
-                fields.setdefault(field, Field(offer, name))
+        for part in offer.norms.study.parts:
+            if offer.fields[part] in offer.needs:
+                fields.setdefault(offer.fields[part], Field(offer, part))
     domains: dict[str | None, dict[str, Field]] = {}
     for name, field in sorted(fields.items(), key=lambda item: _place(item[1])):
         domains.setdefault(field.offer.settings.domain, {})[name] = field

@@ -44,6 +44,7 @@ on("battery-file", "change", async ({ target }) => {
 });
 
 on("clear", "click", showMatches);
+addEventListener("pagehide", showMatches);
 on("copy", "click", ({ target }) =>
   copyWith(target, rowsToReport().length && (() => copyReport(libraryReport()))),
 );
