@@ -14,7 +14,7 @@ import typer
 import cognorm
 from cognorm.base.errors import CognormError, OutputError, notices
 from cognorm.base.message import Message
-from cognorm.cli import author, clinic, cohort, core
+from cognorm.cli import author, browser, clinic, cohort, core
 from cognorm.cli.terms import TERMS
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (core, author, clinic, cohort):
+for group in (browser, core, author, clinic, cohort):
     app.add_typer(group.commands)
 
 

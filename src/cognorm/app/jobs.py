@@ -1,0 +1,161 @@
+"""Long work. It runs in other processes, so that pages stay quick and cancelling is immediate."""
+
+import multiprocessing
+import signal
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import LifoQueue
+from typing import Any, Literal
+
+from cognorm.app.notices import collected_notices
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+
+Progress = Callable[[int, int, str], None]
+"""Takes the steps done, the steps in all, and what is being done now."""
+MAX_WORKERS = 2
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+@dataclass
+class Job:
+    name: str
+    version: Hashable
+    """Stands for everything that the result depends on."""
+    doing: str
+    state: Literal["running", "done", "failed", "cancelled"] = "running"
+    done: int = 0
+    total: int = 0
+    result: Any = None
+    problems: tuple[Message, ...] = ()
+    notices: tuple[Message, ...] = ()
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds(self) -> int:
+        return int(time.monotonic() - self.started)
+
+    def cancel(self) -> None:
+        if self.state == "running":
+            self.state = "cancelled"
+
+
+class Jobs:
+    """Jobs by name. A result is given only to those who ask for its version."""
+
+    def __init__(self, folder: Path) -> None:
+        self._jobs: dict[str, Job] = {}
+        self._idle: LifoQueue[_Worker] = LifoQueue()  # the last one used has its libraries loaded
+        for _ in range(MAX_WORKERS):
+            self._idle.put(_Worker(folder))
+
+    def start(
+        self, name: str, version: Hashable, doing: str, work: Callable[..., Any], *arguments: Any
+    ) -> Job:
+        """Call `work(progress, *arguments)`, in place of any other job of that name.
+
+        `work` is a module's function. Its arguments and its result must be picklable.
+        """
+        self.cancel(name)
+        job = self._jobs[name] = Job(name, version, doing)
+        threading.Thread(target=self._run, args=(job, work, arguments), daemon=True).start()
+        return job
+
+    def get(self, name: str, version: Hashable) -> Job | None:
+        """A job of another version is out of date, and is cancelled if it still runs."""
+        job = self._jobs.get(name)
+        if job and job.version != version:
+            job.cancel()
+            del self._jobs[name]
+        return self._jobs.get(name)
+
+    def cancel(self, name: str) -> None:
+        if name in self._jobs:
+            self._jobs[name].cancel()
+
+    def close(self) -> None:
+        """Returns when no worker is left to write a file."""
+        for job in list(self._jobs.values()):
+            job.cancel()
+        for _ in range(MAX_WORKERS):
+            self._idle.get().stop()
+
+    def _run(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        worker = self._idle.get()
+        try:
+            if job.state == "running":
+                worker.run(job, work, arguments)
+        except Exception as error:
+            worker.stop()
+            died = isinstance(error, EOFError | ConnectionError)
+            job.problems = (Message("job_stopped"),) if died else problems_of(error)
+            job.state = "failed"
+        finally:
+            self._idle.put(worker)
+
+
+class _Worker:
+    """A process that starts with its first job, and is kept for the next unless it is stopped."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process: Any = None
+
+    def run(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        if self._process is None:
+            self._start()
+        self._pipe.send((work, arguments))
+        while job.state == "running":
+            if self._pipe.poll(_SECONDS_BETWEEN_LOOKS):
+                for key, value in self._pipe.recv().items():
+                    setattr(job, key, value)
+        if job.state == "cancelled":
+            self.stop()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")  # a fork of a process with polars can hang
+        self._pipe, theirs = context.Pipe()
+        process = context.Process(target=_take_jobs, args=(theirs, self._folder), daemon=True)
+        process.start()
+        theirs.close()
+        self._process = process
+
+    def stop(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.join()
+            self._process = None
+
+
+def _take_jobs(pipe: Connection, folder: Path) -> None:
+    """A worker's life. It answers with changes to the job's fields, of which `state` comes last."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to handle
+    tempfile.tempdir = str(folder)
+
+    def progress(done: int, total: int, doing: str) -> None:
+        pipe.send({"done": done, "total": total, "doing": doing})
+
+    with suppress(EOFError, ConnectionError):
+        while True:
+            work, arguments = pipe.recv()
+            with collected_notices() as notices:
+                try:
+                    outcome = {"result": work(progress, *arguments), "state": "done"}
+                except Exception as error:
+                    outcome = {"problems": problems_of(error), "state": "failed"}
+            pipe.send({"notices": tuple(notices)} | outcome)
+
+
+def problems_of(error: Exception) -> tuple[Message, ...]:
+    """A refusal's messages. Anything else is a fault of cognorm's, and goes to the terminal too."""
+    if isinstance(error, CognormError):
+        return error.messages
+    traceback.print_exception(error)
+    return (Message("unexpected_error", cause=f"{type(error).__name__}: {error}"),)

@@ -1,0 +1,46 @@
+"""What the views of every section use."""
+
+import os
+import re
+from pathlib import Path
+
+from flask import redirect, request, send_file, url_for
+from werkzeug import Response
+
+from cognorm.app.jobs import Job
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+
+TERMS = {
+    "@columns": "the choice of columns",
+    "@sheet": "the Sheet menu",
+    "@encoding": "the Encoding menu",
+    "@fit": "Make norms",
+}
+"""What the app calls the arguments that a message may point to."""
+
+
+def words(message: Message | str) -> str:
+    """A message in the app's terms, with files called by their names alone."""
+    text = message.text(TERMS) if isinstance(message, Message) else message
+    separator = re.escape(os.sep)
+    return re.sub(rf"{re.escape(str(workspace().folder))}{separator}\w+{separator}", "", text)
+
+
+def page_that_asked() -> str:
+    """The address of the page from which this request came."""
+    referrer = request.referrer or ""
+    return referrer if referrer.startswith(request.url_root) else url_for("home")
+
+
+def back() -> Response:
+    """How an action ends: with the page that asked for it, brought up to date."""
+    return redirect(page_that_asked(), 303)
+
+
+def download(job: Job | None) -> Response:
+    """The file that a job made. `Jobs.get` gives None for one that is out of date."""
+    if job is None or job.state != "done":
+        raise CognormError("out_of_date")
+    return send_file(Path(job.result), as_attachment=True)

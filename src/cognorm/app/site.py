@@ -1,0 +1,75 @@
+"""The sections put together, and what happens when something fails."""
+
+import threading
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from cognorm.app import make
+from cognorm.app.jobs import problems_of
+from cognorm.app.pages import back, page_that_asked, words
+from cognorm.app.workspace import Workspace, workspace
+from cognorm.base.errors import notices
+from cognorm.base.message import Message, plural
+from cognorm.data.read import MAX_BYTES
+
+SECTIONS = {"Make norms": make.pages}
+"""Blueprints by their title in the header. Each has a view named `start`."""
+MAX_REQUEST_BYTES = MAX_BYTES + (8 << 20)
+"""A data file, with a study file beside it."""
+
+
+def create_site(space: Workspace) -> WSGIApplication:
+    site = Flask(__package__)
+    site.extensions["workspace"] = space
+    notices.filters.clear()  # the command line's would turn messages into its own words
+    site.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    site.jinja_env.filters.update(words=words, plural=plural, thousands="{:,}".format)
+    site.jinja_env.globals.update(sections=SECTIONS, max_bytes=MAX_BYTES, Message=Message)
+    for section in SECTIONS.values():
+        site.register_blueprint(section)
+    site.add_url_rule("/", "home", lambda: redirect(url_for("make.start")))
+    site.add_url_rule("/cancel", "cancel", _cancel, methods=["POST"])
+    site.before_request(_forget_refusals)
+    site.context_processor(_refusals)
+    site.register_error_handler(Exception, _show_failure)
+    return _one_request_at_a_time(site)
+
+
+def _one_request_at_a_time(site: Flask) -> WSGIApplication:
+    turn = threading.Lock()
+
+    def answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+        with turn:
+            return site(environ, start)
+
+    return answer
+
+
+def _cancel() -> ResponseReturnValue:
+    workspace().jobs.cancel(request.form["job"])
+    return back()
+
+
+def _forget_refusals() -> None:
+    if request.method == "POST":
+        workspace().refusals.clear()
+
+
+def _refusals() -> dict[str, Any]:
+    return {"refusals": workspace().refusals.get(request.script_root + request.path, ())}
+
+
+def _show_failure(error: Exception) -> ResponseReturnValue:
+    """A failed action is explained on the page that asked for it, which stays as it was."""
+    if isinstance(error, HTTPException):
+        return render_template("frame.html", refusals=[Message("no_such_page")]), error.code or 400
+    if request.method == "GET":
+        return render_template("frame.html", refusals=problems_of(error)), 409
+    workspace().refusals[unquote(urlsplit(page_that_asked()).path)] = problems_of(error)
+    return back()
