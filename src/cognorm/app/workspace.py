@@ -32,6 +32,9 @@ class Workspace:
             self._states[kind] = kind()
         return self._states[kind]
 
+    def forget(self, kind: type) -> None:
+        self._states.pop(kind, None)
+
     def new_path(self, name: str) -> Path:
         """A path in a folder of its own, so that messages call a file what the user does."""
         name = _UNSAFE_IN_NAMES.sub("_", PureWindowsPath(name).name)

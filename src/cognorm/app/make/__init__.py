@@ -1,10 +1,33 @@
 """Make norms: from a file of controls to published norms, in four steps."""
 
-from flask import Blueprint, render_template
+from typing import Any
+
+from flask import Blueprint, redirect, request, url_for
+from werkzeug import Response
+
+from cognorm.app.make import check, controls, data, describe, publish
+from cognorm.app.make.project import project
 
 pages = Blueprint("make", __name__, url_prefix="/make")
+for step in (data, describe, controls, check, publish):
+    pages.register_blueprint(step.pages)
 
 
 @pages.get("/")
-def start() -> str:
-    return render_template("frame.html")
+def start() -> Response:
+    return redirect(url_for("make.describe.page" if project().table else "make.data.page"))
+
+
+@pages.before_request
+def _in_order() -> Response | None:
+    """A step that is not ready gives way to the one that it waits for."""
+    if request.blueprint != "make.data" and not project().table:
+        return redirect(url_for("make.data.page"), 303)
+    if request.blueprint in ("make.check", "make.publish") and not project().ready:
+        return redirect(url_for("make.describe.page"), 303)
+    return None
+
+
+@pages.context_processor
+def _project() -> dict[str, Any]:
+    return {"project": project()}

@@ -4,12 +4,13 @@
 //   <form data-typed>       is sent as the user types
 //   data-poll               asks for the page again while it is there
 //   <button data-fetch=ID>  clicks the link with that id, as soon as there is one
+//   data-reveal             is scrolled into view
 //   data-drop               on a file input, takes files that are dropped anywhere on the page
 
 const POLL_MS = 400, TYPING_MS = 200;
 const edited = new WeakSet(); // controls that hold something which the server has not yet seen
 const awaited = new Set();
-let queue = Promise.resolve(), waiting = 0, pollTimer, typingTimer;
+let queue = Promise.resolve(), waiting = 0, pollTimer, typingTimer, revealed;
 
 // Requests go one at a time, and only the last answer is shown.
 function load(url, { body, remember = "replaceState", quiet = false } = {}) {
@@ -42,6 +43,9 @@ function show(page, moved) {
 }
 
 function settle() {
+  const chosen = document.querySelector("[data-reveal]");
+  if (chosen !== revealed) chosen?.scrollIntoView({ block: "nearest" });
+  revealed = chosen;
   for (const id of awaited) {
     const link = document.getElementById(id);
     if (link?.href && awaited.delete(id)) link.click();

@@ -1,0 +1,73 @@
+"""One test's norms, to look at while the method is being chosen."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from cognorm.base.message import Message
+from cognorm.data.read import Data
+from cognorm.evidence.findings import Findings, recommended
+from cognorm.evidence.fits import read_fits
+from cognorm.evidence.view import View
+from cognorm.methods import METHODS
+from cognorm.publish.documents.model import Block, Picture
+from cognorm.publish.figures.kinds import KINDS
+from cognorm.publish.patient import Patient
+from cognorm.publish.report.cautions import cautions
+from cognorm.publish.tables.comparison import comparison_blocks
+from cognorm.publish.tables.verdict import verdict
+from cognorm.study.settings import StudyLike
+
+METHOD_DESCRIPTIONS = {name: method.description for name, method in METHODS.items()}
+"""Each completes "A score is set against"."""
+
+
+class Judgement(NamedTuple):
+    """What the report would say of a test. `blocks` are its tables of flag rates."""
+
+    verdict: str
+    recommended: list[str]
+    warnings: list[str]
+    blocks: list[Block]
+
+
+class Preview:
+    """The norms that `fit` would give one test of a study. The other tests are not fitted."""
+
+    def __init__(self, controls: Data, study: StudyLike, test: str) -> None:
+        (self._fits,) = read_fits(controls, study, tests=[test])
+        self._view = View(self._fits)
+        self.method = self._fits.method
+        self.study = self._fits.sample.study
+        self.n = self._fits.sample.score.size
+
+    @property
+    def refusal(self) -> Message | None:
+        """Why the method cannot fit this test, if it cannot."""
+        return self._fits.refusal
+
+    def picture(self) -> Picture | None:
+        """Centiles over the controls; or, with no covariate to run along, their distribution."""
+        kind = "centiles" if self._fits.sample.numeric else "percentile-normal"
+        chart = KINDS[kind].draw(self._view, findings=NotImplemented)
+        return chart.picture() if chart else None
+
+    def typical_person(self) -> dict[str, str]:
+        """Each covariate's median or commonest level, as it would be typed."""
+        levels = self._fits.sample.levels
+        return {
+            name: levels(name)[int(value)] if levels(name) else f"{value:g}"
+            for name, value in self._view.typical.items()
+        }
+
+    def read(self, typed: Mapping[str, str]) -> Patient:
+        """One person's result, as `cognorm patient` gives it."""
+        return Patient.read(self._fits.norms, typed)
+
+    def judge(self, findings: Findings) -> Judgement:
+        """`findings` are from `compare`. They cover every method, so any choice may reuse them."""
+        findings = replace(findings, method=self.method)
+        warnings = [] if self.refusal else [c.text for c in cautions(self._view, findings)]
+        return Judgement(
+            verdict(findings), recommended(findings), warnings, comparison_blocks(findings)
+        )

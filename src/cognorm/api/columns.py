@@ -1,0 +1,115 @@
+"""Looking at a data file before any study describes it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.draft.column import Column
+from cognorm.data.draft.text import as_code
+from cognorm.data.read import WORKBOOKS
+from cognorm.data.recognise import known_test
+from cognorm.data.table import DataTable, without_code
+from cognorm.study.measures import Code, Codes
+from cognorm.study.parsing import key_of
+
+MAX_CATEGORIES = 20
+_MAX_BARS = 32
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's sheets. Other files, and workbooks that cannot be read, have none."""
+    import fastexcel
+
+    try:
+        return fastexcel.read_excel(path).sheet_names if path.suffix.lower() in WORKBOOKS else []
+    except fastexcel.FastExcelError:
+        return []
+
+
+def rows_as_text(table: DataTable, rows: range) -> dict[int, tuple[str | None, ...]]:
+    """The cells at those indices, by the row numbers that the user sees."""
+    part = table.take(np.array(rows, int))
+    cells = pl.DataFrame([as_text(column) for column in part.frame])
+    return dict(zip(part.row_numbers().tolist(), cells.rows(), strict=True))
+
+
+class Category(NamedTuple):
+    code: Code
+    label: str
+    rows: int
+
+
+class Histogram(NamedTuple):
+    """`ends` are the lowest and highest number. A column of words has a bar for each category."""
+
+    bars: list[int]
+    ends: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """What a column holds, apart from the `missing` codes and those that its file declares."""
+
+    table: DataTable
+    name: str
+    missing: Codes = ()
+
+    @property
+    def label(self) -> str | None:
+        return self.table.notes_on(self.name).label
+
+    @property
+    def usually_better(self) -> str | None:
+        """If the name is that of a well-known test: "higher" or "lower"."""
+        known = known_test(self.name, self.label)
+        return known.better if known else None
+
+    @cached_property
+    def filled(self) -> int:
+        """How many cells are not blank."""
+        return int((~is_blank(self.table.frame[self.name])).sum())
+
+    @cached_property
+    def categories(self) -> list[Category]:
+        """Each different value, unless there are too many to list."""
+        cells = self.table.frame[self.name]
+        texts = as_text(cells).filter(~is_blank(cells)).str.strip_chars().alias("text")
+        if texts.n_unique() > MAX_CATEGORIES:
+            return []
+        value_labels = self.table.notes_on(self.name).value_labels
+        labels = {key_of(code): without_code(label) for code, label in value_labels.items()}
+        found = [
+            Category(code_of(text), labels.get(key_of(text), ""), rows)
+            for text, rows in texts.value_counts().rows()
+        ]
+        return sorted(found, key=lambda category: (isinstance(category.code, str), category.code))
+
+    @cached_property
+    def likely_codes(self) -> list[Code]:
+        """The numbers that look like missing codes, and the texts among the numbers."""
+        column = Column(self.table, self.name)
+        return [code_of(str(code)) for code in (*column.codes, *column.texts)][:MAX_CATEGORIES]
+
+    @cached_property
+    def histogram(self) -> Histogram:
+        values = read_numbers(self.table, self.name, self.missing)
+        numbers = values[np.isfinite(values)]
+        if not numbers.size:
+            return Histogram([category.rows for category in self.categories], None)
+        low, high = float(numbers.min()), float(numbers.max())
+        if np.any(numbers % 1):
+            width = (high - low) / (_MAX_BARS - 1) or 1.0
+        else:  # each bar must span equally many whole numbers, or a comb would show
+            width = np.ceil((high - low + 1) / _MAX_BARS)
+        return Histogram(np.bincount(((numbers - low) // width).astype(int)).tolist(), (low, high))
+
+
+def code_of(text: str) -> Code:
+    """As a study file would have it: 99 for "99" and "99.0", and other text as it is."""
+    code = as_code(text)
+    return int(code) if isinstance(code, float) and code.is_integer() else code

@@ -1,0 +1,67 @@
+"""A study in the making: its first draft, and what its settings so far make of the table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+from cognorm.data.controls import read_controls
+from cognorm.data.draft.settings import OPEN, Draft, Settings, draft_settings
+from cognorm.data.read import read_table
+from cognorm.data.table import DataTable
+from cognorm.study.settings import WAVE, Study
+
+__all__ = ["OPEN", "Draft", "Review", "Settings", "draft_settings", "read_table", "review"]
+
+SECTIONS = ("covariates", "tests", "parts")
+_STAND_IN = {"better": "higher", "range": [0, 1]}
+
+
+@dataclass(frozen=True)
+class Review:
+    """`controls` is None where a problem prevents counting them."""
+
+    controls: int | None = None
+    rows: int = 0
+    excluded: tuple[Message, ...] = ()
+    """Why rows were left out. Each has a `count`."""
+    problems: tuple[Message, ...] = ()
+
+
+def open_keys(measure: Settings) -> list[str]:
+    """The settings of a covariate or test that are yet to be settled, wholly or in part."""
+    return [
+        key
+        for key, value in measure.items()
+        if value == OPEN or (key == "range" and isinstance(value, list) and OPEN in value)
+    ]
+
+
+def review(table: DataTable, settings: Settings) -> Review:
+    """Select the controls as `fit` would, passing over covariates and tests that are still open."""
+    try:
+        study = _settled_part(settings)
+    except CognormError as error:
+        return Review(problems=error.messages)
+    problems: tuple[Message, ...] = ()
+    # A bad score stops the selection, but the people can still be counted without their scores.
+    for attempt in (study, study.replace(tests={}, parts={})):
+        try:
+            controls = read_controls(table, attempt)
+        except CognormError as error:
+            problems = problems or error.messages
+        else:
+            return Review(len(controls), controls.rows, controls.excluded, problems)
+        if study.waves:  # side by side, only the scores show which visits took place
+            break
+    return Review(problems=problems)
+
+
+def _settled_part(settings: Settings) -> Study:
+    settled: dict[str, Any] = {key: value for key, value in settings.items() if value != OPEN}
+    for section in settled.keys() & set(SECTIONS):
+        settled[section] = {k: v for k, v in settled[section].items() if not open_keys(v)}
+    if settled.get("tests"):
+        return Study(**settled)
+    stand_in = _STAND_IN | {"column": WAVE if settled.get("waves") else ""}
+    return Study(**settled | {"tests": {"": stand_in}}).replace(tests={})

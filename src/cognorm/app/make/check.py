@@ -1,0 +1,99 @@
+"""Step 3: each test's curves, its flag rates under every method, and a score to try."""
+
+from base64 import b64encode
+from collections.abc import Hashable
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from werkzeug import Response
+
+import cognorm
+from cognorm.api.checking import METHOD_DESCRIPTIONS, Preview
+from cognorm.app.jobs import Job, Progress
+from cognorm.app.make.project import edited_project, project
+from cognorm.app.pages import back
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+from cognorm.data.table import DataTable
+
+pages = Blueprint("check", __name__)
+
+
+@pages.get("/check")
+def page() -> str:
+    current, study = project(), project().study
+    name = request.args.get("test", "")
+    name = name if name in study.tests else next(iter(study.tests))
+    job = _comparison(name) or _compare(name)
+    preview = current.current("preview", lambda: Preview(current.table, study, name), name)
+    shown: dict[str, Any] = {}
+    if not preview.refusal:
+        shown |= current.current("picture", lambda: _picture(preview), name)
+        shown |= _tried(preview, name)
+    if job.state == "done":
+        shown["judgement"] = current.current("judgement", lambda: preview.judge(job.result), name)
+    return render_template(
+        "make/check.html",
+        study=study,
+        name=name,
+        preview=preview,
+        job=job,
+        methods=METHOD_DESCRIPTIONS,
+        **shown,
+    )
+
+
+def _picture(preview: Preview) -> dict[str, str]:
+    picture = preview.picture()
+    return {"png": b64encode(picture.png).decode(), "caption": picture.caption} if picture else {}
+
+
+def _tried(preview: Preview, name: str) -> dict[str, Any]:
+    """The boxes of the score to try, and its result or what is wrong with it."""
+    boxes = preview.typical_person() | {name: ""}
+    typed = {key: request.args.get(f"try.{key}", usual) for key, usual in boxes.items()}
+    if not typed[name].strip():
+        return {"typed": typed}
+    try:
+        return {"typed": typed, "patient": preview.read(typed)}
+    except CognormError as error:
+        return {"typed": typed, "typing_problems": error.messages}
+
+
+def _version() -> Hashable:
+    """Every method is compared, so the choice among them leaves a comparison current."""
+    study = project().study
+    tests = {name: test.replace(method=None) for name, test in study.tests.items()}
+    return project().source, study.replace(tests=tests, method=None, title=None).model_dump_json()
+
+
+def _comparison(name: str) -> Job | None:
+    return workspace().jobs.get(f"compare {name}", _version())
+
+
+def _compare(name: str) -> Job:
+    doing = "Scoring each control by norms fitted without them"
+    arguments = project().table, project().study, name
+    return workspace().jobs.start(f"compare {name}", _version(), doing, _findings, *arguments)
+
+
+def _findings(_: Progress, table: DataTable, study: cognorm.Study, name: str) -> Any:
+    return cognorm.compare(table, study, tests=[name]).findings[name]
+
+
+@pages.post("/check/again")
+def again() -> Response:
+    _compare(request.form["test"])
+    return back()
+
+
+@pages.post("/check/method")
+def change_method() -> Response:
+    settings, method = edited_project().settings, request.form["method"]
+    if "everywhere" in request.form:
+        settings["method"] = method
+        for test in settings["tests"].values():
+            test.pop("method", None)
+    else:
+        settings["tests"][request.form["test"]]["method"] = method
+    return back()

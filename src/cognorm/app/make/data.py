@@ -1,0 +1,109 @@
+"""Step 1: the data file, and the table as it was read."""
+
+from io import BytesIO
+from pathlib import Path
+
+from flask import Blueprint, redirect, render_template, request, send_file, url_for
+from werkzeug import Response
+
+import cognorm
+from cognorm.api.columns import rows_as_text
+from cognorm.api.drafting import SECTIONS, Settings
+from cognorm.app.make.project import STUDY_FILE, project
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import StudyError
+from cognorm.base.schema import read_toml
+from cognorm.example import cohort, demo
+
+pages = Blueprint("data", __name__)
+
+ENCODINGS = {
+    "": "Usual",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
+_MAX_ROWS_SHOWN, _MAX_CELLS_SHOWN = 100, 4000
+
+
+@pages.get("/data")
+def page() -> str:
+    table = project().table
+    if not table:
+        return render_template("make/data.html", encodings=ENCODINGS)
+    count = max(1, min(_MAX_ROWS_SHOWN, _MAX_CELLS_SHOWN // table.frame.width))
+    start = max(0, min(request.args.get("start", 0, int), len(table) - 1))
+    shown = range(start, min(start + count, len(table)))
+    rows = rows_as_text(table, shown)
+    return render_template(
+        "make/data.html", rows=rows, shown=shown, count=count, encodings=ENCODINGS
+    )
+
+
+@pages.post("/data")
+def upload() -> Response:
+    """A data file, a study file, or both."""
+    paths = [workspace().receive(file) for file in request.files.getlist("files")]
+    for path in sorted(paths, key=_is_study, reverse=True):
+        if _is_study(path):
+            project().open_study(_saved_settings(path))
+        else:
+            project().open_data(path)
+    return _to_data()
+
+
+@pages.post("/example")
+def example() -> Response:
+    path = workspace().new_path("controls.csv")
+    cohort.synthetic_controls().write_csv(path)
+    project().open_study(_saved_settings(demo.STUDY))
+    project().open_data(path)
+    return _to_data()
+
+
+@pages.post("/reading")
+def reading() -> Response:
+    project().read(**{key: request.form.get(key) or None for key in ("sheet", "encoding")})
+    return _to_data()
+
+
+@pages.post("/close")
+def close() -> Response:
+    workspace().forget(type(project()))
+    return _to_data()
+
+
+@pages.get(f"/{STUDY_FILE}")
+def study_file() -> Response:
+    """At any stage, so that unfinished work can be saved too."""
+    content = BytesIO(project().study_text.encode())
+    return send_file(content, "application/toml", as_attachment=True, download_name=STUDY_FILE)
+
+
+def _to_data() -> Response:
+    return redirect(url_for(".page"), 303)
+
+
+def _is_study(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
+def _saved_settings(path: Path) -> Settings:
+    """They may be unfinished or wrong, so long as the forms can show them."""
+    settings = read_toml(path, StudyError)
+    sections = [settings.get(section, {}) for section in SECTIONS]
+    showable = (
+        settings.keys() <= cognorm.Study.model_fields.keys()
+        and all(isinstance(section, dict) for section in (*sections, settings.get("robust", {})))
+        and all(isinstance(measure, dict) for section in sections for measure in section.values())
+    )
+    if not showable:
+        cognorm.Study.load(settings)  # which says what is wrong
+    return settings

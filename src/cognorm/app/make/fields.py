@@ -1,0 +1,80 @@
+"""Between what a form's controls hold and the values of a study file."""
+
+import csv
+import math
+from collections.abc import Callable
+from typing import Any
+
+from cognorm.api.columns import code_of
+from cognorm.api.drafting import OPEN, Settings
+from cognorm.base.errors import StudyError
+from cognorm.study.measures import Code
+from cognorm.study.parsing import Notation, fold, parse_number
+
+NO_LIMIT = "no limit"
+_UNLIMITED = (NO_LIMIT, "none", "inf", "-inf", "∞", "-∞")
+
+
+def shown(value: Any) -> str:
+    """A setting as the text of its box."""
+    if isinstance(value, list):
+        return ", ".join(f'"{item}"' if "," in str(item) else shown(item) for item in value)
+    if isinstance(value, float):
+        return NO_LIMIT if math.isinf(value) else f"{value:.12g}"
+    return "" if value is None or value == OPEN else str(value)
+
+
+def number(text: str) -> Code:
+    value = parse_number(text, Notation())
+    if not math.isfinite(value):
+        raise StudyError("not_a_number", value=text)
+    return int(value) if value.is_integer() else value
+
+
+def words_in(text: str) -> list[str]:
+    return [
+        word.strip() for word in next(csv.reader([text], skipinitialspace=True)) if word.strip()
+    ]
+
+
+def codes(text: str) -> list[Code]:
+    return [code_of(word) for word in words_in(text)]
+
+
+def _ends(texts: list[str], blank_is_open: bool) -> list[Any]:
+    ends: list[Any] = []
+    for text, unlimited in zip(texts, (-math.inf, math.inf), strict=True):
+        if fold(text) in _UNLIMITED or not (text or blank_is_open):
+            ends.append(unlimited)
+        else:
+            ends.append(number(text) if text else OPEN)
+    return ends
+
+
+def _one(read: Callable[[str], Any]) -> Callable[[list[str]], Any]:
+    return lambda texts: read(texts[0]) if any(texts) else None
+
+
+_numbers = _one(lambda text: [number(word) for word in words_in(text)])
+_READERS: dict[str, Callable[[list[str]], Any]] = {
+    "better": lambda texts: texts[0] or OPEN,
+    "range": lambda texts: _ends(texts, blank_is_open=True) if any(texts) else None,
+    "clamp": lambda texts: _ends(texts, blank_is_open=False) if any(texts) else None,
+    "whole": lambda texts: bool(texts) or None,
+    "items": lambda texts: texts or None,
+    "covariates": lambda texts: texts,
+    **dict.fromkeys(("missing", "unable"), _one(codes)),
+    **dict.fromkeys(("impossible", "bands"), _numbers),
+    **dict.fromkeys(("waves", "constant"), _one(words_in)),
+    **dict.fromkeys(("step", "screened", "reliability", "follow_up"), _one(number)),
+}
+"""Any other setting is plain text. A reader gives None for a setting that is to be removed."""
+
+
+def assign(settings: Settings, key: str, texts: list[str]) -> None:
+    """Set `key` from the texts of all the controls that bear its name."""
+    value = _READERS.get(key, _one(str))([text.strip() for text in texts])
+    if value is None:
+        settings.pop(key, None)
+    else:
+        settings[key] = value

@@ -1,0 +1,131 @@
+"""The files that can be published. Each is made as its command would make it."""
+
+import shutil
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import cognorm
+from cognorm.app.jobs import Progress
+from cognorm.app.make.project import STUDY_FILE
+
+EVERYTHING = "norms.zip"
+NORM_FILE = "norms.json"
+
+
+class Inputs:
+    """The data file and the saved study file, from which the command line would start too."""
+
+    def __init__(self, data: cognorm.Source, study: Path) -> None:
+        self.data, self.study = data, study
+
+    @cached_property
+    def norms(self) -> cognorm.Norms:
+        return cognorm.fit(self.data, self.study)
+
+
+def _norm_file(inputs: Inputs, path: Path) -> None:
+    inputs.norms.save(path)
+
+
+def _report(inputs: Inputs, path: Path) -> None:
+    cognorm.report(inputs.data, inputs.study, path)
+
+
+def _paper_tables(inputs: Inputs, path: Path) -> None:
+    cognorm.paper_tables(inputs.data, inputs.study).save(path)
+
+
+def _figures(inputs: Inputs, path: Path) -> None:
+    from cognorm.evidence.fits import read_fits
+    from cognorm.publish.figures.catalogue import each_figure, save_figures
+
+    save_figures(each_figure(read_fits(inputs.data, inputs.study), None, None), path, ["png"])
+
+
+def _lookup_tables(inputs: Inputs, path: Path) -> None:
+    from cognorm.publish.tables.lookup import write_tables
+
+    write_tables(inputs.norms, path, None, {})
+
+
+def _calculator(inputs: Inputs, path: Path) -> None:
+    cognorm.write_calculator(inputs.norms, path)
+
+
+class Output(NamedTuple):
+    """`files` has the words of each file's button. A name with no extension is a folder."""
+
+    title: str
+    description: str
+    files: dict[str, str]
+    write: Callable[[Inputs, Path], None]
+    command: tuple[str, ...]
+    """Its verb and options. One that names the norm file needs neither the data nor the study."""
+
+
+OUTPUTS = (
+    Output(
+        "Report",
+        "For reviewers: the sample, the methods, and each test's curves, checks and cut-offs.",
+        {"report.docx": "Word", "report.html": "Web page"},
+        _report,
+        ("report",),
+    ),
+    Output(
+        "Calculator",
+        "For clinicians: type a patient's scores, and read z and percentiles. It works offline.",
+        {"calculator.html": "Web page", "calculator.xlsx": "Excel"},
+        _calculator,
+        ("calculator", NORM_FILE),
+    ),
+    Output(
+        "Tables for a paper",
+        "Bands, cut-offs, scale conversions and regression formulas.",
+        {"paper.docx": "Word", "paper.xlsx": "Excel"},
+        _paper_tables,
+        ("paper",),
+    ),
+    Output(
+        "Figures",
+        "Every figure at a journal's size and resolution, with its caption.",
+        {"figures": "PNG images"},
+        _figures,
+        ("figures",),
+    ),
+    Output(
+        "Lookup tables",
+        "From a raw score to z and percentile, for each kind of person.",
+        {"tables.xlsx": "Excel"},
+        _lookup_tables,
+        ("table", NORM_FILE),
+    ),
+    Output(
+        "Norm file",
+        "The norms themselves, for scoring with cognorm. It holds no control's data.",
+        {NORM_FILE: "Norm file"},
+        _norm_file,
+        ("fit",),
+    ),
+)
+BY_FILE = {name: output for output in OUTPUTS for name in output.files}
+
+
+def make_file(progress: Progress, name: str, data: cognorm.Source, study: Path) -> Path:
+    """Beside the `study` file, which has a folder to itself. Folders come as zip files."""
+    folder, inputs = study.parent, Inputs(data, study)
+    if name != EVERYTHING:
+        BY_FILE[name].write(inputs, folder / name)
+        return _zipped(folder / name) if (folder / name).is_dir() else folder / name
+    bundle = folder / Path(EVERYTHING).stem
+    bundle.mkdir()
+    shutil.copy(study, bundle / STUDY_FILE)
+    for done, (file, output) in enumerate(BY_FILE.items()):
+        progress(done, len(BY_FILE), f"Making {file}")
+        output.write(inputs, bundle / file)
+    return _zipped(bundle)
+
+
+def _zipped(folder: Path) -> Path:
+    return Path(shutil.make_archive(str(folder), "zip", folder))

@@ -1,0 +1,161 @@
+"""The norms being made: a data file, and the settings of a study file."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli_w
+
+import cognorm
+from cognorm.api.columns import ColumnSummary, sheet_names
+from cognorm.api.drafting import (
+    OPEN,
+    SECTIONS,
+    Review,
+    Settings,
+    draft_settings,
+    open_keys,
+    read_table,
+    review,
+)
+from cognorm.app.make import rules
+from cognorm.app.notices import collected_notices
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+from cognorm.base.shell import command_line
+from cognorm.data.table import DataTable
+from cognorm.study.measures import Codes, as_list
+
+Result = TypeVar("Result")
+STUDY_FILE = "study.toml"
+
+
+class Project:
+    def __init__(self) -> None:
+        self.source: cognorm.Source | None = None
+        self.sheets: list[str] = []
+        self.table: DataTable | None = None
+        self.reading_problems: tuple[Message, ...] = ()
+        self.notices: list[Message] = []
+        self.settings: Settings = {}
+        self.offered: dict[str, Settings] = {}
+        """Tests that are switched off, with the settings that they would come back with."""
+        self.drafted = True
+        """Whether the settings are only guesses, with none of the user's work in them."""
+        self._summaries: dict[tuple[str, Codes], ColumnSummary] = {}
+        self._latest: dict[str, tuple[Hashable, Any]] = {}
+
+    def open_data(self, path: Path) -> None:
+        """The user's settings stay, as a corrected file needs the same ones."""
+        self.source, self.sheets = cognorm.Source(str(path)), sheet_names(path)
+        self.read()
+
+    def open_study(self, settings: Settings) -> None:
+        self.settings, self.drafted = settings, False
+        if self.source:
+            self.read()
+
+    def read(self, **options: str | None) -> None:
+        """Read the data again, perhaps from another sheet or in another encoding."""
+        assert self.source
+        self.source = replace(self.source, **options)  # type: ignore[arg-type]
+        self.table, self.reading_problems, self._summaries = None, (), {}
+        with collected_notices() as self.notices:
+            try:
+                table = read_table(self.source, self._study_if_valid())
+                self._draft(table)
+                self.table = table
+            except CognormError as error:
+                self.reading_problems = error.messages
+
+    def _study_if_valid(self) -> cognorm.Study | None:
+        with suppress(CognormError):
+            return None if self.drafted else self.study
+        return None
+
+    def _draft(self, table: DataTable) -> None:
+        draft = draft_settings(table)
+        self.offered = draft.offered | draft.settings.get("tests", {})
+        if self.drafted:
+            self.settings = draft.settings
+
+    @property
+    def file_name(self) -> str:
+        return Path(self.source).name if self.source else ""
+
+    @property
+    def study_text(self) -> str:
+        return tomli_w.dumps(self.settings)
+
+    @property
+    def study(self) -> cognorm.Study:
+        return cognorm.Study.load(self.settings)
+
+    @property
+    def version(self) -> Hashable:
+        """Everything that a result depends on."""
+        return self.source, self.study_text
+
+    def current(self, name: str, compute: Callable[[], Result], *details: Hashable) -> Result:
+        """`compute()`, which is kept until the data, the settings or the `details` change."""
+        version = (self.version, details)
+        if name not in self._latest or self._latest[name][0] != version:
+            self._latest[name] = version, compute()
+        return self._latest[name][1]
+
+    def summary(self, column: str, missing: Any = ()) -> ColumnSummary:
+        assert self.table
+        key = column, () if missing == OPEN else tuple(as_list(missing))
+        return self._summaries.setdefault(key, ColumnSummary(self.table, *key))
+
+    def measures(self) -> list[tuple[str, str, Settings]]:
+        """The section, name and settings of each covariate, test and part."""
+        return [
+            (section, name, measure)
+            for section in SECTIONS
+            for name, measure in self.settings.get(section, {}).items()
+        ]
+
+    @property
+    def review(self) -> Review:
+        table = self.table
+        assert table
+        return self.current("review", lambda: review(table, rules.settled(self.settings)))
+
+    @property
+    def unsettled(self) -> list[str]:
+        """The covariates and tests that still need an answer."""
+        return [name for _, name, measure in self.measures() if open_keys(measure)]
+
+    @property
+    def controls_unsettled(self) -> bool:
+        return rules.settled(self.settings) != self.settings or self.settings.get("id") == OPEN
+
+    @property
+    def ready(self) -> bool:
+        """Whether the norms can be fitted, as far as the settings and the cells show."""
+        if not self.table or not self.settings.get("tests"):
+            return False
+        return not (self.unsettled or self.controls_unsettled or self.review.problems)
+
+    def command(self, verb: str, *options: str) -> str:
+        """A command that reads these data with the saved study file."""
+        assert self.source
+        reading = {"--sheet": self.source.sheet, "--encoding": self.source.encoding}
+        flags = [word for flag, value in reading.items() if value for word in (flag, value)]
+        return command_line(
+            "cognorm", verb, self.file_name, *flags, "--study", STUDY_FILE, *options
+        )
+
+
+def project() -> Project:
+    return workspace().state(Project)
+
+
+def edited_project() -> Project:
+    """The project, for a view that is about to change its settings."""
+    project().drafted = False
+    return project()
