@@ -26,7 +26,8 @@ class Judgement(NamedTuple):
     """What the report would say of a test. `blocks` are its tables of flag rates."""
 
     verdict: str
-    recommended: list[str]
+    sound: bool
+    """Whether the method is among those recommended, with no flag rate out of its range."""
     warnings: list[str]
     blocks: list[Block]
 
@@ -67,7 +68,7 @@ class Preview:
     def judge(self, findings: Findings) -> Judgement:
         """`findings` are from `compare`. They cover every method, so any choice may reuse them."""
         findings = replace(findings, method=self.method)
-        warnings = [] if self.refusal else [c.text for c in cautions(self._view, findings)]
-        return Judgement(
-            verdict(findings), recommended(findings), warnings, comparison_blocks(findings)
-        )
+        sound = self.method in recommended(findings) and not findings.misses(self.method)
+        found = [] if self.refusal else cautions(self._view, findings)
+        warnings = [text for topic, text in found if topic != "flag rates"]  # the verdict has those
+        return Judgement(verdict(findings), sound, warnings, comparison_blocks(findings))

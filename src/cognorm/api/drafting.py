@@ -1,19 +1,29 @@
 """A study in the making: its first draft, and what its settings so far make of the table."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from cognorm.base.errors import CognormError
 from cognorm.base.message import Message
 from cognorm.data.controls import read_controls
-from cognorm.data.draft.settings import OPEN, Draft, Settings, draft_settings
+from cognorm.data.draft.settings import OPEN, Settings, draft_covariate, draft_settings
 from cognorm.data.read import read_table
 from cognorm.data.table import DataTable
 from cognorm.study.settings import WAVE, Study
 
-__all__ = ["OPEN", "Draft", "Review", "Settings", "draft_settings", "read_table", "review"]
+__all__ = [
+    "OPEN",
+    "Review",
+    "Settings",
+    "draft_covariate",
+    "draft_settings",
+    "read_table",
+    "review",
+]
 
 SECTIONS = ("covariates", "tests", "parts")
+_REFERENCES = ("items", "formula", "covariates")
 _STAND_IN = {"better": "higher", "range": [0, 1]}
 
 
@@ -25,6 +35,8 @@ class Review:
     rows: int = 0
     excluded: tuple[Message, ...] = ()
     """Why rows were left out. Each has a `count`."""
+    tests: tuple[str, ...] = ()
+    """Those that are settled, and that the table can supply."""
     problems: tuple[Message, ...] = ()
 
 
@@ -51,16 +63,31 @@ def review(table: DataTable, settings: Settings) -> Review:
         except CognormError as error:
             problems = problems or error.messages
         else:
-            return Review(len(controls), controls.rows, controls.excluded, problems)
+            tests = tuple(controls.study.tests)
+            return Review(len(controls), controls.rows, controls.excluded, tests, problems)
         if study.waves:  # side by side, only the scores show which visits took place
             break
     return Review(problems=problems)
 
 
+def _waiting(settings: Settings) -> set[str]:
+    """The measures that are open, and those that depend on one of them."""
+    measures = {k: v for section in SECTIONS for k, v in settings.get(section, {}).items()}
+    waiting = {name for name, measure in measures.items() if open_keys(measure)}
+    needs = {
+        name: set(re.findall(r"\w+", " ".join(str(measure.get(key, "")) for key in _REFERENCES)))
+        for name, measure in measures.items()
+    }
+    while more := {name for name in measures if needs[name] & waiting} - waiting:
+        waiting |= more
+    return waiting
+
+
 def _settled_part(settings: Settings) -> Study:
     settled: dict[str, Any] = {key: value for key, value in settings.items() if value != OPEN}
+    waiting = _waiting(settled)
     for section in settled.keys() & set(SECTIONS):
-        settled[section] = {k: v for k, v in settled[section].items() if not open_keys(v)}
+        settled[section] = {k: v for k, v in settled[section].items() if k not in waiting}
     if settled.get("tests"):
         return Study(**settled)
     stand_in = _STAND_IN | {"column": WAVE if settled.get("waves") else ""}

@@ -31,6 +31,8 @@ class Job:
     """Stands for everything that the result depends on."""
     doing: str
     state: Literal["running", "done", "failed", "cancelled"] = "running"
+    waiting: bool = True
+    """For a worker to come free."""
     done: int = 0
     total: int = 0
     result: Any = None
@@ -72,9 +74,11 @@ class Jobs:
         """A job of another version is out of date, and is cancelled if it still runs."""
         job = self._jobs.get(name)
         if job and job.version != version:
-            job.cancel()
-            del self._jobs[name]
+            self.forget(name)
         return self._jobs.get(name)
+
+    def forget(self, name: str) -> None:
+        self._jobs.pop(name).cancel()
 
     def cancel(self, name: str) -> None:
         if name in self._jobs:
@@ -89,6 +93,7 @@ class Jobs:
 
     def _run(self, job: Job, work: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
         worker = self._idle.get()
+        job.waiting = False
         try:
             if job.state == "running":
                 worker.run(job, work, arguments)

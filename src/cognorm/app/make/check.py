@@ -23,7 +23,7 @@ pages = Blueprint("check", __name__)
 def page() -> str:
     current, study = project(), project().study
     name = request.args.get("test", "")
-    name = name if name in study.tests else next(iter(study.tests))
+    name = name if name in current.review.tests else current.review.tests[0]
     job = _comparison(name) or _compare(name)
     preview = current.current("preview", lambda: Preview(current.table, study, name), name)
     shown: dict[str, Any] = {}
@@ -62,6 +62,10 @@ def _tried(preview: Preview, name: str) -> dict[str, Any]:
 
 def _version() -> Hashable:
     """Every method is compared, so the choice among them leaves a comparison current."""
+    return project().current("comparison", _settings_but_methods)
+
+
+def _settings_but_methods() -> Hashable:
     study = project().study
     tests = {name: test.replace(method=None) for name, test in study.tests.items()}
     return project().source, study.replace(tests=tests, method=None, title=None).model_dump_json()
@@ -72,6 +76,9 @@ def _comparison(name: str) -> Job | None:
 
 
 def _compare(name: str) -> Job:
+    for other in project().review.tests:  # so that the test in view is never last in a queue
+        if (job := _comparison(other)) and job.waiting:
+            workspace().jobs.forget(job.name)
     doing = "Scoring each control by norms fitted without them"
     arguments = project().table, project().study, name
     return workspace().jobs.start(f"compare {name}", _version(), doing, _findings, *arguments)

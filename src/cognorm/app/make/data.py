@@ -6,13 +6,9 @@ from pathlib import Path
 from flask import Blueprint, redirect, render_template, request, send_file, url_for
 from werkzeug import Response
 
-import cognorm
 from cognorm.api.columns import rows_as_text
-from cognorm.api.drafting import SECTIONS, Settings
-from cognorm.app.make.project import STUDY_FILE, project
+from cognorm.app.make.project import STUDY_FILE, Project, project
 from cognorm.app.workspace import workspace
-from cognorm.base.errors import StudyError
-from cognorm.base.schema import read_toml
 from cognorm.example import cohort, demo
 
 pages = Blueprint("data", __name__)
@@ -51,9 +47,11 @@ def page() -> str:
 def upload() -> Response:
     """A data file, a study file, or both."""
     paths = [workspace().receive(file) for file in request.files.getlist("files")]
+    if project().is_example and not all(map(_is_study, paths)):
+        workspace().forget(Project)
     for path in sorted(paths, key=_is_study, reverse=True):
         if _is_study(path):
-            project().open_study(_saved_settings(path))
+            project().open_study(path)
         else:
             project().open_data(path)
     return _to_data()
@@ -63,20 +61,30 @@ def upload() -> Response:
 def example() -> Response:
     path = workspace().new_path("controls.csv")
     cohort.synthetic_controls().write_csv(path)
-    project().open_study(_saved_settings(demo.STUDY))
+    project().open_study(demo.STUDY)
     project().open_data(path)
+    project().is_example = True
+    return _to_data()
+
+
+@pages.post("/draft")
+def draft_again() -> Response:
+    project().drafted = True
+    project().read()
     return _to_data()
 
 
 @pages.post("/reading")
 def reading() -> Response:
-    project().read(**{key: request.form.get(key) or None for key in ("sheet", "encoding")})
+    form = request.form
+    project().reading = {key: form[key] for key in ("sheet", "encoding") if form.get(key)}
+    project().read()
     return _to_data()
 
 
 @pages.post("/close")
 def close() -> Response:
-    workspace().forget(type(project()))
+    workspace().forget(Project)
     return _to_data()
 
 
@@ -93,17 +101,3 @@ def _to_data() -> Response:
 
 def _is_study(path: Path) -> bool:
     return path.suffix.lower() == ".toml"
-
-
-def _saved_settings(path: Path) -> Settings:
-    """They may be unfinished or wrong, so long as the forms can show them."""
-    settings = read_toml(path, StudyError)
-    sections = [settings.get(section, {}) for section in SECTIONS]
-    showable = (
-        settings.keys() <= cognorm.Study.model_fields.keys()
-        and all(isinstance(section, dict) for section in (*sections, settings.get("robust", {})))
-        and all(isinstance(measure, dict) for section in sections for measure in section.values())
-    )
-    if not showable:
-        cognorm.Study.load(settings)  # which says what is wrong
-    return settings

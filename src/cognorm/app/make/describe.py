@@ -17,6 +17,7 @@ from cognorm.study.parsing import fold, key_of
 
 pages = Blueprint("describe", __name__)
 pages.add_app_template_filter(fields.shown)
+pages.add_app_template_filter(fields.shown_ends)
 
 FILTERS = {"": "All columns", "used": "In use", "open": "To settle"}
 _MAX_LISTED = 150
@@ -42,6 +43,7 @@ def page() -> str:
         levels=_levels(chosen),
         problems=[message for message in project().review.problems if message not in placed],
         offered=_offered_sums(),
+        taken=roles.taken(entries.values()),
         titles=roles.TITLES,
         filters=FILTERS,
         address=_address,

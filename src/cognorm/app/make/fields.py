@@ -3,12 +3,15 @@
 import csv
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from cognorm.api.columns import code_of
 from cognorm.api.drafting import OPEN, Settings
 from cognorm.base.errors import StudyError
-from cognorm.study.measures import Code
+from cognorm.study.measures import Code, Interval
 from cognorm.study.parsing import Notation, fold, parse_number
 
 NO_LIMIT = "no limit"
@@ -22,6 +25,14 @@ def shown(value: Any) -> str:
     if isinstance(value, float):
         return NO_LIMIT if math.isinf(value) else f"{value:.12g}"
     return "" if value is None or value == OPEN else str(value)
+
+
+def shown_ends(value: Any) -> list[str]:
+    """A range as the texts of its two boxes. A study file may also have it as text."""
+    if isinstance(value, str) and value != OPEN:
+        with suppress(ValueError):
+            value = list(TypeAdapter(Interval).validate_python(value))
+    return list(map(shown, value)) if isinstance(value, list) and len(value) == 2 else ["", ""]
 
 
 def number(text: str) -> Code:

@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
-
-import tomli_w
 
 import cognorm
 from cognorm.api.columns import ColumnSummary, sheet_names
@@ -20,7 +17,7 @@ from cognorm.api.drafting import (
     read_table,
     review,
 )
-from cognorm.app.make import rules
+from cognorm.app.make import rules, study_file
 from cognorm.app.notices import collected_notices
 from cognorm.app.workspace import workspace
 from cognorm.base.errors import CognormError
@@ -45,23 +42,31 @@ class Project:
         """Tests that are switched off, with the settings that they would come back with."""
         self.drafted = True
         """Whether the settings are only guesses, with none of the user's work in them."""
+        self.is_example = False
+        self.reading: dict[str, str] = {}
+        """The sheet or encoding that the user chose."""
+        self.former_covariates: dict[tuple[str, str], Settings] = {}
+        """By role and column, in case a column is given its role back."""
         self._summaries: dict[tuple[str, Codes], ColumnSummary] = {}
         self._latest: dict[str, tuple[Hashable, Any]] = {}
 
     def open_data(self, path: Path) -> None:
         """The user's settings stay, as a corrected file needs the same ones."""
         self.source, self.sheets = cognorm.Source(str(path)), sheet_names(path)
+        if self.reading.get("sheet") not in self.sheets:
+            self.reading.pop("sheet", None)
         self.read()
 
-    def open_study(self, settings: Settings) -> None:
-        self.settings, self.drafted = settings, False
+    def open_study(self, path: Path) -> None:
+        self.settings, self.reading = study_file.read(path)
+        self.drafted = False
         if self.source:
             self.read()
 
-    def read(self, **options: str | None) -> None:
+    def read(self) -> None:
         """Read the data again, perhaps from another sheet or in another encoding."""
         assert self.source
-        self.source = replace(self.source, **options)  # type: ignore[arg-type]
+        self.source = cognorm.Source(self.source.path, **self.reading)
         self.table, self.reading_problems, self._summaries = None, (), {}
         with collected_notices() as self.notices:
             try:
@@ -88,7 +93,7 @@ class Project:
 
     @property
     def study_text(self) -> str:
-        return tomli_w.dumps(self.settings)
+        return study_file.text(self.settings, self.reading)
 
     @property
     def study(self) -> cognorm.Study:
@@ -135,17 +140,20 @@ class Project:
         return rules.settled(self.settings) != self.settings or self.settings.get("id") == OPEN
 
     @property
+    def lacks_columns(self) -> bool:
+        """Whether the settings seem to have been made for another file."""
+        return any(message.kind == "absent_column" for message in self.review.problems)
+
+    @property
     def ready(self) -> bool:
         """Whether the norms can be fitted, as far as the settings and the cells show."""
-        if not self.table or not self.settings.get("tests"):
+        if not (self.table and self.review.tests):
             return False
         return not (self.unsettled or self.controls_unsettled or self.review.problems)
 
     def command(self, verb: str, *options: str) -> str:
         """A command that reads these data with the saved study file."""
-        assert self.source
-        reading = {"--sheet": self.source.sheet, "--encoding": self.source.encoding}
-        flags = [word for flag, value in reading.items() if value for word in (flag, value)]
+        flags = [word for key, value in self.reading.items() for word in (f"--{key}", value)]
         return command_line(
             "cognorm", verb, self.file_name, *flags, "--study", STUDY_FILE, *options
         )

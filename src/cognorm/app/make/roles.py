@@ -1,11 +1,12 @@
 """The part that each column plays, which is how the Describe step shows a study."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from cognorm.api.drafting import OPEN, Settings, open_keys
+from cognorm.api.drafting import OPEN, Settings, draft_covariate, open_keys
 from cognorm.app.make.project import Project
 from cognorm.base.errors import DataError
 from cognorm.base.message import Message
@@ -142,11 +143,29 @@ def change_role(project: Project, entry: Entry, role: str) -> None:
         settings.setdefault("tests", {})[name] = measure | {"column": column}
         return
     name = AGE if role == "born" else role if role in ROLES else new_name(project, entry.column)
-    measure = {"born": entry.column} if role == "born" else {"column": column}
+    measure = project.former_covariates.get((role, entry.column))
+    measure = measure or _new_covariate(project, role, entry.column)
+    named = {"born": entry.column} if role == "born" else {"column": column}
+    settings.setdefault("covariates", {})[name] = measure | named
+
+
+def _new_covariate(project: Project, role: str, column: str) -> Settings:
+    assert project.table
+    if role in ROLES:
+        return draft_covariate(project.table, role, column)
     if role == "categories":
-        categories = project.summary(entry.column).categories
-        measure["levels"] = {c.label or str(c.code): [c.code] for c in categories} or OPEN
-    settings.setdefault("covariates", {})[name] = measure
+        categories = project.summary(column).categories
+        return {"levels": {c.label or str(c.code): [c.code] for c in categories} or OPEN}
+    return {}
+
+
+def taken(entries: Iterable[Entry]) -> set[str]:
+    """The roles that only one column can have, and that one has.
+
+    They are not offered to others: arrow keys pass through a menu's choices, making each in turn.
+    """
+    held = {entry.role for entry in entries if entry.column} & {*ROLES, *_AT_THE_TOP, "born"}
+    return held | {AGE, "born"} if held & {AGE, "born"} else held
 
 
 def _release(project: Project, entry: Entry) -> None:
@@ -160,6 +179,7 @@ def _release(project: Project, entry: Entry) -> None:
             name: test for name, test in project.offered.items() if name != entry.name
         }
     if entry.section == "covariates":
+        project.former_covariates[entry.role, entry.key] = entry.measure
         for test in settings.get("tests", {}).values():
             if entry.name in test.get("covariates", ()):
                 test["covariates"] = [name for name in test["covariates"] if name != entry.name]
@@ -176,7 +196,7 @@ def _offered_test(project: Project, column: str) -> tuple[str, Settings]:
 def new_name(project: Project, wish: str) -> str:
     """Plain enough for a formula, and unlike any other covariate's or test's."""
     name = re.sub(r"\W+", "_", wish.lower()).strip("_") or "score"
-    taken = {*ROLES, *(name for _, name, _ in project.measures())}
-    while name in taken:
+    in_use = {*ROLES, *(name for _, name, _ in project.measures())}
+    while name in in_use:
         name += "_"
     return name

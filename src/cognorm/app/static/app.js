@@ -43,6 +43,7 @@ function show(page, moved) {
 }
 
 function settle() {
+  clearTimeout(pollTimer);
   const chosen = document.querySelector("[data-reveal]");
   if (chosen !== revealed) chosen?.scrollIntoView({ block: "nearest" });
   revealed = chosen;
@@ -110,10 +111,15 @@ function send(form, { submitter, changed } = {}) {
 }
 
 addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]:not([download], [target], [href^='#'])");
+  const link = event.target.closest("a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  load(link.href, { remember: "pushState" });
+  if (!link.hasAttribute("download")) {
+    event.preventDefault();
+    load(link.href, { remember: "pushState" });
+  } else if (waiting) {
+    event.preventDefault(); // a download must follow the change that is on its way
+    queue.then(() => (document.getElementById(link.id) ?? link).click());
+  }
 });
 
 addEventListener("submit", (event) => {
@@ -135,6 +141,8 @@ addEventListener("change", ({ target }) => {
   edited.delete(target);
   send(target.form, { changed: target.name });
 });
+
+addEventListener("focusout", ({ target }) => target.form?.matches("[data-live]") && edited.delete(target));
 
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {

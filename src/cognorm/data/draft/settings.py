@@ -3,6 +3,8 @@
 import tomllib
 from typing import Any, NamedTuple
 
+from cognorm.data.draft.column import Column
+from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.study_file import draft_study
 from cognorm.data.table import DataTable
 
@@ -27,3 +29,9 @@ def draft_settings(table: DataTable) -> Draft:
             lines = (line.removeprefix("# ") for line in (heading + rest).split("\n"))
             offered |= tomllib.loads("\n".join(lines))["tests"]
     return Draft(tomllib.loads(text), offered)
+
+
+def draft_covariate(table: DataTable, role: str, column: str) -> Settings:
+    """The draft's settings, had it taken this column for age, education or sex."""
+    lines = covariate_lines(table, role, Column(table, column))
+    return tomllib.loads("\n".join(lines))["covariates"][role]
