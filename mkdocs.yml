@@ -44,12 +44,14 @@ nav:
   - Start: index.md
   - For authors of norms:
       - From controls to a paper: tutorial-author.md
-      - Comparison, report, figures and tables: report.md
+      - Comparison, report and figures: report.md
+      - Tables for a paper or manual: tables.md
       - The two papers: papers.md
       - Coming from R: coming-from.md
   - For clinicians:
       - Reading one patient's scores: tutorial-clinician.md
       - Published norms: published-norms.md
+      - Typing in a paper's norms: typing-norms.md
       - Profiles: profile.md
   - For data managers:
       - Norms for a cohort: tutorial-cohort.md

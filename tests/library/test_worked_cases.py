@@ -1,4 +1,4 @@
-"""The built-in norms' figures, checked with nothing but the files in `worked/`."""
+"""Built-in norms that carry no cases of their own, checked with the files in `worked/`."""
 
 import hashlib
 import json
@@ -10,8 +10,9 @@ import pytest
 
 import cognorm
 
-BUILT_IN = sorted((Path(cognorm.__file__).parent / "library/norms").glob("*.toml"))
 WORKED = Path(__file__).with_name("worked")
+NORMS = Path(cognorm.__file__).parent / "library/norms"
+BUILT_IN = [NORMS / file.name for file in sorted(WORKED.glob("*.toml"))]
 
 pytestmark = pytest.mark.parametrize("file", BUILT_IN, ids=lambda file: file.stem)
 
