@@ -42,6 +42,7 @@ plugins:
 
 nav:
   - Start: index.md
+  - The app: app.md
   - For authors of norms:
       - From controls to a paper: tutorial-author.md
       - Comparison, report and figures: report.md

@@ -4,6 +4,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 import pytest
 
@@ -33,7 +34,7 @@ def start_app(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def app(start_app):
-    """One app for all the tests. Opening a data file starts its project afresh."""
+    """One app for all the tests."""
     with start_app() as running:
         yield running
 
@@ -42,7 +43,7 @@ def app(start_app):
 def page(browser, app):
     """The app on a small laptop. No script may fail, or ask anything of another address."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(45_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("request", lambda sent: sent.url.startswith(app.address) or faults.append(sent.url))
@@ -50,3 +51,58 @@ def page(browser, app):
     yield page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def user(page):
+    """Someone at the first screen, with no project open."""
+    page.request.post(urljoin(page.url, "close"))
+    page.reload()
+    return User(page)
+
+
+class User:
+    """Does in the page what a person would, and waits for each answer."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def wait(self):
+        self.page.wait_for_selector("html:not([aria-busy])")
+
+    def open(self, *files):
+        self.page.set_input_files("[type=file]", files)
+        self.wait()
+
+    def follow(self, words):
+        self.page.get_by_role("link", name=words).first.click()
+        self.wait()
+
+    def press(self, words):
+        self.page.locator("button, summary").get_by_text(words).first.click()
+        self.wait()
+
+    def choose(self, label, words):
+        self.page.get_by_label(label, exact=True).last.select_option(label=words)
+        self.wait()
+
+    def tick(self, label):
+        self.page.get_by_role("checkbox", name=label).click()
+        self.wait()
+
+    def type(self, label, text):
+        box = self.page.get_by_label(label).last
+        box.fill(text)
+        box.press("Enter")
+        self.wait()
+
+    def download(self, label, folder):
+        target = self.page.get_by_label(label).or_(self.page.get_by_role("link", name=label))
+        with self.page.expect_download() as started:
+            target.click()
+        path = folder / started.value.suggested_filename
+        started.value.save_as(path)
+        return path
+
+    def sees(self, selector="main"):
+        return " ".join(self.page.locator(selector).inner_text().split())

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from cognorm.data.cells import as_text, is_blank, read_numbers
-from cognorm.data.draft.column import Column
 from cognorm.data.draft.text import as_code
 from cognorm.data.read import WORKBOOKS
 from cognorm.data.recognise import known_test
@@ -88,12 +87,6 @@ class ColumnSummary:
             for text, rows in texts.value_counts().rows()
         ]
         return sorted(found, key=lambda category: (isinstance(category.code, str), category.code))
-
-    @cached_property
-    def likely_codes(self) -> list[Code]:
-        """The numbers that look like missing codes, and the texts among the numbers."""
-        column = Column(self.table, self.name)
-        return [code_of(str(code)) for code in (*column.codes, *column.texts)][:MAX_CATEGORIES]
 
     @cached_property
     def histogram(self) -> Histogram:

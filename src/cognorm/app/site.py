@@ -70,6 +70,8 @@ def _show_failure(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         return render_template("frame.html", refusals=[Message("no_such_page")]), error.code or 400
     if request.method == "GET":
-        return render_template("frame.html", refusals=problems_of(error)), 409
+        # A section may have a frame of its own, from which its other pages can still be reached.
+        frames: list[Any] = [*(f"{name}/frame.html" for name in request.blueprints), "frame.html"]
+        return render_template(frames, refusals=problems_of(error)), 409
     workspace().refusals[unquote(urlsplit(page_that_asked()).path)] = problems_of(error)
     return back()

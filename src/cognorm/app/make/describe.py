@@ -54,7 +54,7 @@ def _is_listed(entry: Entry, chosen: Entry) -> bool:
     label = entry.measure.get("label") or (entry.column and project().summary(entry.column).label)
     if fold(request.args.get("find", "")) not in fold(f"{entry.key} {label or ''}"):
         return False
-    shown = {"used": bool(entry.role), "open": entry.needs_attention}
+    shown = {"used": bool(entry.role or entry.item_of), "open": entry.needs_attention}
     return entry is chosen or shown.get(request.args.get("show", ""), True)
 
 
@@ -133,6 +133,8 @@ def remedy() -> Response:
         if offered.words == request.form["remedy"]:
             measure = entry.measure if entry.section else _declared_part(entry)
             measure[offered.key] = offered.value
+            if offered.value is None:
+                del measure[offered.key]
     edited_project()
     return _to_entry(entry.key)
 

@@ -22,6 +22,8 @@ def shown(value: Any) -> str:
     """A setting as the text of its box."""
     if isinstance(value, list):
         return ", ".join(f'"{item}"' if "," in str(item) else shown(item) for item in value)
+    if value is False:
+        return "no"
     if isinstance(value, float):
         return NO_LIMIT if math.isinf(value) else f"{value:.12g}"
     return "" if value is None or value == OPEN else str(value)
@@ -73,11 +75,12 @@ _READERS: dict[str, Callable[[list[str]], Any]] = {
     "clamp": lambda texts: _ends(texts, blank_is_open=False) if any(texts) else None,
     "whole": lambda texts: bool(texts) or None,
     "items": lambda texts: texts or None,
+    "screened": _one(lambda text: False if fold(text) == "no" else number(text)),
     "covariates": lambda texts: texts,
     **dict.fromkeys(("missing", "unable"), _one(codes)),
     **dict.fromkeys(("impossible", "bands"), _numbers),
     **dict.fromkeys(("waves", "constant"), _one(words_in)),
-    **dict.fromkeys(("step", "screened", "reliability", "follow_up"), _one(number)),
+    **dict.fromkeys(("reliability", "follow_up"), _one(number)),
 }
 """Any other setting is plain text. A reader gives None for a setting that is to be removed."""
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cognorm
 from cognorm.app.jobs import Progress
 from cognorm.app.make.project import STUDY_FILE
+from cognorm.base.errors import CognormError, notify
 
 EVERYTHING = "norms.zip"
 NORM_FILE = "norms.json"
@@ -50,6 +51,12 @@ def _lookup_tables(inputs: Inputs, path: Path) -> None:
     write_tables(inputs.norms, path, None, {})
 
 
+def _manual(inputs: Inputs, path: Path) -> None:
+    from cognorm.publish.tables.lookup import write_tables
+
+    write_tables(inputs.norms, path, "manual", {})
+
+
 def _calculator(inputs: Inputs, path: Path) -> None:
     cognorm.write_calculator(inputs.norms, path)
 
@@ -68,7 +75,7 @@ class Output(NamedTuple):
 OUTPUTS = (
     Output(
         "Report",
-        "For reviewers: the sample, the methods, and each test's curves, checks and cut-offs.",
+        "For reviewers: the sample, the methods, and each test's curves and checks.",
         {"report.docx": "Word", "report.html": "Web page"},
         _report,
         ("report",),
@@ -102,6 +109,13 @@ OUTPUTS = (
         ("table", NORM_FILE),
     ),
     Output(
+        "Test manual",
+        "Scaled scores by age band, as a published test's manual prints them.",
+        {"manual.docx": "Word"},
+        _manual,
+        ("table", NORM_FILE, "--kind", "manual"),
+    ),
+    Output(
         "Norm file",
         "The norms themselves, for scoring with cognorm. It holds no control's data.",
         {NORM_FILE: "Norm file"},
@@ -121,9 +135,13 @@ def make_file(progress: Progress, name: str, data: cognorm.Source, study: Path) 
     bundle = folder / Path(EVERYTHING).stem
     bundle.mkdir()
     shutil.copy(study, bundle / STUDY_FILE)
+    inputs.norms.save(bundle / NORM_FILE)  # first, as nothing is worth having without the norms
     for done, (file, output) in enumerate(BY_FILE.items()):
         progress(done, len(BY_FILE), f"Making {file}")
-        output.write(inputs, bundle / file)
+        try:
+            output.write(inputs, bundle / file)
+        except CognormError as error:
+            notify("left_out_of_zip", file=file, cause=error.messages[0])
     return _zipped(bundle)
 
 

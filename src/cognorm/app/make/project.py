@@ -17,12 +17,14 @@ from cognorm.api.drafting import (
     read_table,
     review,
 )
+from cognorm.app.jobs import problems_of
 from cognorm.app.make import rules, study_file
 from cognorm.app.notices import collected_notices
 from cognorm.app.workspace import workspace
 from cognorm.base.errors import CognormError
 from cognorm.base.message import Message
 from cognorm.base.shell import command_line
+from cognorm.data.draft.settings import Answers
 from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes, as_list
 
@@ -42,6 +44,7 @@ class Project:
         """Tests that are switched off, with the settings that they would come back with."""
         self.drafted = True
         """Whether the settings are only guesses, with none of the user's work in them."""
+        self.answers: dict[tuple[str, str], Answers] = {}
         self.is_example = False
         self.reading: dict[str, str] = {}
         """The sheet or encoding that the user chose."""
@@ -84,6 +87,7 @@ class Project:
     def _draft(self, table: DataTable) -> None:
         draft = draft_settings(table)
         self.offered = draft.offered | draft.settings.get("tests", {})
+        self.answers = draft.answers
         if self.drafted:
             self.settings = draft.settings
 
@@ -126,9 +130,14 @@ class Project:
 
     @property
     def review(self) -> Review:
-        table = self.table
-        assert table
-        return self.current("review", lambda: review(table, rules.settled(self.settings)))
+        return self.current("review", self._review)
+
+    def _review(self) -> Review:
+        assert self.table
+        try:
+            return review(self.table, rules.settled(self.settings))
+        except Exception as error:  # every page shows the review, so it must never take one down
+            return Review(problems=problems_of(error))
 
     @property
     def unsettled(self) -> list[str]:

@@ -5,53 +5,75 @@ import re
 from typing import Any, NamedTuple
 
 from cognorm.api.columns import code_of
-from cognorm.api.drafting import OPEN
 from cognorm.app.make.fields import shown
 from cognorm.app.make.project import Project
 from cognorm.app.make.roles import Entry
-from cognorm.base.message import Message, in_words
+from cognorm.base.message import in_words
+from cognorm.data.draft.settings import Answers
 from cognorm.study.measures import Code, as_list
 
 _MAX_CODES = 6
 _AT_LEAST = re.compile(r"(?:>=?|≥) ?(\d+)|(\d+) ?\+")
-_BOUND = re.compile(r"[<>≤≥]|\d ?\+")
+_WRITTEN_VALUE = re.compile(r"[<>≤≥]|\d ?[+:%]|\d (or|and) ")
 
 
 class Remedy(NamedTuple):
     words: str
     key: str
     value: Any
+    """None removes the setting."""
 
 
 def remedies(project: Project, entry: Entry) -> list[Remedy]:
-    if entry.column and entry.measure.get("missing") == OPEN:
-        return _for_doubtful_codes(project.summary(entry.column).likely_codes)
+    found = []
+    for key in entry.open:
+        found += _answers(key, project.answers.get((str(entry.column), key)))
     for message in entry.problems:
-        if message.kind == "bad_control_cells":
-            return _for_bad_cells(entry, message)
+        if message.kind == "bad_control_cells" and message.cells:
+            values = dict.fromkeys(code_of(str(value).strip()) for value in message.cells.values)
+            found += _as_codes(entry, list(values)) + _as_values(entry, list(values))
+        elif message.kind == "derived_among_controls" and entry.column:
+            key = "items" if "items" in entry.measure else "formula"
+            found.append(Remedy("Use this column as it is, without its parts", key, None))
+    return list({remedy.words: remedy for remedy in found}.values())
+
+
+def _answers(key: str, answers: Answers | None) -> list[Remedy]:
+    """A saved study may ask a question that the draft of these data does not."""
+    if key == "missing":
+        no = Remedy("They are real values", key, answers.no if answers else [])
+        if not answers:
+            return [no]
+        doubtful = [code for code in answers.yes if code not in answers.no]
+        return [Remedy(f"Treat {_listed(doubtful)} as missing", key, answers.yes), no]
+    if key == "screened":
+        no = Remedy("Nobody was left out", key, False)
+        if not answers:
+            return [no]
+        return [Remedy(f"Scores below {answers.yes} were left out", key, answers.yes), no]
     return []
 
 
-def _for_doubtful_codes(likely: list[Code]) -> list[Remedy]:
-    codes = _possible_codes(likely)
-    as_missing = [Remedy(f"Treat {_listed(codes)} as missing", "missing", codes)] if codes else []
-    return [*as_missing, Remedy("These are real values", "missing", [])]
+def _as_codes(entry: Entry, values: list[Code]) -> list[Remedy]:
+    """A cell such as ">300" or "5:10" is no code: calling it one would drop the slowest people."""
+    codes = [value for value in values if not _WRITTEN_VALUE.search(str(value))][:_MAX_CODES]
+    meanings = {"missing": "missing"}
+    if entry.section != "covariates":
+        meanings["unable"] = "too impaired to do it"
+    return [
+        Remedy(
+            f"Treat {_listed(codes)} as {meaning}",
+            key,
+            [*as_list(entry.measure.get(key, [])), *codes],
+        )
+        for key, meaning in meanings.items()
+        if codes
+    ]
 
 
-def _for_bad_cells(entry: Entry, message: Message) -> list[Remedy]:
-    assert message.cells
-    values = list(dict.fromkeys(code_of(str(value).strip()) for value in message.cells.values))
-    settings = entry.measure
-    found = []
-    if codes := _possible_codes(values)[:_MAX_CODES]:
-        meanings = {"missing": "missing"}
-        if message.facts["section"] != "covariates":
-            meanings["unable"] = "too impaired to do it"
-        for key, meaning in meanings.items():
-            known = as_list(settings.get(key, []))
-            found.append(Remedy(f"Treat {_listed(codes)} as {meaning}", key, [*known, *codes]))
-    if "levels" in settings:
-        return found
+def _as_values(entry: Entry, values: list[Code]) -> list[Remedy]:
+    settings, found = entry.measure, []
+    texts = [value for value in values if isinstance(value, str)]
     numbers = [value for value in values if not isinstance(value, str)]
     if numbers and isinstance(ends := settings.get("range"), list):
         wider = [min(ends[0], *numbers), max(ends[1], *numbers)]
@@ -59,17 +81,14 @@ def _for_bad_cells(entry: Entry, message: Message) -> list[Remedy]:
             words = f"Widen the range: {shown(wider[0])} to {shown(wider[1])}"
             found.append(Remedy(words, "range", wider))
     if settings.get("whole") and any(isinstance(value, float) for value in numbers):
-        found.append(Remedy("Allow fractions", "whole", False))
-    limits = [int(m[1] or m[2]) for value in values if (m := _AT_LEAST.fullmatch(str(value)))]
-    if limits and entry.section == "covariates":
+        found.append(Remedy("Allow fractions", "whole", None))
+    limits = [int(match[1] or match[2]) for text in texts if (match := _AT_LEAST.fullmatch(text))]
+    if limits and entry.section == "covariates" and "levels" not in settings:
         words = f"Count all from {min(limits)} up as {min(limits)}"
         found.append(Remedy(words, "clamp", [settings.get("clamp", [-math.inf])[0], min(limits)]))
+    if entry.role == "test" and not settings.get("unit") and any(":" in text for text in texts):
+        found.append(Remedy("Read as minutes and seconds", "unit", "seconds"))
     return found
-
-
-def _possible_codes(values: list[Code]) -> list[Code]:
-    """A cell such as ">300" is no missing code: calling it one would drop the slowest people."""
-    return [value for value in values if not _BOUND.search(str(value))]
 
 
 def _listed(codes: list[Code]) -> str:

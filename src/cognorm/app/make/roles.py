@@ -10,6 +10,7 @@ from cognorm.api.drafting import OPEN, Settings, draft_covariate, open_keys
 from cognorm.app.make.project import Project
 from cognorm.base.errors import DataError
 from cognorm.base.message import Message
+from cognorm.study.measures import as_list
 from cognorm.study.roles import AGE, ROLES
 from cognorm.study.settings import WAVE
 
@@ -41,6 +42,8 @@ class Entry:
     name: str = ""
     measure: Settings = field(default_factory=dict)
     problems: list[Message] = field(default_factory=list)
+    item_of: str = ""
+    """The name of a total that this column adds to."""
 
     @property
     def open(self) -> list[str]:
@@ -67,6 +70,10 @@ def entries(project: Project) -> dict[str, Entry]:
         else:
             entry.key = f"{section}.{name}"
             others[entry.key] = entry
+    for _, name, measure in project.measures():
+        for item in as_list(measure.get("items", [])):
+            if column := column_named(project, item):
+                columns[column].item_of = name
     found = others | columns
     for message in project.review.problems:
         if owner := next((e for e in found.values() if _is_about(message, e, project)), None):
@@ -86,6 +93,8 @@ def _is_about(message: Message, entry: Entry, project: Project) -> bool:
     place = message.facts.get("place", "") + "."
     if entry.section and place.startswith(f"{entry.section}.{entry.name}."):
         return True
+    if fault := message.facts.get("fault"):
+        return fault.facts["problem"].facts["name"] == entry.name
     column = message.column
     if column is None:
         return False
@@ -152,7 +161,9 @@ def change_role(project: Project, entry: Entry, role: str) -> None:
 def _new_covariate(project: Project, role: str, column: str) -> Settings:
     assert project.table
     if role in ROLES:
-        return draft_covariate(project.table, role, column)
+        draft = draft_covariate(project.table, role, column)
+        project.answers |= draft.answers
+        return draft.settings["covariates"][role]
     if role == "categories":
         categories = project.summary(column).categories
         return {"levels": {c.label or str(c.code): [c.code] for c in categories} or OPEN}

@@ -1,0 +1,84 @@
+"""Between the forms and the study file, without a browser."""
+
+import polars as pl
+import pytest
+
+from cognorm.api.drafting import draft_settings, read_table, review
+from cognorm.app.make import roles, rules
+from cognorm.app.make.project import Project
+from cognorm.app.make.remedies import remedies
+from cognorm.example.cohort import synthetic_controls
+
+TEST = {"better": "higher", "range": [0, 100]}
+TABLE = pl.DataFrame({"the group": ["it's AND", "b", None] * 20, "x": range(-10, 50), "y": 5})
+
+
+@pytest.mark.parametrize(
+    ("rule", "rows"),
+    [
+        (rules.Rule("the group", "IN", ("it's AND",)), 20),
+        (rules.Rule("the group", "NOT IN", ("b", "c")), 20),
+        (rules.Rule("the group", "IS NOT NULL"), 40),
+        (rules.Rule("x", ">", (-2.5,)), 52),
+        (rules.Rule("x", "NOT IN", (-1, 2)), 58),
+        (rules.Rule("x", ">="), 60),
+    ],
+)
+def test_a_rule_is_read_back_and_picks_its_rows(rule, rows):
+    both = [rule, rules.Rule("y", "IN", (5,))]
+    settings = rules.with_condition({"tests": {"y": TEST}}, "keep", both)
+    assert rules.parse(settings["keep"]) == both
+    assert review(read_table(TABLE), rules.settled(settings)).controls == rows
+
+
+@pytest.mark.parametrize("condition", ["x = 1 OR x = 2", "x < y", "ABS(x) < 3", "x + 1 > 2"])
+def test_other_conditions_are_left_as_written(condition):
+    assert rules.parse(condition) is None
+    assert rules.settled({"keep": condition}) == {"keep": condition}
+
+
+def opened(frame, tmp_path):
+    frame.write_csv(tmp_path / "data.csv")
+    project = Project()
+    project.open_data(tmp_path / "data.csv")
+    return project
+
+
+def test_the_draft_as_data_has_every_column_and_the_answers_to_its_questions():
+    frame = synthetic_controls(200).select("NACCAGE", "ANIMALS", odd=pl.int_range(200) % 9)
+    frame[0, "odd"] = 99
+    draft = draft_settings(read_table(frame))
+    assert list(draft.settings["tests"]) == ["animals"] and list(draft.offered) == ["odd"]
+    assert draft.offered["odd"]["missing"] == "?"
+    assert draft.answers["odd", "missing"] == ([99], [])
+
+
+@pytest.mark.parametrize("cell", [">300", "5:10", "300 or more"])
+def test_the_slowest_are_never_offered_as_missing(cell, tmp_path):
+    project = opened(pl.DataFrame({"time": [*map(str, range(20, 60)), cell]}), tmp_path)
+    project.settings = {"tests": {"time": {"better": "lower", "range": [10, 400]}}}
+    entry = roles.entries(project)["time"]
+    assert entry.problems and not {"missing", "unable"} & {r.key for r in remedies(project, entry)}
+
+
+def test_a_column_gets_its_settings_back_with_its_role(tmp_path):
+    project = opened(synthetic_controls(60).select("NACCAGE", "ANIMALS"), tmp_path)
+    project.settings["covariates"]["age"]["clamp"] = [50, 90]
+    project.settings["tests"]["animals"]["better"] = "higher"
+    before = project.study
+    for column, role in (("NACCAGE", "age"), ("ANIMALS", "test")):
+        for passing in ("", "numbers", role):
+            roles.change_role(project, roles.entries(project)[column], passing)
+    assert project.study == before
+
+
+def test_naming_the_waves_joins_the_columns_of_each_visit(tmp_path):
+    ages, scores = list(range(50, 80)), list(range(30))
+    frame = pl.DataFrame({"age_1": ages, "age_2": ages, "t1_1": scores, "t1_2": scores})
+    project = opened(frame, tmp_path)
+    project.settings = {"covariates": {"age": {"column": "age_1"}}, "tests": {"t1_1": dict(TEST)}}
+    roles.change_waves(project, ["1", "2"])
+    assert project.settings["tests"]["t1_1"]["column"] == "t1_{wave}"
+    assert (project.review.rows, project.review.controls) == (60, 30)
+    roles.change_waves(project, [])
+    assert project.settings["covariates"]["age"]["column"] == "age_1"
