@@ -71,7 +71,7 @@ class User:
         self.page.wait_for_selector("html:not([aria-busy])")
 
     def open(self, *files):
-        self.page.set_input_files("[type=file]", files)
+        self.page.locator("[type=file]").first.set_input_files(files)
         self.wait()
 
     def follow(self, words):

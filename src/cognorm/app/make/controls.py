@@ -62,9 +62,10 @@ def change_rule(key: str, place: int) -> Response:
         relation = "IN" if edited.summary(column).categories else ">="
         replacement = [rules.Rule(roles.over_waves(edited, column), relation)]
     else:
-        values = [code_of(text) for text in form.getlist("ticked")]
-        values += fields.codes(form.get("typed", ""))
-        replacement = [rules.Rule(found[place].column, form["relation"], tuple(values))]
+        rule = found[place]._replace(relation=form["relation"])
+        read = fields.codes if rule.takes_several else fields.limit
+        values = [*map(code_of, form.getlist("ticked")), *read(form.get("typed", "").strip())]
+        replacement = [rule._replace(values=tuple(values))]
     found[place : place + 1] = replacement
     edited.settings = rules.with_condition(edited.settings, key, found)
     return back()

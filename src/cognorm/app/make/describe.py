@@ -54,7 +54,7 @@ def _is_listed(entry: Entry, chosen: Entry) -> bool:
     label = entry.measure.get("label") or (entry.column and project().summary(entry.column).label)
     if fold(request.args.get("find", "")) not in fold(f"{entry.key} {label or ''}"):
         return False
-    shown = {"used": bool(entry.role or entry.item_of), "open": entry.needs_attention}
+    shown = {"used": bool(entry.role or entry.problems), "open": entry.needs_attention}
     return entry is chosen or shown.get(request.args.get("show", ""), True)
 
 

@@ -54,6 +54,13 @@ def codes(text: str) -> list[Code]:
     return [code_of(word) for word in words_in(text)]
 
 
+def limit(text: str) -> list[Code]:
+    """What a rule compares with: a number, in which a comma is no separator, or else a date."""
+    with suppress(StudyError):
+        return [number(text)]
+    return [text] if text else []
+
+
 def _ends(texts: list[str], blank_is_open: bool) -> list[Any]:
     ends: list[Any] = []
     for text, unlimited in zip(texts, (-math.inf, math.inf), strict=True):

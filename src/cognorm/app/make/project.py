@@ -39,6 +39,7 @@ class Project:
         self.table: DataTable | None = None
         self.reading_problems: tuple[Message, ...] = ()
         self.notices: list[Message] = []
+        self.review_notices: list[Message] = []
         self.settings: Settings = {}
         self.offered: dict[str, Settings] = {}
         """Tests that are switched off, with the settings that they would come back with."""
@@ -135,7 +136,8 @@ class Project:
     def _review(self) -> Review:
         assert self.table
         try:
-            return review(self.table, rules.settled(self.settings))
+            with collected_notices() as self.review_notices:
+                return review(self.table, rules.settled(self.settings))
         except Exception as error:  # every page shows the review, so it must never take one down
             return Review(problems=problems_of(error))
 

@@ -4,10 +4,13 @@ Only the condition is kept. One that these rules cannot express is shown as it w
 """
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from cognorm.api.columns import code_of
 from cognorm.api.drafting import OPEN, Settings
+from cognorm.base.errors import StudyError
+from cognorm.data.tokens import columns_in
 from cognorm.study.measures import Code
 
 RELATIONS = {
@@ -43,12 +46,20 @@ class Rule(NamedTuple):
         return self.relation.endswith("IN")
 
     def __str__(self) -> str:
-        start = f'"{self.column}" {self.relation}'
+        start = f"{_named(self.column)} {self.relation}"
         if not self.values or self.relation == "IS NOT NULL":
             return f"{start} {OPEN}" if self.is_open else start
         as_text = any(isinstance(value, str) for value in self.values)
         values = [_quoted(value) if as_text else str(value) for value in self.values]
         return f"{start} ({', '.join(values)})" if self.takes_several else f"{start} {values[0]}"
+
+
+def _named(column: str) -> str:
+    """In quotes only where it must be, since reports print the condition."""
+    with suppress(StudyError):
+        if re.fullmatch(r"\w+", column) and columns_in(column) == [column]:
+            return column
+    return f'"{column}"'
 
 
 def _quoted(value: Code) -> str:

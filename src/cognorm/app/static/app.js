@@ -4,6 +4,7 @@
 //   <form data-typed>       is sent as the user types
 //   data-poll               asks for the page again while it is there
 //   <button data-fetch=ID>  clicks the link with that id, as soon as there is one
+//   <a data-focus=SELECTOR> moves the focus there, once the link has been followed
 //   data-reveal             is scrolled into view
 //   data-drop               on a file input, takes files that are dropped anywhere on the page
 
@@ -115,7 +116,9 @@ addEventListener("click", (event) => {
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   if (!link.hasAttribute("download")) {
     event.preventDefault();
+    const { focus } = link.dataset;
     load(link.href, { remember: "pushState" });
+    if (focus) queue.then(() => document.querySelector(focus)?.focus());
   } else if (waiting) {
     event.preventDefault(); // a download must follow the change that is on its way
     queue.then(() => (document.getElementById(link.id) ?? link).click());
