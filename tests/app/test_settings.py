@@ -3,6 +3,8 @@
 import polars as pl
 import pytest
 
+import cognorm
+from cognorm.api.checking import Preview
 from cognorm.api.drafting import draft_settings, read_table, review
 from cognorm.app.make import roles, rules
 from cognorm.app.make.project import Project
@@ -82,3 +84,13 @@ def test_naming_the_waves_joins_the_columns_of_each_visit(tmp_path):
     assert (project.review.rows, project.review.controls) == (60, 30)
     roles.change_waves(project, [])
     assert project.settings["covariates"]["age"]["column"] == "age_1"
+
+
+def test_a_score_that_is_derived_from_other_tests_can_be_tried():
+    frame = synthetic_controls(150).filter(pl.col("TRAILA") < 900, pl.col("TRAILB") < 900)
+    timed = {"better": "lower", "range": [-300, 300]}
+    tests = {"TRAILA": timed, "TRAILB": timed, "gap": timed | {"formula": "TRAILB - TRAILA"}}
+    study = {"tests": tests, "method": "naive"}
+    ((row,),) = Preview(frame, study, "gap").read({"gap": "90"}).groups.values()
+    parts = pl.DataFrame({"TRAILA": 30, "TRAILB": 120})
+    assert row.figures["z"] == pytest.approx(cognorm.fit(frame, study).score(parts)["gap_z"][0])

@@ -62,8 +62,11 @@ class Preview:
         }
 
     def read(self, typed: Mapping[str, str]) -> Patient:
-        """One person's result, as `cognorm patient` gives it."""
-        return Patient.read(self._fits.norms, typed)
+        """One person's result, as `cognorm patient` gives it. A derived score is typed whole."""
+        norms = self._fits.norms
+        whole = self._fits.sample.test.replace(items=None, formula=None, conversion=None)
+        study = norms.study.replace(tests={self._fits.sample.name: whole}, parts={})
+        return Patient.read(norms.replace(study=study), typed)
 
     def judge(self, findings: Findings) -> Judgement:
         """`findings` are from `compare`. They cover every method, so any choice may reuse them."""

@@ -54,7 +54,8 @@ def review(table: DataTable, settings: Settings) -> Review:
     try:
         study = _settled_part(settings)
     except CognormError as error:
-        return Review(problems=error.messages)
+        details = tuple(message for message in error.messages if message.kind != "invalid_study")
+        return Review(problems=details)
     problems: tuple[Message, ...] = ()
     # A bad score stops the selection, but the people can still be counted without their scores.
     for attempt in (study, study.replace(tests={}, parts={})):
