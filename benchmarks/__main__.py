@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import accuracy, follow_up, peers, speed, versus_r
+from benchmarks import accuracy, app, follow_up, peers, speed, versus_r
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -27,6 +27,7 @@ SECTIONS = {
     "dementia": (partial(follow_up.dementia_tables, REAL), _NO_DATA),
     "adaptation": (partial(follow_up.adaptation_tables, REAL), _NO_DATA),
     "speed": (speed.tables, None),
+    "app": (app.tables, None if app.CHROMIUM else "Chromium was not found"),
 }
 
 

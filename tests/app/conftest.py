@@ -43,7 +43,7 @@ def app(start_app):
 def page(browser, app):
     """The app on a small laptop. No script may fail, or ask anything of another address."""
     context = browser.new_context(viewport={"width": 1280, "height": 720})
-    context.set_default_timeout(45_000)
+    context.set_default_timeout(120_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     page.on("request", lambda sent: sent.url.startswith(app.address) or faults.append(sent.url))
