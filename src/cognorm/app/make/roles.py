@@ -152,8 +152,8 @@ def change_role(project: Project, entry: Entry, role: str) -> None:
         settings.setdefault("tests", {})[name] = measure | {"column": column}
         return
     name = AGE if role == "born" else role if role in ROLES else new_name(project, entry.column)
-    measure = project.former_covariates.get((role, entry.column))
-    measure = measure or _new_covariate(project, role, entry.column)
+    former = project.former_covariates.get((role, entry.column))
+    measure = former or _new_covariate(project, role, entry.column)
     named = {"born": entry.column} if role == "born" else {"column": column}
     settings.setdefault("covariates", {})[name] = measure | named
 
