@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 
 from cognorm.model.conversion import SCALES
+from cognorm.model.fitted import FittedTest
 
+SCALE_LIMITS = {"standard": (40, 160), "scaled": (1, 19), "t": (10, 90)}
+"""Wechsler's limits. T reaches as far as the standard score, four SDs."""
 AACN_LABELS = (
     "exceptionally low",
     "below average",
@@ -23,7 +26,13 @@ _AVERAGE = AACN_LABELS.index("average")
 
 def on_scale(z: Any, scale: str) -> Any:
     mean, sd = SCALES[scale]
-    return mean + sd * z
+    return np.clip(mean + sd * z, *SCALE_LIMITS[scale])
+
+
+def shown_figures(fitted: FittedTest) -> list[str]:
+    """What a test's row shows. z is restated only where the norms have no scores of their own."""
+    gives = fitted.gives
+    return [*gives, "t", "scaled"] if gives == ["z", "percentile"] else gives
 
 
 def whole_percentile(percentile: Any) -> Any:

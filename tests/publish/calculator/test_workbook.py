@@ -1,53 +1,10 @@
-import csv
-import re
 import zipfile
-from datetime import date
-from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
+from calculators import COLUMNS, recalculated, rows_by_name, typed_into
 
-from cognorm.publish import wording
 from cognorm.publish.calculator import write_calculator
-
-COLUMNS = {"z": 3, "percentile": 4, "interval": 5, "t": 6, "scaled": 7, "flag": 8, "label": 9}
-FRONT = "xl/worksheets/sheet1.xml"
-
-
-def rows_by_name(norms, path):
-    """The row of each covariate and test, counted from 0."""
-    sheet = openpyxl.load_workbook(path, read_only=True)["Calculator"]
-    labels = [re.sub(r"^ +| \[\w\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)]
-    names = norms.study.measures
-    rows = {name: labels.index(wording.heading(norms.study, name)) for name in names}
-    others = {"@threshold": "Flag at (SD)", "born": "Date of birth", "tested": "Date of testing"}
-    return rows | {name: labels.index(label) for name, label in others.items()}
-
-
-def typed_into(source, target, cells):
-    """A copy of the workbook with input cells filled, and every other byte as it was."""
-    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
-        front = old.read(FRONT).decode()
-        for row, text in ((row, text) for row, text in cells.items() if text):
-            if re.fullmatch(r"\d+-\d+-\d+", text):
-                text = str((date.fromisoformat(text) - date(1899, 12, 30)).days)
-            number = re.fullmatch(r"-?[\d.]+", text)
-            body = f"><v>{text}</v>" if number else f' t="inlineStr"><is><t>{escape(text)}</t></is>'
-            pattern = rf'(<c r="C{row + 1}" s="\d+")(/>|>.*?</c>)'
-            front, found = re.subn(pattern, rf"\g<1>{body}</c>", front)
-            assert found == 1
-        for name in old.namelist():
-            new.writestr(name, front if name == FRONT else old.read(name))
-    return target
-
-
-def recalculated(libreoffice, files):
-    # Without the options, LibreOffice writes CSV in the system's own encoding.
-    converted = libreoffice(files, "csv:Text - txt - csv (StarCalc):44,34,76")
-    paths = (
-        path.with_name(f"{file.stem}.csv") for path, file in zip(converted, files, strict=True)
-    )
-    return [list(csv.reader(path.read_text("utf-8").splitlines())) for path in paths]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +49,7 @@ def test_threshold_and_refusals(norms_of, libreoffice, tmp_path):
     ]
     usual, strict, wrong = recalculated(libreoffice, files)
     assert [grid[rows["ANIMALS"]][3] for grid in (usual, strict, wrong)] == ["-1.15", "-1.15", ""]
-    assert [grid[rows["ANIMALS"]][8] for grid in (usual, strict)] == ["", "Low"]
+    assert [grid[rows["ANIMALS"]][COLUMNS["flag"]] for grid in (usual, strict)] == ["", "Low"]
     assert wrong[rows["age"]][3] == "Enter a number from 18 to 120."
     assert wrong[rows["@threshold"]][3].startswith("Enter a number from 1 to 3.")
 
@@ -107,6 +64,7 @@ def test_inputs_are_validated_and_text_stays_text(norms_of, tmp_path):
     words = rules[f"C{rows['words'] + 1}"]
     assert (words.type, words.formula1, words.formula2) == ("decimal", "0.0", "40.0")
     assert rules[f"C{rows['site'] + 1}"].type == "list"
+    assert "Enable Editing" in sheet["A2"].value
     label = sheet.cell(rows["age"] + 1, 1)
     assert (label.value, label.data_type) == ("=2+2", "s")
     assert any("=SUM(1) <i>careful</i>" in str(cell.value) for cell in sheet["A"])
@@ -129,3 +87,19 @@ def test_derived_scores_and_childrens_ages(norms_of, derived_cases, libreoffice,
             assert words in (line[COLUMNS["z"]] or line[COLUMNS["label"]]), typed
     assert grids[1][rows["tested"]][3] == "Age at testing: 7;6"
     assert grids[0][rows["total"]][1] == "= 9"
+
+
+def test_cliffs_and_impossible_predictions(
+    edges_of_published_norms, norms_of, libreoffice, tmp_path
+):
+    files, lines = [], []
+    for i, (kind, name, typed, *_) in enumerate(edges_of_published_norms):
+        if not (blank := tmp_path / f"{kind}.xlsx").exists():
+            write_calculator(norms_of(kind), blank)
+        rows = rows_by_name(norms_of(kind), blank)
+        files.append(typed_into(blank, tmp_path / f"{i}.xlsx", {rows[k]: typed[k] for k in typed}))
+        lines.append(rows[name])
+    grids = recalculated(libreoffice, files)
+    for grid, line, (*_, z, words) in zip(grids, lines, edges_of_published_norms, strict=True):
+        assert grid[line][COLUMNS["z"]].replace("−", "-") == z
+        assert grid[line][COLUMNS["label"]].lower().endswith(words)
