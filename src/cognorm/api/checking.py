@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cognorm.base.message import Message
+from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
 from cognorm.evidence.findings import Findings, recommended
 from cognorm.evidence.fits import read_fits
@@ -41,11 +42,9 @@ class Preview:
         self.method = self._fits.method
         self.study = self._fits.sample.study
         self.n = self._fits.sample.score.size
-
-    @property
-    def refusal(self) -> Message | None:
+        # Run as `fit` runs it, on one BLAS thread: that is quicker, and gives the same digits.
+        self.refusal: Message | None = run_all(lambda fits: fits.refusal, [self._fits])[0]
         """Why the method cannot fit this test, if it cannot."""
-        return self._fits.refusal
 
     def picture(self) -> Picture | None:
         """Centiles over the controls; or, with no covariate to run along, their distribution."""
