@@ -1,0 +1,95 @@
+"""The changes of setting that would make a bad cell right. The data are never altered."""
+
+import math
+import re
+from typing import Any, NamedTuple
+
+from cognorm.api.columns import code_of
+from cognorm.app.make.fields import shown
+from cognorm.app.make.project import Project
+from cognorm.app.make.roles import Entry
+from cognorm.base.message import in_words
+from cognorm.data.draft.settings import Answers
+from cognorm.study.measures import Code, as_list
+
+_MAX_CODES = 6
+_AT_LEAST = re.compile(r"(?:>=?|≥) ?(\d+)|(\d+) ?\+")
+_WRITTEN_VALUE = re.compile(r"[<>≤≥]|\d ?[+:%]|\d (or|and) ")
+
+
+class Remedy(NamedTuple):
+    words: str
+    key: str
+    value: Any
+    """None removes the setting."""
+
+
+def remedies(project: Project, entry: Entry) -> list[Remedy]:
+    found = []
+    for key in entry.open:
+        found += _answers(key, project.answers.get((str(entry.column), key)))
+    for message in entry.problems:
+        if message.kind == "bad_control_cells" and message.cells:
+            values = dict.fromkeys(code_of(str(value).strip()) for value in message.cells.values)
+            found += _as_codes(entry, list(values)) + _as_values(entry, list(values))
+        elif message.kind == "derived_among_controls" and entry.column:
+            key = "items" if "items" in entry.measure else "formula"
+            found.append(Remedy("Use this column as it is, without its parts", key, None))
+    return list({remedy.words: remedy for remedy in found}.values())
+
+
+def _answers(key: str, answers: Answers | None) -> list[Remedy]:
+    """A saved study may ask a question that the draft of these data does not."""
+    if key == "missing":
+        no = Remedy("They are real values", key, answers.no if answers else [])
+        if not answers:
+            return [no]
+        doubtful = [code for code in answers.yes if code not in answers.no]
+        return [Remedy(f"Treat {_listed(doubtful)} as missing", key, answers.yes), no]
+    if key == "screened":
+        no = Remedy("Nobody was left out", key, False)
+        if not answers:
+            return [no]
+        return [Remedy(f"Scores below {answers.yes} were left out", key, answers.yes), no]
+    return []
+
+
+def _as_codes(entry: Entry, values: list[Code]) -> list[Remedy]:
+    """A cell such as ">300" or "5:10" is no code: calling it one would drop the slowest people."""
+    codes = [value for value in values if not _WRITTEN_VALUE.search(str(value))][:_MAX_CODES]
+    meanings = {"missing": "missing"}
+    if entry.section != "covariates":
+        meanings["unable"] = "too impaired to do it"
+    return [
+        Remedy(
+            f"Treat {_listed(codes)} as {meaning}",
+            key,
+            [*as_list(entry.measure.get(key, [])), *codes],
+        )
+        for key, meaning in meanings.items()
+        if codes
+    ]
+
+
+def _as_values(entry: Entry, values: list[Code]) -> list[Remedy]:
+    settings, found = entry.measure, []
+    texts = [value for value in values if isinstance(value, str)]
+    numbers = [value for value in values if not isinstance(value, str)]
+    if numbers and isinstance(ends := settings.get("range"), list):
+        wider = [min(ends[0], *numbers), max(ends[1], *numbers)]
+        if wider != ends:
+            words = f"Widen the range: {shown(wider[0])} to {shown(wider[1])}"
+            found.append(Remedy(words, "range", wider))
+    if settings.get("whole") and any(isinstance(value, float) for value in numbers):
+        found.append(Remedy("Allow fractions", "whole", None))
+    limits = [int(match[1] or match[2]) for text in texts if (match := _AT_LEAST.fullmatch(text))]
+    if limits and entry.section == "covariates" and "levels" not in settings:
+        words = f"Count all from {min(limits)} up as {min(limits)}"
+        found.append(Remedy(words, "clamp", [settings.get("clamp", [-math.inf])[0], min(limits)]))
+    if entry.role == "test" and not settings.get("unit") and any(":" in text for text in texts):
+        found.append(Remedy("Read as minutes and seconds", "unit", "seconds"))
+    return found
+
+
+def _listed(codes: list[Code]) -> str:
+    return in_words(f'"{code}"' if isinstance(code, str) else shown(code) for code in codes)
