@@ -10,6 +10,8 @@ import cognorm
 from benchmarks.scenarios import REPLICATES, SCENARIOS, SIZES, Scenario
 from benchmarks.varied_scenarios import FRESH_SEEDS, varied_scenarios
 
+TAIL = (-2.5, -1.5)
+"""The true z at which diagnoses are made."""
 Scorer = Callable[[Scenario, pd.DataFrame, pd.DataFrame], pd.DataFrame]
 """Given a scenario, its controls and its probes: `score_z`, and perhaps limits, of each probe."""
 

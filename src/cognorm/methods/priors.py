@@ -77,6 +77,17 @@ CURVATURE_EXPONENT = 0.7
 KNEE_PLACE = NormalPrior(mean=0.4, sd=0.25)
 """As a share of the covariate's range: a knee is likeliest a little before the middle."""
 
+LIFESPAN_WEIGHT = 10.0
+"""Where ages run from childhood into middle age, growth and then decline is by far the likeliest."""
+FASTEST_GROWTH_AGES, GROWTH_PACES = (0.0, 5.0, 8.0, 11.0), (2.0, 3.0, 4.5, 7.0)
+"""In years: the midpoints and scales of logistic growth."""
+PRIME_AGE = 22.0
+"""Decline starts no earlier."""
+DECLINE_SHARES, DECLINE_POWERS = (0.1, 0.2, 0.35, 0.55, 0.8, 1.2), (1.2, 2.2)
+"""How much of the growth is lost by the oldest age, and how the loss accelerates."""
+LOG_AGE_OFFSET = 3.0
+"""A lifespan's splines are even in the log of age plus this, since children change fastest."""
+
 DEPARTURE_FROM_SHAPE = NormalPrior(mean=0.0, sd=0.3, log_scale_sd=1.0)
 """In units of the spline functions' SDs. Under 1, as a usual shape explains most curvature."""
 MAIN_SHAPE_DEPARTURE = 1e-4
@@ -122,6 +133,29 @@ FLOOR_MASS_ON_AGE = NormalPrior(mean=0.0, sd=0.5)
 """Age may matter beyond that, in either direction."""
 MIN_CONTROLS_AT_FLOOR, MIN_SHARE_AT_FLOOR = 3, 0.004
 """With fewer at the worst score, a floor mass cannot be told from outliers, and is left out."""
+
+# 5b. Lapses: people who score far worse than they can
+
+LAPSE_LOG_ODDS = -1.0
+"""That a test has lapses at all."""
+LAPSE_SHARE = NormalPrior(mean=-2.5, sd=0.9)
+"""On the logit of twice their share: about 4%, and plausibly anything from 0.7% to 16%."""
+LAPSE_SHARE_ON_MEAN = NormalPrior(mean=0.0, sd=0.2)
+"""Lapses are too few to show much of a trend."""
+LAPSE_SHARE_ON_AGE = NormalPrior(mean=0.0, sd=0.2)
+"""The same holds for age."""
+LAPSE_DEPTH = NormalPrior(mean=1.5, sd=0.4)
+"""The log of a typical lapse's distance below the median, in spreads."""
+LAPSE_DEPTH_ON_MEAN = NormalPrior(mean=0.08, sd=0.1)
+"""At 0 a lapse costs everyone the same. If all lapse to the same scores, the best fall furthest."""
+LAPSE_POWER = NormalPrior(mean=0.4, sd=0.5)
+"""The log of the Weibull power less 1: from a long tail to a separate hump."""
+MIN_MODEL_PROBABILITY = 0.1
+"""A less likely model, with lapses or without, would hardly move z and is left out."""
+WRONG_SHAPE_VARIANCE = 0.03
+"""Times z², the share added to the variance of z because no fitted shape is exactly right."""
+UNSEEN_LAPSES, UNSEEN_LAPSE_CONTROLS = 2.0, 50
+"""n controls cannot show that a score is rarer than the first in n plus the second."""
 
 # 6. The log slope of the warp
 

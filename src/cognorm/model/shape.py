@@ -1,5 +1,6 @@
-"""The smooth shape: a warped score axis, skewed or heavy tails, and a floor mass."""
+"""The smooth shape: a warped score axis, skewed or heavy tails, lapses, and a floor mass."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import special
 
 from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Positive, Record
+from cognorm.model.lapses import Lapses, share_and_offset
 from cognorm.model.surface import Surface
 
 _COMPRESS_BEYOND = 8.0
@@ -54,32 +56,42 @@ class Tails(Record):
     skew: Surface = Surface()
     power: Positive = 1.0
     floor_mass: Surface | None = None
+    lapses: Lapses | None = None
 
     def __call__(self, covariates: Covariates, *standards: Any) -> list[Any]:
         """The normal deviate of each standardised score."""
-        skew, mass, offset = self._at(covariates)
-        lift, slope = np.sinh(skew), self.power * np.cosh(skew)
-        deviates = ((np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope for u in standards)
+        deviate_of, _ = self._sinh_arcsinh(covariates)
+        deviates = [deviate_of(u) for u in standards]
+        if self.lapses:
+            mixed = self.lapses.mixer(covariates)
+            deviates = [mixed(u, _compressed(w)) for u, w in zip(standards, deviates, strict=True)]
         if self.floor_mass is None:
-            return [_compressed(w) for w in deviates]
+            return deviates if self.lapses else [_compressed(w) for w in deviates]
+        mass, offset = share_and_offset(self.floor_mass(covariates))
         return [
             -special.ndtri((1 - mass) * special.ndtr(-_compressed(w + offset))) for w in deviates
         ]
 
     def standard_at(self, z: Any, covariates: Covariates) -> Any:
         """The standardised score with Φ(z) of people below it; -inf within the floor mass."""
-        skew, mass, offset = self._at(covariates)
+        if isinstance(z, float) and z == 0:
+            return z  # every piece keeps the median at the centre
         if self.floor_mass is not None:
-            z = special.ndtri(np.maximum(special.ndtr(z) - mass, 0) / (1 - mass))
-        angle = np.arcsinh((z - offset) * self.power * np.cosh(skew) - np.sinh(skew))
-        return np.sinh((angle + skew) / self.power)
+            mass, offset = share_and_offset(self.floor_mass(covariates))
+            z = special.ndtri(np.maximum(special.ndtr(z) - mass, 0) / (1 - mass)) - offset
+        deviate_of, standard_of = self._sinh_arcsinh(covariates)
+        if self.lapses:
+            return self.lapses.standard_at(z, covariates, deviate_of, standard_of)
+        return standard_of(z)
 
-    def _at(self, covariates: Covariates) -> tuple[Any, Any, Any]:
-        """Skew, the floor mass, and the offset that keeps the median at the centre."""
-        if self.floor_mass is None:
-            return self.skew(covariates), 0.0, 0.0
-        mass = 0.5 / (1 + np.exp(-np.maximum(self.floor_mass(covariates), -20)))
-        return self.skew(covariates), mass, special.ndtri((0.5 - mass) / (1 - mass))
+    def _sinh_arcsinh(self, covariates: Covariates) -> tuple[Callable[[Any], Any], ...]:
+        """The function at these covariates, and its inverse."""
+        skew = self.skew(covariates)
+        lift, slope = np.sinh(skew), self.power * np.cosh(skew)
+        return (
+            lambda u: (np.sinh(self.power * np.arcsinh(u) - skew) + lift) / slope,
+            lambda w: np.sinh((np.arcsinh(w * slope - lift) + skew) / self.power),
+        )
 
 
 def mid_z(below: Any, above: Any) -> Any:

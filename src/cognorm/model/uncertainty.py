@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from pydantic import FiniteFloat
 
 from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Positive, Record
@@ -17,13 +18,15 @@ class Uncertainty(Record):
 
     `leverage` is one over the number of controls that a person's norms effectively rest on.
     `df` belongs to the spread. Without it, the variance is (leverage + `in_tails`) (1 + z² / 2),
-    where `in_tails` may depend on z.
+    where `in_tails` may depend on z. The upper limit is at least `min_high`, since a sample cannot
+    rule out lapses so rare that it holds none.
     """
 
     leverage: Surface
     df: Surface | None = None
     in_tails: Surface = Surface()
     min_leverage: Positive = 1e-12
+    min_high: FiniteFloat | None = None
 
     def leverage_at(self, covariates: Covariates) -> Any:
         return np.maximum(self.leverage(covariates), self.min_leverage)
@@ -33,7 +36,8 @@ class Uncertainty(Record):
             return noncentral_t_limits(z, leverage, self.df(variables))
         leverage = np.maximum(leverage + self.in_tails(variables), self.min_leverage)
         margin = TWO_SIDED_95 * np.sqrt(leverage * (1 + z * z / 2))
-        return z - margin, z + margin
+        high = z + margin
+        return z - margin, high if self.min_high is None else np.maximum(high, self.min_high)
 
 
 def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:

@@ -15,6 +15,8 @@ _LEARNING_STEPS = 25
 """After this many steps the prior precision is fixed, so that the search can converge."""
 _TOLERANCE = 0.02
 """The squared length, in standard errors, of a step too small to matter."""
+_OPTIMISM = 3.0
+"""All later steps may together gain this many times the first-order gain of the next."""
 ROWS_AT_A_TIME = 4096
 """Few enough for the Jacobian to stay in the processor's cache."""
 
@@ -42,17 +44,27 @@ class Posterior:
     log_likelihood: float
     """At the point where the approximation was made."""
 
+    @property
+    def log_evidence(self) -> float:
+        """The log marginal likelihood, with the prior's scales as they were learnt."""
+        distance = self.mean - self.prior_mean
+        log_volume = np.linalg.slogdet(self.prior_precision @ self.covariance)[1]
+        penalty = distance @ self.prior_precision @ distance
+        return float(self.log_likelihood + (log_volume - penalty) / 2)
+
 
 def maximise(
     parts: Likelihoods,
     prior: Prior,
     start: Array,
     feasible_mode: Callable[[Posterior], Array] = lambda posterior: posterior.mean,
+    min_log_evidence: float = -np.inf,
 ) -> Posterior:
     """Gauss-Newton steps with a line search, from a `start` that obeys any constraints.
 
     `feasible_mode` gives a posterior's most probable point under the constraints. The result is the
     approximation at the constrained maximum, so its unconstrained mean may break them.
+    The search ends early once the model cannot be expected to reach `min_log_evidence`.
     """
     coefficients, precision = start, prior.initial_precision()
     value, gradient, information = _evaluate(parts, start)
@@ -68,6 +80,8 @@ def maximise(
         step = feasible_mode(posterior) - coefficients
         predicted_gain = step @ slope
         if abs(predicted_gain) < _TOLERANCE and iteration > 1:
+            return posterior
+        if iteration > 0 and posterior.log_evidence + _OPTIMISM * predicted_gain < min_log_evidence:
             return posterior
         before = value - distance @ precision @ distance / 2
         for length in 0.4 ** np.arange(20):  # backtracking, until Armijo's condition holds

@@ -6,7 +6,8 @@
 | `axis` | The warp of the score axis |
 | `parts`, `model` | The coefficients, with their priors from `methods.priors` |
 | `likelihood` | Each score's interval as normal deviates, with derivatives |
-| `estimate`, `ageing` | The fit, and the constraint of a declared age effect |
+| `candidates`, `ageing` | The fits with and without lapses, under any declared age effect |
+| `estimate` | Their average, as norms |
 | `uncertainty` | The standard error of z |
 """
 

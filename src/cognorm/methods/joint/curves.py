@@ -1,6 +1,6 @@
 """The simple shapes that a covariate's effect usually takes, and how usual each is."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +8,14 @@ from scipy import special
 
 from cognorm.base.arrays import Array
 from cognorm.methods import priors
+from cognorm.smoothing.basis import spline_basis
 from cognorm.study.roles import AGE, EDUCATION
 
-POINTS = 49
+_POINTS, _LIFESPAN_POINTS = 49, 97
 """The size of the even grid on which a covariate's curves are tabulated."""
+_AGE_SPLINES, _OTHER_SPLINES = 9, 6
+_MAX_CHILD_AGE, _ADULT_AGES = 13, (35, 120)
+"""Ages are a lifespan if they start in childhood and end between these."""
 _KNEE_SHARPNESS, _SIGMOID_SLOPE = 14, 7
 """A knee turns within about a third of the range, and a sigmoid within about two thirds."""
 _SIGMOID_LAG = 0.2
@@ -19,16 +23,20 @@ _SIGMOID_LAG = 0.2
 
 
 class Shapes(NamedTuple):
-    """`curves` is (shapes, points), with up meaning better. The others have a value a shape."""
+    """`curves` is (shapes, points), with up meaning better. The next two have a value a shape.
+
+    `splines` is (points, functions): the smooth ways to depart from a shape.
+    """
 
     curves: Array
     log_prior: Array
     monotone: Array
+    splines: Array
 
 
 @cache
-def _usual_shapes(prior: priors.ShapePrior) -> Shapes:
-    x = np.linspace(0, 1, POINTS)
+def _usual_shapes(prior: priors.ShapePrior, splines: int) -> Shapes:
+    x = np.linspace(0, 1, _POINTS)
     # Each family is a grid of curves, from nearly straight to sharply curved, or early to late.
     rates = np.array([0.5, 1, 1.5, 2, 2.7, 3.5, 4.5, 6, 9])[:, None]
     powers = np.array([0.25, 0.5, 0.8, 1.1, 1.5, 2, 3])[:, None]
@@ -60,10 +68,42 @@ def _usual_shapes(prior: priors.ShapePrior) -> Shapes:
     each = np.full(len(humps), priors.HUMP_WEIGHT * other / len(humps))
     stacked = np.concatenate([*curves, humps, -humps])
     log_prior = np.log(np.concatenate([*weights, each, each * prior.convex_weight]))
-    return Shapes(stacked, log_prior, np.arange(len(stacked)) < monotone)
+    is_monotone = np.arange(len(stacked)) < monotone
+    return Shapes(stacked, log_prior, is_monotone, spline_basis(_POINTS, splines, 2))
 
 
-def shapes_for(covariate: str) -> Shapes:
+@lru_cache(maxsize=8)
+def _lifespan_shapes(span: tuple[float, float]) -> Shapes:
+    """Growth that ends in youth, and then any decline. Splines bend most readily in childhood."""
+    age = np.linspace(*span, _LIFESPAN_POINTS)
+    fastest, pace = np.meshgrid(priors.FASTEST_GROWTH_AGES, priors.GROWTH_PACES)
+    growth = special.expit((age - fastest.reshape(-1, 1)) / pace.reshape(-1, 1))
+    growth = (growth - growth[:, :1]) / (growth[:, -1:] - growth[:, :1])
+    aged = np.maximum(age - priors.PRIME_AGE, 0) / (span[1] - priors.PRIME_AGE)
+    declines = [0 * aged] + [
+        share * aged**power for share in priors.DECLINE_SHARES for power in priors.DECLINE_POWERS
+    ]
+    lifelike = np.concatenate([growth - decline for decline in declines])
+    usual = _usual_shapes(priors.AGE_SHAPES, _AGE_SPLINES)
+    even = np.linspace(*span, _POINTS)
+    log_age = np.log(age + priors.LOG_AGE_OFFSET)
+    even_logs = np.linspace(log_age[0], log_age[-1], _POINTS)
+    splines = spline_basis(_POINTS, _AGE_SPLINES, 1)
+    return Shapes(
+        np.concatenate([lifelike, [np.interp(age, even, curve) for curve in usual.curves]]),
+        np.append(
+            np.full(len(lifelike), np.log(priors.LIFESPAN_WEIGHT / len(lifelike))), usual.log_prior
+        ),
+        np.append(np.arange(len(lifelike)) < len(growth), usual.monotone),
+        np.column_stack([np.interp(log_age, even_logs, function) for function in splines.T]),
+    )
+
+
+def shapes_for(covariate: str, span: tuple[float, float]) -> Shapes:
     """The usual shapes, with the prior weights that suit this covariate."""
-    by_role = {AGE: priors.AGE_SHAPES, EDUCATION: priors.EDUCATION_SHAPES}
-    return _usual_shapes(by_role.get(covariate, priors.OTHER_SHAPES))
+    if covariate != AGE:
+        prior = priors.EDUCATION_SHAPES if covariate == EDUCATION else priors.OTHER_SHAPES
+        return _usual_shapes(prior, _OTHER_SPLINES)
+    if 0 <= span[0] <= _MAX_CHILD_AGE and _ADULT_AGES[0] <= span[1] <= _ADULT_AGES[1]:
+        return _lifespan_shapes(span)
+    return _usual_shapes(priors.AGE_SHAPES, _AGE_SPLINES)

@@ -8,15 +8,14 @@ from scipy import special
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.methods import priors
-from cognorm.methods.joint.curves import POINTS, shapes_for
+from cognorm.methods.joint.curves import shapes_for
 from cognorm.methods.rounding import rounded_shares
 from cognorm.methods.sample import Sample
-from cognorm.smoothing.basis import Basis, design, span_of, spline_basis
+from cognorm.smoothing.basis import Basis, design, span_of
 from cognorm.study.roles import AGE, EDUCATION, SEX
 
 _ROLES = (AGE, EDUCATION, SEX)
 _MAX_INTERACTING = 6
-_AGE_SPLINES, _OTHER_SPLINES = 9, 6
 _MIN_RESIDUAL_SHARE = 0.02
 
 
@@ -42,8 +41,8 @@ class Effects:
             sample.covariates, key=lambda name: (*(name != role for role in _ROLES), name)
         )
         grids = {name: _Grid(sample, name) for name in names if not sample.level_count(name)}
-        line, target = np.linspace(0, 1, POINTS), _normal_ranks(sample)
-        mains = [grids[n].basis(line) if n in grids else _contrasts(sample, n) for n in names]
+        target = _normal_ranks(sample)
+        mains = [grids[n].line() if n in grids else _contrasts(sample, n) for n in names]
         pilot, residuals = _pilot(sample, mains, target)
         by_covariate = np.split(pilot[1:], np.cumsum([basis.size for basis in mains]))
         for index, (name, coefficients) in enumerate(zip(names, by_covariate, strict=False)):
@@ -98,7 +97,8 @@ class Effects:
 
 def shape_coefficients(basis: Basis) -> Array:
     """(shapes, functions): each usual shape of the covariate in its basis, at about unit SD."""
-    table, curves = basis.table - basis.table.mean(axis=0), shapes_for(basis.of).curves
+    assert basis.span
+    table, curves = basis.table - basis.table.mean(axis=0), shapes_for(basis.of, basis.span).curves
     ridge = np.diag(np.append(0, np.full(basis.size - 1, 1e-3)))
     curves = curves * (table[:, 0].std() / curves.std(axis=1, keepdims=True))
     return np.linalg.solve(table.T @ table + ridge, table.T @ curves.T).T
@@ -109,21 +109,25 @@ class _Grid:
 
     def __init__(self, sample: Sample, name: str) -> None:
         self.sample, self.name, self.span = sample, name, span_of(sample.covariates[name])
-        place = (sample.covariates[name] - self.span[0]) * ((POINTS - 1) / np.ptp(self.span))
-        self.piece = np.minimum(place.astype(int), POINTS - 2)
+        self.usual = shapes_for(name, self.span)
+        self.points = len(self.usual.splines)
+        place = (sample.covariates[name] - self.span[0]) * ((self.points - 1) / np.ptp(self.span))
+        self.piece = np.minimum(place.astype(int), self.points - 2)
         self.along = place - self.piece
         self.shares = self._sums(sample.weights / sample.n)
 
+    def line(self) -> Basis:
+        return self.basis(np.linspace(0, 1, self.points))
+
     def basis(self, shape: Array) -> Basis:
         main = self._standardised(shape)
-        others = spline_basis(POINTS, _AGE_SPLINES if self.name == AGE else _OTHER_SPLINES, 2)
-        others = others - self.shares @ others
+        others = self.usual.splines - self.shares @ self.usual.splines
         others -= np.outer(main, (self.shares * main) @ others)
         return Basis(self.name, np.column_stack([main, others]), self.span)
 
     def likeliest_shape(self, fitted: Array, residuals: Array) -> Array:
         """The posterior mean of the monotone shapes, each signed so that it rises."""
-        usual, weights = shapes_for(self.name), self.sample.weights
+        usual, weights = self.usual, self.sample.weights
         curves = self._standardised(usual.curves[usual.monotone])
         partial = self.sample.n * self.shares * fitted + self._sums(weights * residuals)
         t = curves @ partial / np.sqrt(weights @ residuals**2 + 1e-12)
@@ -132,8 +136,8 @@ class _Grid:
 
     def _sums(self, values: Array) -> Array:
         upper = self.along * values
-        return np.bincount(self.piece, values - upper, POINTS) + np.bincount(
-            self.piece + 1, upper, POINTS
+        return np.bincount(self.piece, values - upper, self.points) + np.bincount(
+            self.piece + 1, upper, self.points
         )
 
     def _standardised(self, curves: Array) -> Array:

@@ -12,6 +12,7 @@ from scipy import special
 
 from cognorm.base.arrays import Array
 from cognorm.methods.joint.axis import Axis
+from cognorm.model.lapses import share_and_offset
 from cognorm.smoothing.intervals import OPEN, density
 from cognorm.smoothing.sinh_arcsinh import sinh_arcsinh
 
@@ -26,13 +27,16 @@ class Parts(NamedTuple):
     spread: Array
     skew: Array
     floor_mass: Array
+    lapse_share: Array
+    lapse_depth: Array
+    lapse_power: Array
     power: Array
     warp: Array
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Scores with their covariates. `designs` are (coefficients, n), for the first 4 parts."""
+    """Scores with their covariates. `designs` are (coefficients, n), for the first 7 parts."""
 
     designs: list[Array]
     axis: Axis
@@ -55,7 +59,7 @@ class Edges:
 
     def __init__(self, rows: Rows, coefficients: Parts) -> None:
         self.rows, self.size = rows, sum(part.size for part in coefficients)
-        centre, log_spread, skew, floor_mass = (
+        centre, log_spread, skew, floor_mass, *lapses = (
             c @ d for c, d in zip(coefficients, rows.designs, strict=False)
         )
         table = rows.axis.at_knots(coefficients.warp)
@@ -65,12 +69,17 @@ class Edges:
         u = (self.warp[0] - centre) * scale
         w, by_u, by_skew, by_power = sinh_arcsinh(u, skew, coefficients.power[0])
         by_floor_mass = np.zeros((2, 1))
+        by_lapses = [by_floor_mass] * 3
+        if coefficients.lapse_share.size:
+            w, by_w, directly_by_u, *by_lapses = _with_lapses(u, w, *lapses)
+            by_u, by_skew, by_power = by_u * by_w + directly_by_u, by_skew * by_w, by_power * by_w
         if coefficients.floor_mass.size:
             w, by_w, by_floor_mass = _with_floor_mass(w, floor_mass)
             by_u, by_skew, by_power = by_u * by_w, by_skew * by_w, by_power * by_w
+            by_lapses = [slope * by_w for slope in by_lapses]
         self.w = np.where(rows.is_open, OPEN, w)
-        self.slopes = Parts(
-            -by_u * scale, -by_u * u, by_skew, by_floor_mass, by_power, by_u * scale
+        self.slopes = Parts._make(
+            [-by_u * scale, -by_u * u, by_skew, by_floor_mass, *by_lapses, by_power, by_u * scale]
         )
 
     def jacobian(self, lower: Array, upper: Array | None, out: Array) -> None:
@@ -79,7 +88,8 @@ class Edges:
 
         start = 0
         for design, slope in zip(self.rows.designs, self.slopes, strict=False):
-            np.multiply(design, mixed(slope), out=out[start : start + len(design)])
+            if len(design):
+                np.multiply(design, mixed(slope), out=out[start : start + len(design)])
             start += len(design)
         out[start] = mixed(self.slopes.power)
         np.multiply(self.warp[:, 0], lower * self.slopes.warp[0], out=out[start + 1 :])
@@ -87,10 +97,38 @@ class Edges:
             out[start + 1 :] += self.warp[:, 1] * (upper * self.slopes.warp[1])
 
 
+def _with_lapses(u: Array, w: Array, logit: Array, depth: Array, shape: Array) -> list[Array]:
+    """The deviates with lapses, and their derivatives in w, in u, and in the last 3 arguments.
+
+    The Weibull power is 1 + exp(shape).
+    """
+    (share, offset), power = share_and_offset(logit), 1 + np.exp(shape)
+    w, worse = np.clip(w + offset, -_MAX_DEVIATE, _MAX_DEVIATE), u < 0
+    side, distance = np.where(worse, 1.0, -1.0), np.maximum(-u, 1e-9)
+    log_ratio = np.log(distance) - depth
+    hazard = np.exp(np.minimum(power * log_ratio, 6))
+    lapsed, usual = np.exp(-hazard) * worse, special.ndtr(side * w)
+    mixed = side * special.ndtri((1 - share) * usual + share * lapsed)
+    new_density = density(mixed)
+    by_w = (1 - share) * density(w) / new_density
+    by_share = side * (lapsed - usual) / new_density
+    by_share -= by_w * 0.5 / ((1 - share) ** 2 * density(offset))
+    by_log_hazard = -share * lapsed * hazard / new_density
+    by_depth = -power * by_log_hazard
+    by_shape = by_log_hazard * log_ratio * (power - 1)
+    return [
+        mixed,
+        by_w,
+        by_depth / distance,
+        by_share * share * (1 - 2 * share),
+        by_depth,
+        by_shape,
+    ]
+
+
 def _with_floor_mass(w: Array, logit: Array) -> tuple[Array, Array, Array]:
     """The deviates with a floor mass, and their derivatives in w and in the mass's logit."""
-    share = 0.5 * special.expit(np.maximum(logit, -20))
-    offset = special.ndtri((0.5 - share) / (1 - share))
+    share, offset = share_and_offset(logit)
     w = np.clip(w + offset, -_MAX_DEVIATE, _MAX_DEVIATE)
     above = special.ndtr(-w)
     with_mass = -special.ndtri((1 - share) * above)

@@ -1,6 +1,7 @@
 """The joint model for one sample: its coefficients, their prior, and the norms that they give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from cognorm.methods.joint import parts as model_parts
 from cognorm.methods.joint.axis import Axis
 from cognorm.methods.joint.effects import Effects
 from cognorm.methods.joint.likelihood import Parts, Rows
+from cognorm.methods.joint.parts import Part
 from cognorm.methods.sample import Sample
 from cognorm.model.distribution import Distribution
+from cognorm.model.lapses import Lapses
 from cognorm.model.shape import Tails, Warp
 from cognorm.model.surface import Surface
 from cognorm.smoothing.basis import combine
@@ -21,25 +24,37 @@ from cognorm.study.roles import AGE
 
 @dataclass(frozen=True)
 class Model:
-    """`terms` holds `Part.terms` for the centre, the spread, the skew and the floor mass."""
+    """`parts` are those that depend on covariates, in the order of `Parts`."""
 
     effects: Effects
     axis: Axis
-    terms: list[Array]
-    prior: Prior
+    parts: list[Part]
 
     @classmethod
     def of(cls, sample: Sample) -> "Model":
+        """The model without lapses."""
         effects, axis = Effects.of(sample), Axis.of(sample)
         parts = [
             model_parts.centre(effects),
             model_parts.spread(effects),
             model_parts.skew(effects),
             model_parts.floor_mass(effects, sample),
+            *(Part(part.terms[:0], []) for part in model_parts.lapses(effects)),
         ]
-        groups = [group for part in parts for group in part.priors]
-        prior = Prior.of([*groups, *model_parts.tails_and_warp()])
-        return cls(effects, axis, [part.terms for part in parts], prior)
+        return cls(effects, axis, parts)
+
+    def with_lapses(self) -> "Model":
+        lapses = model_parts.lapses(self.effects)
+        return replace(self, parts=[*self.parts[: -len(lapses)], *lapses])
+
+    @cached_property
+    def terms(self) -> list[Array]:
+        return [part.terms for part in self.parts]
+
+    @cached_property
+    def prior(self) -> Prior:
+        groups = [group for part in self.parts for group in part.priors]
+        return Prior.of([*groups, *model_parts.tails_and_warp()])
 
     def split(self, coefficients: Array) -> Parts:
         return Parts(*np.split(coefficients, np.cumsum([*map(len, self.terms), 1])))
@@ -64,13 +79,21 @@ class Model:
         parts.warp[0], parts.centre[0] = np.log(scale), scale * mean
         return coefficients
 
+    def start_from(self, simpler: Parts) -> Array:
+        """A simpler model's coefficients, with the prior's mean for the parts that it lacks."""
+        usual = self.split(self.prior.mean)
+        return np.concatenate([a if a.size else b for a, b in zip(simpler, usual, strict=True)])
+
     def distribution(self, coefficients: Array, widening: float) -> Distribution:
         """`widening` is added to the log spread."""
         parts = self.split(coefficients)
-        spread, skew, floor_mass = (
-            combine(self.effects.mains, c @ m)
-            for c, m in zip(parts[1:4], self.terms[1:], strict=True)
+        spread, skew, floor_mass, share, depth = (
+            combine(self.effects.mains, c @ m) if c.size else Surface()
+            for c, m in zip(parts[1:6], self.terms[1:6], strict=True)
         )
+        lapses = None
+        if parts.lapse_share.size:
+            lapses = Lapses(share=share, depth=depth, power=1 + np.exp(parts.lapse_power[0]))
         return Distribution(
             centre=combine(self.effects.bases, parts.centre),
             spread=spread + Surface(constant=widening),
@@ -82,6 +105,7 @@ class Model:
                 skew=skew,
                 power=power_of(parts.power[0]),
                 floor_mass=floor_mass if parts.floor_mass.size else None,
+                lapses=lapses,
             ),
             step=self.axis.step,
         )

@@ -83,6 +83,17 @@ def floor_mass(effects: Effects, sample: Sample) -> Part:
     return Part(terms, groups[: len(terms)])
 
 
+def lapses(effects: Effects) -> list[Part]:
+    """The share who lapse may follow the centre and age, and their depth the centre."""
+    terms = _intercept_centre_and_age(effects)
+    share = [priors.LAPSE_SHARE, priors.LAPSE_SHARE_ON_MEAN, priors.LAPSE_SHARE_ON_AGE]
+    return [
+        Part(terms, share[: len(terms)]),
+        Part(terms[:2], [priors.LAPSE_DEPTH, priors.LAPSE_DEPTH_ON_MEAN]),
+        Part(terms[:1], [priors.LAPSE_POWER]),
+    ]
+
+
 def tails_and_warp() -> list[NormalPrior]:
     """The priors of the coefficients that depend on no covariate."""
     warp = [priors.VAGUE, priors.WARP_ENDS, priors.WARP_TREND, priors.WARP_SPLINES]

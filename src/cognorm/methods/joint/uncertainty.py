@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
+from cognorm.base.arrays import Array, Covariates
+from cognorm.methods import priors
+from cognorm.methods.joint.candidates import Candidate
 from cognorm.methods.joint.likelihood import Edges
-from cognorm.methods.joint.model import Model
 from cognorm.methods.leverage import condense, covariate_bases, probe_covariates
 from cognorm.methods.sample import Sample
 from cognorm.model.distribution import Distribution
@@ -14,33 +17,31 @@ from cognorm.model.surface import Curve, Surface, Z
 from cognorm.model.uncertainty import Uncertainty
 from cognorm.smoothing.basis import Basis
 from cognorm.smoothing.intervals import density
-from cognorm.smoothing.newton import Posterior
 from cognorm.study.roles import SEX
 
 _MAX_Z = 3.6
 
 
 def fit_uncertainty(
-    sample: Sample, model: Model, posterior: Posterior, fitted: Distribution
+    sample: Sample, candidates: list[Candidate], fitted: Distribution
 ) -> Uncertainty:
     """Works out the variance of z at made-up covariates and scores, and fits a surface to it."""
-    bases = covariate_bases(sample)
+    bases, axis = covariate_bases(sample), candidates[0].model.axis
     bases += _z_bases(bases)
     count = 10 * sum(basis.size for basis in bases)
     covariates = probe_covariates(sample, count)
     score = np.clip(
-        fitted.score_at(np.linspace(-_MAX_Z, _MAX_Z, count), covariates), *model.axis.knots[[0, -1]]
+        fitted.score_at(np.linspace(-_MAX_Z, _MAX_Z, count), covariates), *axis.knots[[0, -1]]
     )
     score = np.clip(
         sample.score.min() + np.round((score - sample.score.min()) / sample.step) * sample.step,
-        *model.axis.ends,
+        *axis.ends,
     )
-    edges = Edges(model.rows(score, covariates), model.split(posterior.mean))
-    z = mid_z(*edges.w)
-    lower, upper = density(edges.w) / (2 * density(z))
-    jacobian = np.empty((edges.size, count))
-    edges.jacobian(lower, upper, jacobian)
-    variance = ((posterior.covariance @ jacobian) * jacobian).sum(axis=0)
+    weights = np.array([candidate.probability for candidate in candidates])
+    zs, variances = np.stack([_z_and_variance(c, score, covariates) for c in candidates], axis=1)
+    z = np.average(zs, axis=0, weights=weights)
+    variance = np.average(variances + (zs - z) ** 2, axis=0, weights=weights)
+    variance *= 1 + priors.WRONG_SHAPE_VARIANCE * z * z
     leverage = np.maximum(variance / (1 + z * z / 2), 0.25 / sample.n)
     surface = condense(bases, covariates | {Z: z}, leverage)
     with_z = tuple(term for term in surface.terms if any(f.of == Z for f in term.factors))
@@ -50,7 +51,20 @@ def fit_uncertainty(
         ),
         in_tails=Surface(terms=with_z),
         min_leverage=np.quantile(leverage, 0.01),
+        min_high=special.ndtri(
+            priors.UNSEEN_LAPSES / (round(sample.n) + priors.UNSEEN_LAPSE_CONTROLS)
+        ),
     )
+
+
+def _z_and_variance(candidate: Candidate, score: Array, covariates: Covariates) -> Array:
+    model, posterior = candidate.model, candidate.posterior
+    edges = Edges(model.rows(score, covariates), model.split(posterior.mean))
+    z = mid_z(*edges.w)
+    lower, upper = density(edges.w) / (2 * density(z))
+    jacobian = np.empty((edges.size, score.size))
+    edges.jacobian(lower, upper, jacobian)
+    return np.array([z, ((posterior.covariance @ jacobian) * jacobian).sum(axis=0)])
 
 
 def _z_bases(covariates: list[Basis]) -> list[Basis]:

@@ -1,0 +1,83 @@
+"""Chooses the priors that govern joint's tails. Usage: python -m benchmarks.choose_priors
+
+Each prior in turn takes the best of its options, on the tuning scenarios alone. The choices are
+printed, to be written into `methods/priors.py`. It takes about ten minutes.
+"""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+import cognorm
+from benchmarks import tail_scenarios, varied_scenarios
+from benchmarks.accuracy import TAIL, study
+from cognorm.methods import priors
+
+REPLICATES = {150: 4, 1000: 2}
+PROBES = 1000
+MIN_GAIN = 0.002
+"""A later option must lower the loss by this much, so that noise does not choose."""
+OPTIONS: dict[str, list[Any]] = {
+    "LAPSE_LOG_ODDS": [-1.0, -2.0, 0.0],
+    "LAPSE_SHARE": [priors.LAPSE_SHARE._replace(mean=mean) for mean in (-2.5, -3.2)],
+    "LAPSE_DEPTH": [priors.LAPSE_DEPTH._replace(mean=mean) for mean in (1.5, 1.2, 1.8)],
+    "LAPSE_POWER": [priors.LAPSE_POWER._replace(mean=mean) for mean in (0.4, 0.9)],
+    "LAPSE_SHARE_ON_AGE": [priors.LAPSE_SHARE_ON_AGE._replace(mean=mean) for mean in (0.0, 0.15)],
+    "TAIL_WEIGHT": [priors.TAIL_WEIGHT._replace(mean=mean) for mean in (-0.07, -0.04)],
+    "UNSEEN_LAPSES": [2.0, 1.0, 3.0],
+    "WRONG_SHAPE_VARIANCE": [0.03, 0.0, 0.06],
+}
+
+
+def tuning_samples() -> list[tuple]:
+    """For each scenario and size: the study, the samples of controls, and the probes."""
+    scenarios = [
+        *tail_scenarios.tail_scenarios(tail_scenarios.TUNING_SEEDS),
+        *varied_scenarios.varied_scenarios(varied_scenarios.TUNING_SEEDS[:2]),
+    ]
+    samples = []
+    for scenario in scenarios:
+        probes = scenario.probes().head(PROBES)
+        for n, replicates in REPLICATES.items():
+            controls = [scenario.controls(n, replicate) for replicate in range(replicates)]
+            samples.append((study(scenario), controls, probes))
+    return samples
+
+
+def loss(samples: list[tuple]) -> float:
+    """The mean log of two losses: the error of z, and the tail's interval score.
+
+    The interval score is the width plus 40 times any miss, which an honest 95% interval minimises
+    (Gneiting and Raftery 2007, doi:10.1198/016214506000001437).
+    """
+    logs = []
+    for settings, replicates, probes in samples:
+        losses = []
+        for controls in replicates:
+            scored = cognorm.fit(controls, settings).score(probes).dropna(subset="score_z")
+            error = np.sqrt(np.mean((scored.score_z.clip(-4, 4) - scored.true_z) ** 2))
+            tail = scored[scored.true_z.between(*TAIL)]
+            low, high = tail.score_z_low.clip(lower=-4), tail.score_z_high
+            miss = (tail.true_z - tail.true_z.clip(low, high)).abs()
+            losses.append((error, (high - low + 40 * miss).mean()))
+        logs.append(np.log(np.mean(losses, axis=0)))
+    return float(np.nanmean(logs))
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # some probes lie outside a small sample's ages
+    samples = tuning_samples()
+    for name, options in OPTIONS.items():
+        setattr(priors, name, options[0])
+    least = loss(samples)
+    print(f"The first options: {least:.4f}", flush=True)
+    for name, (best, *others) in OPTIONS.items():
+        for option in others:
+            setattr(priors, name, option)
+            tried = loss(samples)
+            print(f"  {name} = {option}: {tried:.4f}", flush=True)
+            if tried < least - MIN_GAIN:
+                best, least = option, tried
+        setattr(priors, name, best)
+        print(f"{name} = {best}", flush=True)
