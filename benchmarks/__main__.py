@@ -3,6 +3,7 @@
 Usage: python -m benchmarks [SECTION ...]
 """
 
+import logging
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks import accuracy, follow_up, peers, speed, versus_r
+from benchmarks import accuracy, dallas, follow_up, peers, speed, tails, versus_r
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
@@ -20,10 +21,15 @@ DATA = os.environ.get("COGNORM_DATA", "")
 REAL = Path(DATA) / "data" / "real"
 
 _NO_DATA = None if DATA and REAL.is_dir() else "COGNORM_DATA names no folder that holds data/real"
+_NO_R = None if shutil.which(peers.RSCRIPT) else "Rscript was not found"
 SECTIONS = {
-    "peers": (versus_r.tables, None if shutil.which(peers.RSCRIPT) else "Rscript was not found"),
+    "peers": (versus_r.accuracy_tables, _NO_R),
+    "fit-time": (versus_r.fit_time_tables, _NO_R),
+    "other-times": (versus_r.other_time_tables, _NO_R),
+    "tails": (tails.tables, None),
     "coverage": (accuracy.coverage_tables, None),
     "calibration": (partial(accuracy.calibration_tables, REAL), _NO_DATA),
+    "dallas": (partial(dallas.tables, REAL), _NO_DATA or _NO_R),
     "dementia": (partial(follow_up.dementia_tables, REAL), _NO_DATA),
     "adaptation": (partial(follow_up.adaptation_tables, REAL), _NO_DATA),
     "speed": (speed.tables, None),
@@ -42,6 +48,7 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)
 
 
+logging.disable(logging.WARNING)  # some probes lie outside a small sample's ages
 for name in sys.argv[1:] or SECTIONS:
     tables, obstacle = SECTIONS[name]
     if obstacle:

@@ -10,8 +10,6 @@ import cognorm
 from benchmarks.scenarios import REPLICATES, SCENARIOS, SIZES, Scenario
 from benchmarks.varied_scenarios import FRESH_SEEDS, varied_scenarios
 
-TAIL = (-2.5, -1.5)
-"""The true z at which diagnoses are made."""
 Scorer = Callable[[Scenario, pd.DataFrame, pd.DataFrame], pd.DataFrame]
 """Given a scenario, its controls and its probes: `score_z`, and perhaps limits, of each probe."""
 
@@ -85,10 +83,17 @@ def calibration_gap(data: pd.DataFrame, top: float, method: str, shuffles: int =
             cognorm.fit(data[fold != k], plain_study(top), method).score(data[fold == k]).score_z
             for k in range(5)
         ).dropna()
-        for covariate in ("age", "education"):
-            third = pd.qcut(data[covariate], 3, labels=False, duplicates="drop")
-            gaps += list((100 * (z <= -1.645).groupby(third).mean() - 5).abs())
+        gaps += flag_gaps(data, z)
     return float(np.mean(gaps))
+
+
+def flag_gaps(data: pd.DataFrame, z: pd.Series) -> list[float]:
+    """In each third of age and of education, the points by which z ≤ -1.645 misses 5%."""
+    gaps = []
+    for covariate in ("age", "education"):
+        third = pd.qcut(data[covariate], 3, labels=False, duplicates="drop")
+        gaps += list((100 * (z <= -1.645).groupby(third).mean() - 5).abs())
+    return gaps
 
 
 def coverage_tables() -> list[pd.DataFrame]:

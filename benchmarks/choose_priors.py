@@ -11,7 +11,8 @@ import numpy as np
 
 import cognorm
 from benchmarks import tail_scenarios, varied_scenarios
-from benchmarks.accuracy import TAIL, study
+from benchmarks.accuracy import study
+from benchmarks.tails import TAIL
 from cognorm.methods import priors
 
 REPLICATES = {150: 4, 1000: 2}

@@ -147,6 +147,31 @@ def vocabulary(k, p):
     return items_correct(-2.6 + 5.6 * growth, 0.8 + 0.2 * growth, np.linspace(-3, 3.4, 120), slope)
 
 
+def lapses(k, p):
+    """Reaction times in hundredths of a second; one in fifty is a lapse."""
+    start = 36 + 9 * ageing(p, 1.2)
+    usual, lapse = (stats.exponnorm.cdf(k + 0.5, tail / 4, start, 4) for tail in (8, 55))
+    return 0.98 * usual + 0.02 * lapse
+
+
+def difference(k, p):
+    """One time less another: a long right tail, and a short left one that crosses zero."""
+    scale = np.exp(0.6 * ageing(p, 1.5) - 0.04 * schooling(p))
+    return stats.johnsonsu.cdf(k + 0.5, -1.2, 1.5, 15 * scale, 24 * scale)
+
+
+def lifespan(k, p):
+    """Steep growth to about 20, then a slow decline."""
+    age = column(p, "age")
+    mean = 62 * special.expit((age - 9) / 3.2) - 0.0045 * np.maximum(age - 25, 0) ** 2
+    return stats.norm.cdf(k + 0.5, mean, 3.5 + 0.09 * mean)
+
+
+HARD_SCENARIOS = (
+    Scenario("lapses", lapses, 0, 500, better="lower"),
+    Scenario("difference", difference, -150, 400, better="lower"),
+    Scenario("lifespan", lifespan, 0, 110, ages=(6, 90), age_effect="free", covariates=("age",)),
+)
 SCENARIOS = (
     Scenario("timed", timed, 0, 300, better="lower"),
     Scenario("fluency", fluency, 0, 77),

@@ -1,7 +1,7 @@
-"""Accuracy and speed beside the R peers, all in one run."""
+"""Accuracy and speed beside the R peers."""
 
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,35 +10,25 @@ from scipy import special
 
 import cognorm
 from benchmarks import command
-from benchmarks.accuracy import by_method, measure, study
+from benchmarks.accuracy import Scorer, by_method, measure, study
 from benchmarks.peers import run_peer
 from benchmarks.scenarios import SCENARIOS
 from benchmarks.speed import best_of
 from cognorm.example.cohort import synthetic_controls
 from cognorm.example.demo import STUDY
 
+_TIMED_SAMPLES = 3
+"""gamlss takes about half a minute for each."""
 
-def tables() -> list[pd.DataFrame]:
-    seconds: dict[str, list[float]] = {"scam": [], "gamlss": [], "our scam": [], "our joint": []}
 
-    def beside(peer: str, method: str):
-        """The peer's scorer. Our method is timed right after it, on the same data and probes."""
-
-        def score(scenario, controls, probes):
-            z, theirs = run_peer(peer, scenario, controls, probes)
-            if len(controls) == 3000:
-                start = time.perf_counter()
-                by_method(method)(scenario, controls, probes)
-                seconds[f"our {method}"].append(time.perf_counter() - start)
-                seconds[peer].append(theirs)
-            return z
-
-        return score
+def accuracy_tables() -> list[pd.DataFrame]:
+    def peer(name: str) -> Scorer:
+        return lambda *task: run_peer(name, *task)[0]
 
     scorers = {
         "linear": by_method("linear"),
-        "R scam": beside("scam", "scam"),
-        "R gamlss": beside("gamlss", "joint"),
+        "R scam": peer("scam"),
+        "R gamlss": peer("gamlss"),
         "joint": by_method("joint"),
     }
     errors = pd.DataFrame(
@@ -47,19 +37,36 @@ def tables() -> list[pd.DataFrame]:
     means = np.exp(np.log(errors).groupby("n").mean()).assign(scenario="**geometric mean**")
     errors = pd.concat([errors.reset_index(), means.reset_index()]).sort_values("n", kind="stable")
     errors["joint / gamlss"] = errors["joint"] / errors["R gamlss"]
+    return [errors]
 
-    typical = {name: float(np.median(times)) for name, times in seconds.items()}
+
+def fit_time_tables() -> list[pd.DataFrame]:
+    """Each method is timed right after its peer, on the same 3,000 controls and probes."""
+    rows = []
+    for scenario in SCENARIOS[:_TIMED_SAMPLES]:
+        task = (scenario, scenario.controls(3000, 0), scenario.probes().drop(columns="true_z"))
+        for method, peer in (("joint", "gamlss"), ("scam", "scam")):
+            theirs = run_peer(peer, *task)[1]
+            ours = best_of(partial(by_method(method), *task), 3)
+            rows.append((f"`{method}`, {scenario.name}", ours, f"R {peer}", theirs))
+    return [_times(sorted(rows))]
+
+
+def other_time_tables() -> list[pd.DataFrame]:
     bare, ours, gamlss = _scoring_a_million()
+    scenario = SCENARIOS[0]
+    one_fit = run_peer("gamlss", scenario, scenario.controls(3000, 0), scenario.probes())[1]
     rows = [
-        ("`joint`, 3,000 controls", typical["our joint"], "R gamlss", typical["gamlss"]),
-        ("`scam`, 3,000 controls", typical["our scam"], "R scam", typical["scam"]),
         ("Scoring a million rows, with intervals", ours, "gamlss's prediction", gamlss),
         ("The same", ours, "a bare linear formula in pandas", bare),
-        ("The whole 16-test report", _report(), "gamlss fitting one test", typical["gamlss"]),
+        ("The whole 16-test report", _report(), "gamlss fitting one test", one_fit),
     ]
+    return [_times(rows)]
+
+
+def _times(rows: list[tuple[str, float, str, float]]) -> pd.DataFrame:
     times = pd.DataFrame(rows, columns=["job", "cognorm (s)", "peer", "peer (s)"])
-    times["peer / cognorm"] = times["peer (s)"] / times["cognorm (s)"]
-    return [errors, times]
+    return times.assign(**{"peer / cognorm": times["peer (s)"] / times["cognorm (s)"]})
 
 
 def _scoring_a_million() -> tuple[float, float, float]:

@@ -13,6 +13,7 @@ from cognorm.data.checks import refuse_bad_cells, refuse_shared_ids, with_age_ba
 from cognorm.data.condition import rows_meeting
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_study_columns
+from cognorm.data.screening import screened_tests
 from cognorm.data.table import DataTable
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
@@ -132,6 +133,9 @@ def select_controls(table: DataTable, study: Study) -> Controls:
     _select_complete(selection, readings)
     _require_enough(selection, table)
 
+    public_study = public_study.replace(
+        tests=screened_tests(table, study, readings.take(visits).scores)
+    )
     controls = _at_first_visit(selection, readings, weights, study, public_study)
     visits &= selection.kept[first]
     if visits.sum() == len(controls):

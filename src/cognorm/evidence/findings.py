@@ -14,6 +14,7 @@ from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.methods import METHODS, known_method
+from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
@@ -44,6 +45,8 @@ class Findings:
     ranks: dict[str, Rank]
     r2: dict[str, float]
     patients: PatientResults | None
+    screened_at: float | None = None
+    """The score at which the controls were, or seem to have been, screened on this test."""
 
     def misses(self, method: str) -> list[Miss]:
         """In any group at the chosen cut-off, or overall at another. The gravest come first."""
@@ -52,8 +55,13 @@ class Findings:
             for cut, rates in self.rates[method].items()
             for group, rate in rates.items()
             if rate.side and (cut == self.cut or group == EVERYONE)
+            if rate.side > 0 or self.screened_at is None
         ]
         return sorted(misses, key=lambda m: (m.cut != self.cut, -m.rate.side, -m.rate.share))
+
+    def tests_the_tail(self, method: str) -> bool:
+        """Flag rates confirm nothing if the low scorers were screened out, or none is flagged."""
+        return self.screened_at is None and self.rates[method][self.cut][EVERYONE].share > 0
 
     @property
     def first_refusal(self) -> Message:
@@ -110,7 +118,13 @@ def examine(
         else {},
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
+        screened_at=_screened_at(fits),
     )
+
+
+def _screened_at(fits: Fits) -> float | None:
+    notes = () if fits.refusal else fits.fitted.notes
+    return next((note.facts["cut"] for note in notes if note.kind in SCREENING_NOTES), None)
 
 
 def _adjusted_r2(fits: Fits) -> dict[str, float]:
@@ -125,6 +139,8 @@ def _adjusted_r2(fits: Fits) -> dict[str, float]:
 def recommended(findings: Findings) -> list[str]:
     """The methods with the fewest misses, and of those the ones that predict no worse."""
     ranks = findings.ranks
+    if findings.screened_at is not None and "joint" in ranks:
+        return ["joint"]  # no other method can allow for the screening
     usable = [method for method, rank in ranks.items() if rank.complete]
     fewest = min((len(findings.misses(method)) for method in usable), default=0)
     fair = [method for method in usable if len(findings.misses(method)) == fewest]

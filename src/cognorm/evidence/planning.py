@@ -105,7 +105,9 @@ class _Simulation:
 
     def __init__(self, norms: NormRecord, test: str, method: str) -> None:
         self.norms, self.test, self.method, self.fitted = norms, test, method, norms.tests[test]
-        self.study = norms.study.replace(tests={test: norms.study.tests[test]})
+        self.study = norms.study.replace(
+            tests={test: norms.study.tests[test].replace(screened=False)}
+        )
         low, high = self.fitted.support.ranges.get(AGE, (0.0, 0.0))
         edges = np.linspace(low, high, _BANDS + 1 if high > low else 2)
         edges = edges.round(0 if high - low >= 2 * _BANDS else 2).clip(low, high)

@@ -14,7 +14,7 @@ from cognorm.model.adaptation import Adaptation
 from cognorm.model.fitted import FittedTest
 from cognorm.model.shape import Tails, mid_z
 from cognorm.model.surface import Curve, Levels, Line, Surface, Z
-from cognorm.smoothing.intervals import OPEN, IntervalLikelihood
+from cognorm.smoothing.intervals import OPEN, IntervalLikelihood, TruncatedLikelihood
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
 from cognorm.smoothing.shrinkage import Prior
 from cognorm.smoothing.sinh_arcsinh import power_of, sinh_arcsinh
@@ -71,6 +71,10 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
     else:
         z = norms.standing(sample.score, placed, ends).z
         old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
+    old_cut = None
+    if (edge := sample.cut_edge) is not None:
+        smooth = norms.replace(step=0.0, decimals=None)
+        old_cut = np.tile(smooth.standing(np.full(z.size, edge), placed, ends).z, (2, 1))
     # A new slope on age could undo the guarantee of a declared age effect.
     free = {k: v for k, v in sample.covariates.items() if not (k == AGE and sample.test.age_sign)}
     design = rounded_design(Design.of(replace(sample, covariates=free)), sample)
@@ -90,7 +94,11 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
 
     def likelihood(rows: slice, coefficients: Array) -> IntervalLikelihood:
         edges = _AdaptedEdges(old[:, rows], columns[:, rows], coefficients)
-        return IntervalLikelihood(edges, sample.weights[rows], contamination[rows])
+        if old_cut is None:
+            return IntervalLikelihood(edges, sample.weights[rows], contamination[rows])
+        cut = _AdaptedEdges(old_cut[:, rows], columns[:, rows], coefficients)
+        known = priors.KNOWN_TO_PASS / sample.n
+        return TruncatedLikelihood(edges, cut, sample.weights[rows], contamination[rows], known)
 
     parts = [partial(likelihood, rows) for rows in runs(z.size, ROWS_AT_A_TIME)]
     start = np.zeros(len(groups) + 2)

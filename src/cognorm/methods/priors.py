@@ -167,12 +167,15 @@ WARP_TREND = NormalPrior(mean=0.0, sd=0.05)
 WARP_SPLINES = NormalPrior(mean=0.0, sd=0.01 / np.arange(1, 6), log_scale_sd=1.0)
 """Items differ in difficulty, so a scale may be slightly uneven. Rougher functions get less."""
 
-# 7. Contamination: scores that come from anywhere on the scale, such as typing errors
+# 7. Contamination: scores that come from anywhere on the scale, such as typing errors. Screening.
 
 CONTAMINATION = 5e-4
 """Enough that a few gross errors cannot distort the fit. They are no part of the norms."""
 NEGLIGIBLE_CONTAMINATION = 1e-30
 """For a test on which nearly all score alike, where the few others alone show the spread."""
+
+KNOWN_TO_PASS = 1.0
+"""Makes the prior on the share who pass a screening Beta(2, 1): usually most do."""
 
 # 8. The pilot regression. A ridge penalty is the precision of a normal prior.
 

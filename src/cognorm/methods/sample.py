@@ -1,11 +1,13 @@
 """What a method is given, and what it returns."""
 
+import math
 from dataclasses import dataclass, field
 
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Details
+from cognorm.model.shape import unrounded
 from cognorm.study.measures import Test
 from cognorm.study.settings import Study
 
@@ -33,6 +35,15 @@ class Sample:
     @property
     def n(self) -> float:
         return float(self.weights.sum())
+
+    @property
+    def cut_edge(self) -> float | None:
+        """If the controls were screened, the lower edge of the worst score that let one in."""
+        if math.isinf(cut := self.test.oriented_cut):
+            return None
+        lowest = float(self.score.min())
+        steps = math.floor((lowest - unrounded(cut, self.step, self.decimals)) / self.step + 1e-6)
+        return lowest - (max(steps, 0) + 0.5) * self.step
 
     @property
     def size_message(self) -> Message:

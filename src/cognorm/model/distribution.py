@@ -48,6 +48,8 @@ class Distribution(Record):
     strata: Strata | None = None
     uncertainty: Uncertainty | None = None
     adaptation: Adaptation | None = None
+    if_screened: "Distribution | None" = None
+    """The other reading of controls who may have been screened. Intervals span both."""
 
     @property
     def is_normal(self) -> bool:
@@ -79,6 +81,13 @@ class Distribution(Record):
             if standing.z_low is None:
                 low, high = self.uncertainty.limits(standing.z, standing.leverage, variables)
                 standing = standing._replace(z_low=low, z_high=high)
+        if (other := self.if_screened) and standing.z_low is not None:
+            other = other.replace(adaptation=self.adaptation) if self.adaptation else other
+            also = other.standing(score, covariates, ends)
+            standing = standing._replace(
+                z_low=np.minimum(standing.z_low, also.z_low),
+                z_high=np.maximum(standing.z_high, also.z_high),
+            )
         if self.adaptation and standing.z_low is not None:
             low, high = self.adaptation.widen(
                 standing.z, standing.z_low, standing.z_high, variables

@@ -25,6 +25,7 @@ from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form
 from cognorm.methods.adaptation import fit_adaptation
 from cognorm.methods.sample import Sample
+from cognorm.methods.screening import adaptation_notes
 from cognorm.model.cuts import FIFTH_PERCENTILE
 from cognorm.model.file import to_bytes
 from cognorm.model.fitted import FittedTest, Support
@@ -91,7 +92,10 @@ def _local_study(study: Study, title: str, keep: str | None, weight: str | None)
     unraked = {
         name: covariate.replace(margins=None) for name, covariate in study.covariates.items()
     }
-    return study.replace(title=title, keep=keep, weight=weight, robust=None, covariates=unraked)
+    tests = {name: test.replace(screened=None) for name, test in study.tests.items()}
+    return study.replace(
+        title=title, keep=keep, weight=weight, robust=None, covariates=unraked, tests=tests
+    )
 
 
 def _at_new_site(
@@ -162,7 +166,10 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
             "sd_z_before": sd,
             "flagged_before": before,
         },
-        notes=(Message("adapted", mean=mean, sd=sd, flagged=before, flagged_now=after),),
+        notes=(
+            Message("adapted", mean=mean, sd=sd, flagged=before, flagged_now=after),
+            *adaptation_notes(sample, fitted.notes),
+        ),
     )
 
 

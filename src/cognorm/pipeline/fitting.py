@@ -11,6 +11,7 @@ from cognorm.methods import METHODS, method_for
 from cognorm.methods.battery import fit_battery
 from cognorm.methods.regression import refuse_redundant
 from cognorm.methods.retest import fit_retest
+from cognorm.methods.screening import fit_allowing_for_screening
 from cognorm.model.battery import Battery
 from cognorm.model.coverage import with_coverage
 from cognorm.model.fitted import FittedTest
@@ -60,7 +61,7 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
     controls, chosen = controls.of_test(name), method_for(controls.study, name, method)
     sample, support, left_out, notes, _ = sample_for(controls, name)
     refuse_redundant(sample)
-    result = METHODS[chosen].fit(sample)
+    result = fit_allowing_for_screening(sample, METHODS[chosen].fit, chosen)
     fitted = FittedTest(
         method=chosen,
         n=sample.score.size,

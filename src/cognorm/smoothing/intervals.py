@@ -9,6 +9,8 @@ from cognorm.base.arrays import Array
 
 OPEN = np.array([[-40.0], [40.0]])
 """Stands for the lower and upper edge of an interval that takes a whole tail."""
+_MAX_CUT = 8.0
+"""Keeps the share who pass a cut from underflowing."""
 
 
 class Edges(Protocol):
@@ -62,6 +64,38 @@ class IntervalLikelihood:
         )
         flat = root.reshape(self.edges.size, -1)
         return flat @ residuals, flat @ flat.T
+
+
+class TruncatedLikelihood(IntervalLikelihood):
+    """The same, for observations that were kept only if above the lower edge in `cut`.
+
+    Those kept say little of how many were not. So a share `known` of them count as known to have
+    passed the cut, which is a Beta prior on the share who pass.
+    """
+
+    def __init__(
+        self, edges: Edges, cut: Edges, weights: Array, contamination: Array | float, known: float
+    ) -> None:
+        self.cut, self.known = cut, known
+        self.kept = special.ndtr(-np.minimum(cut.w[0], _MAX_CUT))
+        super().__init__(edges, weights, contamination * self.kept)
+        self.value -= (1 - known) * float(weights @ np.log(self.kept))
+
+    def derivatives(self) -> tuple[Array, Array]:
+        """The information is the outer product of the observations' gradients, so that it too is
+        never indefinite (Berndt, Hall, Hall and Hausman 1974), plus the prior's curvature."""
+        sound, weights = 1 - self.outlier_probability(), self.weights
+        low, high = sound * density(self.edges.w) / np.maximum(self.probability, 1e-30)
+        at_cut = np.minimum(self.cut.w[0], _MAX_CUT)
+        hazard = density(at_cut) / self.kept
+        own, by_cut = np.empty((2, self.edges.size, weights.size))
+        self.edges.jacobian(-low, high, own)
+        self.cut.jacobian(np.ones(weights.size), None, by_cut)
+        gradients, pull = own + sound * hazard * by_cut, self.known * weights * hazard
+        return (
+            gradients @ weights - by_cut @ pull,
+            (gradients * weights) @ gradients.T + (by_cut * pull * (hazard - at_cut)) @ by_cut.T,
+        )
 
 
 def density(w: Array) -> Array:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from itertools import pairwise
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
@@ -47,6 +48,14 @@ def _unquoted(given: Any) -> Any:
     if match := re.fullmatch(rf"\s*[\[(]?{end}(?:,|to|-|–){end}[\])]?\s*", given.lower()):
         return tuple(map(float, match.groups()))
     raise ValueError("write it as two numbers in square brackets, such as [0, 100]")
+
+
+def _score_or_false(given: Any) -> Any:
+    if given is None or given is False:
+        return given
+    if given is True or not isinstance(given, Real) or not math.isfinite(given):
+        raise ValueError("write the worst score that a control could have, such as 26, or false")
+    return float(given)
 
 
 def _lower_case(given: Any) -> Any:
@@ -173,6 +182,9 @@ class Test(Measure):
         Whether only whole numbers are possible.
     impossible : tuple of float
         Scores inside the range that nobody can get.
+    screened : float, False or None
+        Only people with this score or better were kept as controls. False says that none were
+        left out, however abruptly the scores stop.
     covariates : tuple of str or None
         Those of the study's covariates that this test adjusts for. By default, all.
     step : float or None
@@ -193,6 +205,7 @@ class Test(Measure):
     range: Interval
     whole: bool = False
     impossible: Annotated[tuple[FiniteFloat, ...], BeforeValidator(as_list)] = ()
+    screened: Annotated[float | bool | None, BeforeValidator(_score_or_false)] = None
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None
@@ -223,6 +236,12 @@ class Test(Measure):
     def age_sign(self) -> int:
         """Which way an oriented score is declared to go with age; 0 if it may go either way."""
         return {"worsens": -1, "improves": 1}.get(self.age_effect or "", 0)
+
+    @property
+    def oriented_cut(self) -> float:
+        """`screened`, oriented; -inf if it rules out no possible score."""
+        cut = self.screened * self.sign if isinstance(self.screened, float) else -math.inf
+        return cut if cut > self.oriented_range[0] else -math.inf
 
     @property
     def oriented_range(self) -> tuple[float, float]:

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from cognorm.data.draft.column import AT_LEAST, CLOCK, PERCENT, Column
+from cognorm.data.draft.screening import screening_lines
 from cognorm.data.draft.text import to_do, toml
 from cognorm.data.recognise import KnownTest, is_derived, known_test, time_unit
 from cognorm.model.strata import MIN_CONTROLS
@@ -54,6 +55,7 @@ def score_lines(column: Column, taken: set[str]) -> list[str]:
         lines.append(to_do("range", f"{_range_advice(column, known, timed)}; {_seen(column)}"))
     if not timed and _counts_things(column):
         lines.append("whole = true   # only whole numbers are possible; delete this if not")
+    lines += screening_lines(column, known, timed)
     readable = column.written_as(PERCENT, CLOCK)
     if _capped(column):
         readable += column.written_as(AT_LEAST)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, runs
+from cognorm.base.arrays import Array, runs, take
 from cognorm.base.errors import FitError
 from cognorm.methods import priors
 from cognorm.methods.joint.ageing import mode_with_age_sign
@@ -19,7 +19,7 @@ from cognorm.methods.joint.likelihood import Edges, Rows
 from cognorm.methods.joint.model import Model
 from cognorm.methods.joint.parts import spline_sds
 from cognorm.methods.sample import MIN_OFF_MODE, Sample
-from cognorm.smoothing.intervals import IntervalLikelihood
+from cognorm.smoothing.intervals import IntervalLikelihood, TruncatedLikelihood
 from cognorm.smoothing.mixture import with_mixture_prior
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
 
@@ -131,18 +131,26 @@ def _likelihoods(
     """`share` is that of contamination."""
     contamination = share * sample.step / np.ptp(model.axis.knots)
 
-    def likelihood(rows: Rows, weights: Array, coefficients: Array) -> IntervalLikelihood:
-        return IntervalLikelihood(Edges(rows, model.split(coefficients)), weights, contamination)
+    def likelihood(
+        rows: Rows, cut: Rows | None, weights: Array, coefficients: Array
+    ) -> IntervalLikelihood:
+        parts = model.split(coefficients)
+        if cut is None:
+            return IntervalLikelihood(Edges(rows, parts), weights, contamination)
+        known = priors.KNOWN_TO_PASS / sample.n
+        return TruncatedLikelihood(
+            Edges(rows, parts), Edges(cut, parts), weights, contamination, known
+        )
 
     score, covariates, weights = _distinct_rows(sample)
-    return [
-        partial(
-            likelihood,
-            model.rows(score[run], {k: v[run] for k, v in covariates.items()}),
-            weights[run],
-        )
-        for run in runs(score.size, ROWS_AT_A_TIME)
-    ]
+    likelihoods: list[Callable[[Array], IntervalLikelihood]] = []
+    for run in runs(score.size, ROWS_AT_A_TIME):
+        rows, cut = model.rows(score[run], take(covariates, run)), None
+        if (edge := sample.cut_edge) is not None:
+            worst_kept = np.full_like(score[run], edge + sample.step / 2)
+            cut = Rows.of(rows.designs, worst_kept, model.axis)
+        likelihoods.append(partial(likelihood, rows, cut, weights[run]))
+    return likelihoods
 
 
 def _distinct_rows(sample: Sample) -> tuple[Array, dict[str, Array], Array]:

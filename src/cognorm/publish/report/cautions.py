@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.base.message import plural
+from cognorm.base.message import Message, plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.view import View
+from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.scorer import SPARSE_BELOW
 from cognorm.publish.tables.verdict import faults
 
@@ -31,7 +32,11 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
         return [Caution("not fitted", str(fits.refusal))]
     found = [*_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
     notes = filter(None, (*fits.fitted.notes, view.sample.test.caution))
-    return [*found, *_of_ageing(view), *(Caution("note", str(note)) for note in notes)]
+    return [*found, *_of_ageing(view), *(Caution(_topic(note), str(note)) for note in notes)]
+
+
+def _topic(note: Message | str) -> str:
+    return "screened" if isinstance(note, Message) and note.kind in SCREENING_NOTES else "note"
 
 
 def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:

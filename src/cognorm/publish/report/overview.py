@@ -32,7 +32,8 @@ def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
 def _headline(chapters: list[Chapter]) -> str:
     found = [c.findings for c in chapters if c.findings.method in c.findings.held]
     off = [findings.label for findings in found if findings.misses(findings.method)]
-    sound = len(found) - len(off)
+    untested = [f.label for f in found if not (f.tests_the_tail(f.method) or f.misses(f.method))]
+    sound = len(found) - len(off) - len(untested)
     if len(chapters) == 1:
         text = ""
         if sound:
@@ -45,6 +46,8 @@ def _headline(chapters: list[Chapter]) -> str:
             "healthy people in every group."
         )
         text += f" Look closely at {in_words(off)}." if 0 < len(off) <= 3 else ""
+    if untested:
+        text += f" The controls hold too few low scores to check {in_words(untested)}."
     others = [
         findings for findings in found if findings.method != "linear" and "linear" in findings.held
     ]

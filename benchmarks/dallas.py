@@ -1,0 +1,59 @@
+"""Calibration on the Dallas Lifespan Brain Study, which played no part in choosing any prior."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.accuracy import Scorer, by_method, flag_gaps
+from benchmarks.peers import run_peer
+from benchmarks.scenarios import Scenario
+
+FOLDS = 5
+TESTS = {  # column, highest score, and which way is better
+    "Digit comparison": ("DigCompTotal1", 192, "higher"),
+    "Digit symbol": ("DigSymTotal2", 93, "higher"),
+    "Spatial working memory errors": ("SptlWMTotErrs4", 200, "lower"),
+    "Letter-number sequencing": ("LetNumSeqTot5", 21, "higher"),
+    "Operation span": ("OSpanTot6", 42, "higher"),
+    "Raven's matrices": ("RavenNumCor20", 24, "higher"),
+    "Stockings of Cambridge": ("CantabSOCMinMov22", 12, "higher"),
+    "Letter fluency": ("WContOralAssocLetterTot29", 150, "higher"),
+}
+"""Where a test has no maximum, the highest score is far above anyone's."""
+
+
+def tables(folder: Path) -> list[pd.DataFrame]:
+    first_wave = pd.read_csv(folder / "dlbs_battery.csv").query("wave == 1")
+    scorers: dict[str, Scorer] = {
+        "linear": by_method("linear"),
+        "gamlss": lambda *task: run_peer("gamlss", *task)[0],
+        "joint": by_method("joint"),
+    }
+    rows = []
+    for name, (column, highest, better) in TESTS.items():
+        data = first_wave.assign(sex=first_wave.Sex.str.upper(), score=first_wave[column])
+        data = data[["age", "education", "sex", "score"]].dropna().reset_index(drop=True)
+        test = Scenario(name, _unknown, 0, highest, better)
+        z = pd.DataFrame({key: _held_out(scorer, test, data) for key, scorer in scorers.items()})
+        z = z.dropna()
+        rows.append(
+            {"test": name, "n": len(z)}
+            | {f"{key}: gap": np.mean(flag_gaps(data, z[key])) for key in scorers}
+            | {f"{key}: % under 2": 100 * (z[key] <= -2.054).mean() for key in scorers}
+        )
+    table = pd.DataFrame(rows)
+    mean = table.mean(numeric_only=True).to_dict() | {
+        "test": "**mean**",
+        "n": round(table.n.mean()),
+    }
+    return [pd.DataFrame([*rows, mean])]
+
+
+def _held_out(scorer: Scorer, test: Scenario, data: pd.DataFrame) -> pd.Series:
+    fold = np.random.default_rng(0).permutation(len(data)) % FOLDS
+    return pd.concat(scorer(test, data[fold != k], data[fold == k]).score_z for k in range(FOLDS))
+
+
+def _unknown(scores: np.ndarray, people: pd.DataFrame) -> np.ndarray:
+    raise ValueError("a real test has no known distribution")

@@ -1,0 +1,63 @@
+"""Fitting a test on which the controls were screened, or seem to have been."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from cognorm.base.errors import FitError
+from cognorm.base.message import Message
+from cognorm.methods.sample import Fit, Sample
+from cognorm.model.screening import apparent_cut
+
+SCREENING_NOTES = (
+    "screened",
+    "screened_ignored",
+    "seems_screened",
+    "seems_screened_ignored",
+    "local_seems_screened",
+)
+
+
+def fit_allowing_for_screening(sample: Sample, fit: Callable[[Sample], Fit], method: str) -> Fit:
+    """Only `joint` models a declared cut. One that only the data show widens its intervals."""
+    test = sample.test
+    if worse := int((sample.score < test.oriented_cut).sum()):
+        raise FitError("worse_than_screened", count=worse, cut=test.screened)
+    result, allowed_for = fit(sample), method == "joint"
+    if allowed_for and (cut := undeclared_cut(sample)) is not None:
+        try:
+            other = fit(replace(sample, test=test.replace(screened=cut))).distribution
+            result = replace(result, distribution=result.distribution.replace(if_screened=other))
+        except FitError:
+            allowed_for = False
+    return replace(result, notes=(*screening_notes(sample, allowed_for), *result.notes))
+
+
+def adaptation_notes(local: Sample, original: tuple[Message, ...]) -> list[Message]:
+    """What the original norms say of screening still holds. Local controls may add to it."""
+    notes = [note for note in original if note.kind in SCREENING_NOTES]
+    if (cut := undeclared_cut(local)) is not None:
+        notes.append(Message("local_seems_screened", cut=cut))
+    return notes
+
+
+def undeclared_cut(sample: Sample) -> float | None:
+    """The raw score at which the controls seem screened, if the study does not say."""
+    test = sample.test
+    if test.screened is not None:
+        return None
+    cut = apparent_cut(sample.score, test.oriented_range[0], sample.step)
+    return None if cut is None else cut * test.sign
+
+
+def screening_notes(sample: Sample, allowed_for: bool) -> list[Message]:
+    if sample.test.oriented_cut > -math.inf:
+        cut = sample.test.screened
+        return [
+            Message("screened", cut=cut) if allowed_for else Message("screened_ignored", cut=cut)
+        ]
+    if (seen := undeclared_cut(sample)) is None:
+        return []
+    if allowed_for:
+        return [Message("seems_screened", cut=seen)]
+    return [Message("seems_screened_ignored", cut=seen)]
