@@ -20,14 +20,13 @@ PROBES = 1000
 MIN_GAIN = 0.002
 """A later option must lower the loss by this much, so that noise does not choose."""
 OPTIONS: dict[str, list[Any]] = {
-    "LAPSE_LOG_ODDS": [-1.0, -2.0, 0.0],
-    "LAPSE_SHARE": [priors.LAPSE_SHARE._replace(mean=mean) for mean in (-2.5, -3.2)],
+    "WRONG_SHAPE_SD": [0.0, 0.015, 0.03],
+    "LAPSE_LOG_ODDS": [0.0, -1.0],
+    "LAPSE_SHARE": [priors.LAPSE_SHARE._replace(mean=mean) for mean in (-3.2, -2.5)],
     "LAPSE_DEPTH": [priors.LAPSE_DEPTH._replace(mean=mean) for mean in (1.5, 1.2, 1.8)],
     "LAPSE_POWER": [priors.LAPSE_POWER._replace(mean=mean) for mean in (0.4, 0.9)],
-    "LAPSE_SHARE_ON_AGE": [priors.LAPSE_SHARE_ON_AGE._replace(mean=mean) for mean in (0.0, 0.15)],
+    "LAPSE_SHARE_ON_AGE": [priors.LAPSE_SHARE_ON_AGE._replace(mean=mean) for mean in (0.15, 0.0)],
     "TAIL_WEIGHT": [priors.TAIL_WEIGHT._replace(mean=mean) for mean in (-0.07, -0.04)],
-    "UNSEEN_LAPSES": [2.0, 1.0, 3.0],
-    "WRONG_SHAPE_VARIANCE": [0.03, 0.0, 0.06],
 }
 
 
@@ -47,23 +46,21 @@ def tuning_samples() -> list[tuple]:
 
 
 def loss(samples: list[tuple]) -> float:
-    """The mean log of two losses: the error of z, and the tail's interval score.
+    """The log of two mean losses, the error of z and the tail's interval score, over the sizes.
 
     The interval score is the width plus 40 times any miss, which an honest 95% interval minimises
     (Gneiting and Raftery 2007, doi:10.1198/016214506000001437).
     """
-    logs = []
+    losses: dict[int, list[tuple[float, float]]] = {n: [] for n in REPLICATES}
     for settings, replicates, probes in samples:
-        losses = []
         for controls in replicates:
             scored = cognorm.fit(controls, settings).score(probes).dropna(subset="score_z")
             error = np.sqrt(np.mean((scored.score_z.clip(-4, 4) - scored.true_z) ** 2))
             tail = scored[scored.true_z.between(*TAIL)]
             low, high = tail.score_z_low.clip(lower=-4), tail.score_z_high
             miss = (tail.true_z - tail.true_z.clip(low, high)).abs()
-            losses.append((error, (high - low + 40 * miss).mean()))
-        logs.append(np.log(np.mean(losses, axis=0)))
-    return float(np.nanmean(logs))
+            losses[len(controls)].append((error, (high - low + 40 * miss).mean()))
+    return float(np.mean([np.log(np.nanmean(rows, axis=0)) for rows in losses.values()]))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 from benchmarks.scenarios import Scenario, column, items_correct
 from benchmarks.varied_scenarios import Population, adults

@@ -38,12 +38,13 @@ def test_required_accuracy_and_coverage_on_the_simulated_tests():
     assert results.coverage.groupby("n").mean().between(0.92, 0.98).all()
 
 
-def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient():
+@pytest.mark.parametrize("lapses", [False, True])
+def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient(lapses):
     data = cohort(200).assign(score=lambda d: (d.score - 50).clip(0, 20))
     sample = sample_for(
         read_controls(data, cognorm.Study.load(study(range=[0, 20]))), "score"
     ).sample
-    model = Model.of(sample)
+    model = Model.of(sample).with_lapses() if lapses else Model.of(sample)
     rows, start = model.rows(sample.score, sample.covariates), model.start(sample)
     at = start + np.random.default_rng(0).normal(0, 0.03, start.size)
 
@@ -51,7 +52,7 @@ def test_the_likelihood_is_the_saved_form_and_has_the_right_gradient():
         return IntervalLikelihood(Edges(rows, model.split(coefficients)), sample.weights, 1e-5)
 
     saved = model.distribution(at, 0.0)
-    assert saved.shape.floor_mass is not None
+    assert saved.shape.floor_mass is not None and bool(saved.shape.lapses) == lapses
     np.testing.assert_allclose(
         likelihood(at).edges.w, saved.deviates(sample.score, sample.covariates, (0, 20)), atol=1e-9
     )

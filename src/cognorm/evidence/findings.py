@@ -59,9 +59,10 @@ class Findings:
         ]
         return sorted(misses, key=lambda m: (m.cut != self.cut, -m.rate.side, -m.rate.share))
 
-    def tests_the_tail(self, method: str) -> bool:
-        """Flag rates confirm nothing if the low scorers were screened out, or none is flagged."""
-        return self.screened_at is None and self.rates[method][self.cut][EVERYONE].share > 0
+    def untested(self, method: str) -> bool:
+        """Whether it has no misses, but low scorers were screened out or none was flagged."""
+        none_flagged = self.rates[method][self.cut][EVERYONE].share == 0
+        return (self.screened_at is not None or none_flagged) and not self.misses(method)
 
     @property
     def first_refusal(self) -> Message:

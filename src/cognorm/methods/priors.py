@@ -2,7 +2,8 @@
 
 Sizes are in residual SDs, and a numeric covariate's effect is per SD of its main shape. The reasons
 say why a prior is wide or narrow. The joint model's exact values were chosen by prediction error,
-on `benchmarks/varied_scenarios.py` and on held-out real scores.
+on `benchmarks/varied_scenarios.py` and on held-out real scores. Those for the tails were then
+chosen by `benchmarks/choose_priors.py`, on simulated tests alone.
 
 A prior with a `log_scale_sd` has a heavy-tailed hyperprior on its SD, so enough data overrule it.
 Some priors scale with an effect in the *pilot*, the quick first regression of `joint.effects`.
@@ -78,7 +79,7 @@ KNEE_PLACE = NormalPrior(mean=0.4, sd=0.25)
 """As a share of the covariate's range: a knee is likeliest a little before the middle."""
 
 LIFESPAN_WEIGHT = 10.0
-"""Where ages run from childhood into middle age, growth and then decline is by far the likeliest."""
+"""Where ages run from childhood into middle age, growth and then decline is much the likeliest."""
 FASTEST_GROWTH_AGES, GROWTH_PACES = (0.0, 5.0, 8.0, 11.0), (2.0, 3.0, 4.5, 7.0)
 """In years: the midpoints and scales of logistic growth."""
 PRIME_AGE = 22.0
@@ -134,16 +135,16 @@ FLOOR_MASS_ON_AGE = NormalPrior(mean=0.0, sd=0.5)
 MIN_CONTROLS_AT_FLOOR, MIN_SHARE_AT_FLOOR = 3, 0.004
 """With fewer at the worst score, a floor mass cannot be told from outliers, and is left out."""
 
-# 5b. Lapses: people who score far worse than they can
+# 6. Lapses: people who score far worse than they can
 
-LAPSE_LOG_ODDS = -1.0
-"""That a test has lapses at all."""
-LAPSE_SHARE = NormalPrior(mean=-2.5, sd=0.9)
-"""On the logit of twice their share: about 4%, and plausibly anything from 0.7% to 16%."""
+LAPSE_LOG_ODDS = 0.0
+"""That a test has lapses at all: as likely as not."""
+LAPSE_SHARE = NormalPrior(mean=-3.2, sd=0.9)
+"""On the logit of twice their share: about 2%, and plausibly anything from 0.3% to 10%."""
 LAPSE_SHARE_ON_MEAN = NormalPrior(mean=0.0, sd=0.2)
 """Lapses are too few to show much of a trend."""
-LAPSE_SHARE_ON_AGE = NormalPrior(mean=0.0, sd=0.2)
-"""The same holds for age."""
+LAPSE_SHARE_ON_AGE = NormalPrior(mean=0.15, sd=0.2)
+"""They are a little commoner at older ages."""
 LAPSE_DEPTH = NormalPrior(mean=1.5, sd=0.4)
 """The log of a typical lapse's distance below the median, in spreads."""
 LAPSE_DEPTH_ON_MEAN = NormalPrior(mean=0.08, sd=0.1)
@@ -152,12 +153,12 @@ LAPSE_POWER = NormalPrior(mean=0.4, sd=0.5)
 """The log of the Weibull power less 1: from a long tail to a separate hump."""
 MIN_MODEL_PROBABILITY = 0.1
 """A less likely model, with lapses or without, would hardly move z and is left out."""
-WRONG_SHAPE_VARIANCE = 0.03
-"""Times z², the share added to the variance of z because no fitted shape is exactly right."""
+WRONG_SHAPE_SD = 0.015
+"""Per unit of z. No fitted shape is exactly right, however many controls there are."""
 UNSEEN_LAPSES, UNSEEN_LAPSE_CONTROLS = 2.0, 50
-"""n controls cannot show that a score is rarer than the first in n plus the second."""
+"""n controls may hold no lapse by chance. So an interval reaches a rarity of 2 in n + 50."""
 
-# 6. The log slope of the warp
+# 7. The log slope of the warp
 
 WARP_ENDS = NormalPrior(mean=np.array([0.25, 0.4]), sd=np.array([0.35, 0.6]), log_scale_sd=0.4)
 """For the worst and the best end, where 0 is no transformation, 0.5 a square root and 1 a log.
@@ -167,17 +168,19 @@ WARP_TREND = NormalPrior(mean=0.0, sd=0.05)
 WARP_SPLINES = NormalPrior(mean=0.0, sd=0.01 / np.arange(1, 6), log_scale_sd=1.0)
 """Items differ in difficulty, so a scale may be slightly uneven. Rougher functions get less."""
 
-# 7. Contamination: scores that come from anywhere on the scale, such as typing errors. Screening.
+# 8. Contamination: scores that come from anywhere on the scale, such as typing errors
 
 CONTAMINATION = 5e-4
 """Enough that a few gross errors cannot distort the fit. They are no part of the norms."""
 NEGLIGIBLE_CONTAMINATION = 1e-30
 """For a test on which nearly all score alike, where the few others alone show the spread."""
 
+# 9. Screening
+
 KNOWN_TO_PASS = 1.0
 """Makes the prior on the share who pass a screening Beta(2, 1): usually most do."""
 
-# 8. The pilot regression. A ridge penalty is the precision of a normal prior.
+# 10. The pilot regression. A ridge penalty is the precision of a normal prior.
 
 PILOT_MAIN_RIDGE = 1.0
 """Worth one control: just enough to keep related covariates apart."""
@@ -186,7 +189,7 @@ PILOT_SPLINE_RIDGE = 300.0
 PILOT_LEVEL_RIDGE = 20.0
 """Keeps a level with few controls from setting the size of other priors."""
 
-# 9. Adaptation: how another population differs, in SDs of the original norms
+# 11. Adaptation: how another population differs, in SDs of the original norms
 
 ADAPTATION_SHIFT = NormalPrior(mean=0.0, sd=0.2, log_scale_sd=1.2)
 """Most of the difference between populations is a shift, which is sometimes large."""

@@ -11,7 +11,7 @@ _MAX_BIN_WIDTH, _BIN_WIDTH_FACTOR = 0.5, 2.5
 """In SDs. As in a histogram, bins narrow with the cube root of the sample's size."""
 _BINS, _MIN_BINS, _EMPTY_BINS = 4, 3, 2
 _MIN_IN_WORST_BIN = 8
-_MIN_HEAP = 4.0
+_MIN_HEAP = 2.5
 """A worst score this many times as common as its neighbours is a time limit or a floor."""
 _MIN_DEVIANCE = 8.0
 """A smooth tail reaches this about once in 400 samples."""
@@ -33,7 +33,7 @@ def apparent_cut(score: Array, worst: float, step: float) -> float | None:
     if counts.size < _MIN_BINS or counts[0] < _MIN_IN_WORST_BIN or not counts.all():
         return None
     nearest = np.unique(steps, return_counts=True)[1][:3]
-    if nearest[0] > _MIN_HEAP * nearest[1:].max():
+    if nearest[0] > _MIN_HEAP * (nearest[1:].mean() + 1):
         return None
     continued = np.append(np.zeros(_EMPTY_BINS), counts)
     return lowest if _deviance(continued) - _deviance(counts) > _MIN_DEVIANCE else None

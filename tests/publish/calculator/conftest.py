@@ -38,7 +38,7 @@ table.rows = [["<50", 12, 25, 5], ["50-69", 8, 22, 5], ["80+", 40, 18, 6]]
 
 @pytest.fixture(scope="session")
 def norms_of(example_study, tmp_path_factory):
-    """Norms by a method's name, "mixed", "adapted", "paper" or a built-in name."""
+    """Norms by a method's name, "mixed", "adapted", "tails", "paper" or a built-in name."""
     controls, made = cohort.synthetic_controls(700), {}
     settings = example_study.model_dump(exclude_none=True)
     tests = settings["tests"]
@@ -58,6 +58,14 @@ def norms_of(example_study, tmp_path_factory):
             return twice
         if kind == "adapted":
             return get("joint").adapt(cohort.synthetic_patients(80).filter(pl.col("EDUC") < 99))
+        if kind == "tails":
+            place = pl.int_range(pl.len())
+            lapsed = pl.when(place % 20 == 0).then(pl.col("MINTTOTS") % 9).otherwise("MINTTOTS")
+            hard = controls.filter(pl.col("MOCATOTS") >= 26).with_columns(MINTTOTS=lapsed)
+            norms = cognorm.fit(hard, settings | {"tests": few, "keep": None})
+            assert norms.tests["naming"].distribution.shape.lapses
+            assert norms.tests["moca"].distribution.if_screened
+            return norms
         if kind == "paper":
             kind = tmp_path_factory.mktemp("paper") / "paper.toml"
             kind.write_text(PAPER)

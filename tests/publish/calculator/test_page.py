@@ -71,7 +71,7 @@ def shown(page, name, key):
 
 
 @pytest.mark.parametrize(
-    "kind", [*cognorm.METHODS, "adapted", "adapted twice", "paper", "uds3-stratified"]
+    "kind", [*cognorm.METHODS, "adapted", "adapted twice", "tails", "paper", "uds3-stratified"]
 )
 def test_page_agrees_with_python(kind, norms_of, typed_patients, check_rows, opened):
     norms = norms_of(kind)

@@ -47,7 +47,8 @@ def recalculated(libreoffice, files):
 
 
 @pytest.mark.parametrize(
-    ("kind", "count"), [("mixed", 12), ("adapted", 5), ("adapted twice", 5), ("paper", 10)]
+    ("kind", "count"),
+    [("mixed", 12), ("adapted", 5), ("adapted twice", 5), ("tails", 4), ("paper", 10)],
 )
 def test_recalculated_workbook_agrees_with_python(
     kind, count, norms_of, typed_patients, check_rows, libreoffice, tmp_path

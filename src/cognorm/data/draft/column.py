@@ -11,6 +11,7 @@ from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import listing
 from cognorm.data.cells import read_numbers
 from cognorm.data.draft.text import as_code, to_do, toml
+from cognorm.data.recognise import role_of
 from cognorm.data.table import DataTable
 from cognorm.model.codes import likely_codes
 from cognorm.study.measures import Code
@@ -59,6 +60,17 @@ class Column:
     def plain(self) -> Array:
         """The numbers that do not look like missing codes."""
         return self.numbers[~np.isin(self.numbers, self.codes)]
+
+    @property
+    def first_of_each_person(self) -> Array:
+        """`plain`, without the later rows of anyone whose id recurs."""
+        frame, rows = (
+            self._table.frame,
+            np.flatnonzero(np.isfinite(self._values) & ~np.isin(self._values, self.codes)),
+        )
+        if person := next((name for name in frame.columns if role_of(name) == "id"), None):
+            rows = rows[frame[person].gather(rows).is_first_distinct().to_numpy()]
+        return self._values[rows]
 
     @property
     def limit(self) -> float | None:

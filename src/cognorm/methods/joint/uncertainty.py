@@ -41,7 +41,7 @@ def fit_uncertainty(
     zs, variances = np.stack([_z_and_variance(c, score, covariates) for c in candidates], axis=1)
     z = np.average(zs, axis=0, weights=weights)
     variance = np.average(variances + (zs - z) ** 2, axis=0, weights=weights)
-    variance *= 1 + priors.WRONG_SHAPE_VARIANCE * z * z
+    variance += (priors.WRONG_SHAPE_SD * z) ** 2
     leverage = np.maximum(variance / (1 + z * z / 2), 0.25 / sample.n)
     surface = condense(bases, covariates | {Z: z}, leverage)
     with_z = tuple(term for term in surface.terms if any(f.of == Z for f in term.factors))

@@ -32,7 +32,7 @@ def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
 def _headline(chapters: list[Chapter]) -> str:
     found = [c.findings for c in chapters if c.findings.method in c.findings.held]
     off = [findings.label for findings in found if findings.misses(findings.method)]
-    untested = [f.label for f in found if not (f.tests_the_tail(f.method) or f.misses(f.method))]
+    untested = [findings.label for findings in found if findings.untested(findings.method)]
     sound = len(found) - len(off) - len(untested)
     if len(chapters) == 1:
         text = ""

@@ -26,15 +26,15 @@ def verdict(findings: Findings) -> str:
 def _choice(findings: Findings) -> str:
     best = recommended(findings)
     first, rank = best[0], findings.ranks[best[0]]
-    if findings.screened_at is not None:
+    if (cut := findings.screened_at) is not None:
         return (
-            f"These controls cannot confirm any method: none scores worse than {findings.screened_at:g}, "
-            "so the people whom norms should flag are absent. Only joint can allow for screening."
+            f"These controls cannot confirm any method: none scores worse than {cut:g}, so the "
+            "people whom norms should flag are absent. Only joint can allow for screening."
         )
-    if not all(findings.tests_the_tail(method) or findings.misses(method) for method in best):
+    if untested := [method for method in best if findings.untested(method)]:
         return (
-            f"No held-out control is flagged by {in_words([m for m in best if not findings.tests_the_tail(m)])}, "
-            "so these data cannot confirm the cut-off."
+            f"No held-out control is flagged by {in_words(untested)}, so these data cannot "
+            "confirm the cut-off."
         )
     if len(findings.ranks) == 1:
         return f"Only {first} was checked; its flag rates are " + (
