@@ -147,3 +147,9 @@ def test_a_wrong_declaration_is_refused():
         cognorm.fit(population(), screen(screened=26))
     with pytest.raises(cognorm.StudyError, match="such as 26"):
         cognorm.Study.load(screen(screened=True))
+
+
+def test_a_far_worse_score_gets_no_higher_upper_limit():
+    norms = cognorm.fit(KEPT[:60], screen(screened=26))
+    high = norms.score(patient(score=[3, 15, 27])).score_z_high
+    assert high[0] < 0 and high[:2].max() < high[2]

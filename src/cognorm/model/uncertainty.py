@@ -7,7 +7,7 @@ from pydantic import FiniteFloat
 
 from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Positive, Record
-from cognorm.model.surface import Surface
+from cognorm.model.surface import Surface, Z
 
 ONE_SIDED_95 = 1.6448536269514722
 TWO_SIDED_95 = 1.959963984540054
@@ -19,7 +19,8 @@ class Uncertainty(Record):
     `leverage` is one over the number of controls that a person's norms effectively rest on.
     `df` belongs to the spread. Without it, the variance is (leverage + `in_tails`) (1 + z² / 2),
     where `in_tails` may depend on z. The upper limit is at least `min_high`, since a sample cannot
-    rule out lapses so rare that it holds none.
+    rule out lapses so rare that it holds none. Below a z among the `anchors`, it is at most what
+    it is at that z, since a worse score cannot rank higher.
     """
 
     leverage: Surface
@@ -27,6 +28,7 @@ class Uncertainty(Record):
     in_tails: Surface = Surface()
     min_leverage: Positive = 1e-12
     min_high: FiniteFloat | None = None
+    anchors: tuple[FiniteFloat, ...] | None = None
 
     def leverage_at(self, covariates: Covariates) -> Any:
         return np.maximum(self.leverage(covariates), self.min_leverage)
@@ -34,10 +36,16 @@ class Uncertainty(Record):
     def limits(self, z: Any, leverage: Any, variables: Covariates) -> tuple[Any, Any]:
         if self.df is not None:
             return noncentral_t_limits(z, leverage, self.df(variables))
-        leverage = np.maximum(leverage + self.in_tails(variables), self.min_leverage)
-        margin = TWO_SIDED_95 * np.sqrt(leverage * (1 + z * z / 2))
+        margin = self._margin(z, leverage, variables)
         high = z + margin
+        for anchor in map(np.array, self.anchors or ()):
+            at_anchor = anchor + self._margin(anchor, leverage, {**variables, Z: anchor})
+            high = np.where(z < anchor, np.minimum(high, at_anchor), high)
         return z - margin, high if self.min_high is None else np.maximum(high, self.min_high)
+
+    def _margin(self, z: Any, leverage: Any, variables: Covariates) -> Any:
+        leverage = np.maximum(leverage + self.in_tails(variables), self.min_leverage)
+        return TWO_SIDED_95 * np.sqrt(leverage * (1 + z * z / 2))
 
 
 def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:

@@ -20,6 +20,8 @@ from cognorm.smoothing.intervals import density
 from cognorm.study.roles import SEX
 
 _MAX_Z = 3.6
+_POSSIBLE_ANCHORS = np.array([0, -0.9, -1.8, -2.7, -_MAX_Z, -20])
+"""Knots of the variance's curve in z, and last a z far beyond them."""
 
 
 def fit_uncertainty(
@@ -45,7 +47,7 @@ def fit_uncertainty(
     leverage = np.maximum(variance / (1 + z * z / 2), 0.25 / sample.n)
     surface = condense(bases, covariates | {Z: z}, leverage)
     with_z = tuple(term for term in surface.terms if any(f.of == Z for f in term.factors))
-    return Uncertainty(
+    uncertainty = Uncertainty(
         leverage=Surface(
             constant=surface.constant, terms=tuple(t for t in surface.terms if t not in with_z)
         ),
@@ -55,6 +57,14 @@ def fit_uncertainty(
             priors.UNSEEN_LAPSES / (round(sample.n) + priors.UNSEEN_LAPSE_CONTROLS)
         ),
     )
+    return uncertainty.replace(anchors=_anchors(uncertainty, covariates) or None)
+
+
+def _anchors(uncertainty: Uncertainty, covariates: Covariates) -> tuple[float, ...]:
+    """The z below which the variance grows so fast that the upper limit would rise again."""
+    z = _POSSIBLE_ANCHORS[:, None]
+    _, high = uncertainty.limits(z, uncertainty.leverage_at(covariates), {**covariates, Z: z})
+    return tuple(z[i, 0] for i in range(z.size - 1) if np.any(high[i + 1 :] > high[i]))
 
 
 def _z_and_variance(candidate: Candidate, score: Array, covariates: Covariates) -> Array:

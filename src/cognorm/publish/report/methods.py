@@ -1,5 +1,6 @@
 """A methods section for a paper, written from what was fitted."""
 
+import math
 from collections.abc import Callable
 from itertools import groupby
 
@@ -122,6 +123,9 @@ def _some(names: list[str], total: int) -> str:
 
 def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
     choices = [say(fitted.details[key]) for key, say in _CHOICES.items() if key in fitted.details]
+    if math.isfinite((test := study.tests[name]).oriented_cut):
+        how = "was truncated there" if fitted.method == "joint" else "did not allow for that"
+        choices.append(f"Controls had to score {test.screened:g} or better, and the model {how}")
     if fitted.method == "scam":
         scam = study.tests[name].scam
         optional = {
