@@ -15,9 +15,7 @@ TESTS = {  # column, highest score, and which way is better
     "Digit symbol": ("DigSymTotal2", 93, "higher"),
     "Spatial working memory errors": ("SptlWMTotErrs4", 200, "lower"),
     "Letter-number sequencing": ("LetNumSeqTot5", 21, "higher"),
-    "Operation span": ("OSpanTot6", 42, "higher"),
     "Raven's matrices": ("RavenNumCor20", 24, "higher"),
-    "Stockings of Cambridge": ("CantabSOCMinMov22", 12, "higher"),
     "Letter fluency": ("WContOralAssocLetterTot29", 150, "higher"),
 }
 """Where a test has no maximum, the highest score is far above anyone's."""

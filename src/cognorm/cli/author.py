@@ -35,6 +35,14 @@ MethodsOption = Annotated[
 FoldsOption = Annotated[
     int | None, typer.Option(help="Cross-validation folds: 10, or 5 from 1,000 controls.")
 ]
+ColumnsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=COLUMN",
+        help="Where --patients, or else DATA, has a covariate or test under another name.",
+    ),
+]
 AtOption = Annotated[
     list[str] | None,
     typer.Option("--at", metavar="NAME=V1,V2", help="A covariate's values to show. Repeatable."),
@@ -57,6 +65,7 @@ def compare(
         Path | None,
         typer.Option("--output", "-o", help="Also write a .xlsx, .csv, .html or .docx file."),
     ] = None,
+    column: ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
@@ -74,6 +83,7 @@ def compare(
         methods=_words(method),
         cut=cut,
         folds=folds,
+        columns=options.pairs(column),
         parallel=True,
     )
     if output:
@@ -92,6 +102,15 @@ def report(
     patients_where: WhereOption = None,
     test: TestsOption = None,
     folds: FoldsOption = None,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="How common the condition is, for predictive values: 0.1 if unset.",
+        ),
+    ] = None,
+    at: AtOption = None,
+    column: ColumnsOption = None,
     sheet: options.SheetOption = None,
     encoding: options.EncodingOption = None,
 ) -> None:
@@ -106,6 +125,9 @@ def report(
         patients_where=patients_where,
         tests=_words(test),
         folds=folds,
+        prevalence=prevalence,
+        at=_values(at),
+        columns=options.pairs(column),
         parallel=True,
     )
     options.wrote(output)
@@ -127,7 +149,9 @@ def figures(
     ] = None,
     formats: Annotated[
         list[str] | None,
-        typer.Option("--format", metavar="FORMATS", help="Any of png (the default), svg, pdf."),
+        typer.Option(
+            "--format", metavar="FORMATS", help="Any of png (the default), tiff, svg, pdf."
+        ),
     ] = None,
     at: AtOption = None,
     sheet: options.SheetOption = None,
@@ -140,73 +164,6 @@ def figures(
     tests = read_fits(options.source(data, sheet, encoding), study, method, _words(test))
     charts = each_figure(tests, _words(kind), _values(at))
     save_figures(charts, output, _words(formats) or ["png"], [data, study])
-    options.wrote(output)
-
-
-@commands.command()
-def paper(
-    data: options.DataArgument,
-    study: options.StudyOption,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .docx, .xlsx or .html file.")],
-    method: options.MethodOption = None,
-    test: TestsOption = None,
-    at: AtOption = None,
-    sheet: options.SheetOption = None,
-    encoding: options.EncodingOption = None,
-) -> None:
-    """Write the tables of a normative paper."""
-    from cognorm.publish.paper.tables import EXTENSIONS
-
-    check_output(output, EXTENSIONS, [data, study])
-    controls = options.source(data, sheet, encoding)
-    cognorm.paper_tables(controls, study, method, tests=_words(test), at=_values(at)).save(output)
-    options.wrote(output)
-
-
-@commands.command()
-def grid(
-    scores: Annotated[
-        list[str], typer.Argument(metavar="TEST=SCORE...", help="Raw scores, as in animals=18.")
-    ],
-    norms: Annotated[
-        list[str] | None,
-        typer.Option("--norms", metavar="NORMS", help="A norm file or built-in name. Repeatable."),
-    ] = None,
-    data: Annotated[
-        Path | None,
-        typer.Option("--data", metavar="FILE", help="Controls: adds a column for each method."),
-    ] = None,
-    study: Annotated[
-        str | None, typer.Option("--study", "-s", metavar="FILE", help="The study file of --data.")
-    ] = None,
-    method: MethodsOption = None,
-    at: AtOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="A .xlsx, .csv, .html or .docx file."),
-    ] = None,
-    sheet: options.SheetOption = None,
-    encoding: options.EncodingOption = None,
-) -> None:
-    """Show one raw score's z across age, education and sex."""
-    from cognorm.publish.documents.terminal import WIDTH
-    from cognorm.publish.tables.grid import EXTENSIONS, grid_document, save_grid
-
-    if output:
-        check_output(output, EXTENSIONS, [data, study, *(norms or ())])
-    raw = options.pairs(scores)
-    frame = cognorm.score_grid(
-        raw,
-        norms or (),
-        controls=data and options.source(data, sheet, encoding),
-        study=study,
-        methods=_words(method),
-        at=_values(at),
-    )
-    if output:
-        save_grid(frame, raw, output)
-    else:
-        print(grid_document(frame, raw).as_text(WIDTH))
     options.wrote(output)
 
 

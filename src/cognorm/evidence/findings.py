@@ -9,7 +9,7 @@ import numpy as np
 from cognorm.base.message import Message
 from cognorm.evidence.calibration import Rate, Rates, attainable_shares, flag_rates
 from cognorm.evidence.fits import Fits
-from cognorm.evidence.groups import EVERYONE, groups_of, title
+from cognorm.evidence.groups import EVERYONE, groups_of, small_groups, title
 from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
@@ -45,6 +45,8 @@ class Findings:
     ranks: dict[str, Rank]
     r2: dict[str, float]
     patients: PatientResults | None
+    small_groups: dict[str, int]
+    """The sizes of the groups that are too small to check."""
     screened_at: float | None = None
     """The score at which the controls were, or seem to have been, screened on this test."""
 
@@ -67,6 +69,11 @@ class Findings:
     @property
     def first_refusal(self) -> Message:
         return next(iter(self.refusals.values()))
+
+    def unchecked(self, method: str) -> dict[str, int]:
+        """The groups in which the method scored too few controls for a rate, and how many."""
+        rates = self.rates.get(method, {}).get(self.cut, {})
+        return self.small_groups | {k: rate.n for k, rate in rates.items() if np.isnan(rate.share)}
 
     def unscored(self, method: str) -> int:
         return self.n - self.rates[method][self.cut][EVERYONE].n
@@ -119,6 +126,7 @@ def examine(
         else {},
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
+        small_groups=small_groups(sample.controls),
         screened_at=_screened_at(fits),
     )
 

@@ -11,12 +11,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cognorm.base.arrays import Covariates
-from cognorm.base.markers import CODED, UNREADABLE
+from cognorm.base.markers import (
+    BLANK,
+    CODED,
+    INCONSISTENT,
+    UNABLE,
+    UNDEFINED,
+    UNREADABLE,
+    is_marked,
+)
+from cognorm.base.schema import EMPTY
 from cognorm.model.distribution import Standing
 from cognorm.model.fitted import FittedTest, Support
 from cognorm.model.status import Flags
 from cognorm.model.surface import pick
-from cognorm.study.measures import Covariate, Test
+from cognorm.study.measures import Covariate, Score, Test
 from cognorm.study.roles import AGE
 from cognorm.study.settings import Study
 
@@ -50,18 +59,37 @@ class Cell(NamedTuple):
     blank: Any
     coded: Any
     unreadable: Any
+    unable: Any = np.False_
+    inconsistent: Any = np.False_
+    undefined: Any = np.False_
 
     @classmethod
     def of(cls, marked: Any) -> "Cell":
         """From numbers with the `markers` among them."""
-        return cls(marked, np.isnan(marked), marked == CODED, marked == UNREADABLE)
+        blank, special = np.isnan(marked), []
+        if blank.any():
+            special = [is_marked(marked, marker) for marker in (UNABLE, INCONSISTENT, UNDEFINED)]
+            blank = blank & ~any_of(special)
+        return cls(marked, blank, marked == CODED, marked == UNREADABLE, *special)
+
+    def marked(self) -> Any:
+        """The inverse of `of`."""
+        markers = [BLANK, CODED, UNREADABLE, UNABLE, INCONSISTENT, UNDEFINED]
+        return np.select(list(self[1:]), markers, self.value)
+
+    @property
+    def has_number(self) -> Any:
+        return np.logical_not(any_of(self[1:]))
 
 
 class Assessment(NamedTuple):
-    """`standing` means nothing where a flag of `status.WITHOUT_Z` is set."""
+    """`standing` and `figures` mean nothing where a flag of `status.WITHOUT_Z` is set."""
 
     standing: Standing
+    """NaN for norms that give no z."""
     flags: Flags
+    figures: Mapping[str, Any] = EMPTY
+    """Those of `conversion.FIGURES` that the test gives."""
 
 
 def place_covariate(study: Study, support: Support, name: str, value: Any) -> PlacedValue:
@@ -108,11 +136,11 @@ def place(study: Study, fitted: FittedTest, covariates: Covariates) -> Placed:
     return Placed(moved, flags, in_empty_stratum)
 
 
-def is_impossible(measure: Covariate | Test, value: Any) -> Any:
+def is_impossible(measure: Covariate | Score, value: Any) -> Any:
     """Where a number is one that the study rules out."""
     reasons = [_beyond(value, *measure.range)]
-    if isinstance(measure, Test):
-        reasons += [value == score for score in measure.impossible]
+    if isinstance(measure, Score):
+        reasons += [value == score for score in measure.refused]
         if measure.whole:
             reasons.append(abs(value - np.floor(value + 0.5)) > 1e-6)
     return any_of(reasons)
@@ -123,20 +151,22 @@ def assess_cells(
 ) -> Assessment:
     """As `assess`, for cells that may hold no number. What a cell lacks outranks its value."""
     values = {key: cell.value for key, cell in covariates.items()}
-    standing, flags = assess(study, name, fitted, score.value, values)
+    standing, flags, figures = assess(study, name, fitted, score.value, values)
     missing = any_of(cell.blank | cell.coded for cell in covariates.values())
     unreadable = any_of(cell.unreadable for cell in covariates.values())
     known = np.logical_not(missing | unreadable)
-    has_number = np.logical_not(score.blank | score.coded)
+    impossible = flags["invalid_score"] & score.has_number
     flags |= {
         "missing": score.blank,
         "special_code": score.coded,
-        "invalid_score": score.unreadable | (flags["invalid_score"] & has_number),
+        "invalid_score": any_of([score.unreadable, score.undefined, impossible]),
+        "unable": score.unable,
+        "inconsistent": score.inconsistent,
         "missing_covariate": missing,
         "invalid_covariate": unreadable | (flags["invalid_covariate"] & known),
         "outside_norms": flags["outside_norms"] & known,
     }
-    return Assessment(standing, flags)
+    return Assessment(standing, flags, figures)
 
 
 def assess(
@@ -146,7 +176,7 @@ def assess(
     test, support = study.tests[name], fitted.support
     covariates, flags, _ = place(study, fitted, covariates)
     oriented, (worst, best) = score * test.sign, test.oriented_range
-    standing = fitted.distribution.standing(oriented, covariates, (worst, best))
+    standing, figures, in_gap = _standing_and_figures(test, fitted, score, covariates)
     beyond = [_beyond(score, *support.scores)] if support.scores else []
     if standing.unranked is not None:
         beyond.append(standing.unranked)
@@ -160,7 +190,31 @@ def assess(
     }
     if standing.leverage is not None:
         flags["sparse"] = standing.leverage > (1 + 1e-9) / SPARSE_BELOW
-    return Assessment(standing, flags)
+    if fitted.conversion:
+        possible = np.logical_not(flags["invalid_score"] | flags["invalid_covariate"])
+        flags["outside_norms"] = flags["outside_norms"] | (in_gap & possible)
+    return Assessment(standing, flags, figures)
+
+
+def _standing_and_figures(
+    test: Test, fitted: FittedTest, score: Any, covariates: Covariates
+) -> tuple[Standing, dict[str, Any], Any]:
+    """Also where the score falls in a gap of the paper's tables."""
+    oriented, ends = score * test.sign, test.oriented_range
+    if not (conversion := fitted.conversion):
+        return fitted.distribution.standing(oriented, covariates, ends), {}, np.False_
+    converted, figures, in_gap = conversion(score, covariates)
+    if not conversion.has_z:
+        return Standing(np.nan, np.nan), figures, in_gap
+    if conversion.scaled:
+        oriented, ends = converted, (-np.inf, np.inf)
+    standing = fitted.distribution.standing(oriented, covariates, ends)
+    if conversion.scale:
+        figures[conversion.scale.name] = conversion.scale(standing.z)
+    if "percentile_min" in figures:  # so that a label never contradicts the paper's band
+        band = figures["percentile_min"], figures["percentile_max"]
+        standing = standing._replace(percentile=np.clip(standing.percentile, *band))
+    return standing, figures, in_gap
 
 
 def _beyond(value: Any, low: float, high: float) -> Any:
@@ -170,5 +224,6 @@ def _beyond(value: Any, low: float, high: float) -> Any:
 
 
 def any_of(conditions: Iterable[Any]) -> Any:
-    conditions = list(conditions)
+    # What is never true is left out, as NumPy is slow to combine it with an array.
+    conditions = [condition for condition in conditions if condition is not np.False_]
     return reduce(operator.or_, conditions) if conditions else np.False_
