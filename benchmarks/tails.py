@@ -11,6 +11,7 @@ from benchmarks.tail_scenarios import FRESH_SEEDS, tail_scenarios
 
 TAIL = (-2.5, -1.5)
 SIZES = (150, 1000)
+_REPLICATES, _FRESH_REPLICATES = 24, 8
 
 
 def measure(
@@ -45,7 +46,8 @@ def tables() -> list[pd.DataFrame]:
     }
     rows = []
     for name, scenarios in sets.items():
-        for n, results in measure(scenarios, 24).groupby("n"):
+        replicates = _FRESH_REPLICATES if scenarios[0] in fresh else _REPLICATES
+        for n, results in measure(scenarios, replicates).groupby("n"):
             covered = 100 * results.coverage
             others = results[["width", "bias", "error"]].mean()
             rows.append((name, n, covered.mean(), covered.min(), *others))

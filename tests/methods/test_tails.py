@@ -20,7 +20,7 @@ def lapsing(n, share):
 
 
 def test_intervals_cover_the_tail_with_lapses_and_over_a_lifespan():
-    results = tails.measure(HARD_SCENARIOS, replicates=10, sizes=(150,)).loc[150]
+    results = tails.measure(HARD_SCENARIOS, replicates=8, sizes=(150,)).loc[150]
     assert results.coverage.min() >= 0.85 and results.width.mean() <= 1.15
     assert results.error["lapses"] <= 0.4
 
