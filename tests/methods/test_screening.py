@@ -110,7 +110,7 @@ def test_spans_easy_tests_and_time_limits_are_no_cut(n):
     for _ in range(5):
         span, limited = (
             rng.normal(5.5, 1.3, n).round().clip(4, 9),
-            rng.normal(60, 9, n).round().clip(52),
+            rng.normal(60, 9, n).round().clip(56),
         )
         for scores in (span, limited, rng.binomial(30, 0.97, n), rng.binomial(30, 0.9, n)):
             assert apparent_cut(scores.astype(float), 0, 1) is None

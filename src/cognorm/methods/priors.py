@@ -179,6 +179,8 @@ NEGLIGIBLE_CONTAMINATION = 1e-30
 
 KNOWN_TO_PASS = 1.0
 """Makes the prior on the share who pass a screening Beta(2, 1): usually most do."""
+MAX_UNSEEN_STRETCH = 3.0
+"""The tail that screening hides is at most this many times as long as the fit infers."""
 
 # 10. The pilot regression. A ridge penalty is the precision of a normal prior.
 

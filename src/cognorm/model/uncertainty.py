@@ -29,6 +29,8 @@ class Uncertainty(Record):
     min_leverage: Positive = 1e-12
     min_high: FiniteFloat | None = None
     anchors: tuple[FiniteFloat, ...] | None = None
+    min_fall: Positive | None = None
+    """Below an anchor, the least by which the upper limit falls for each unit of z."""
 
     def leverage_at(self, covariates: Covariates) -> Any:
         return np.maximum(self.leverage(covariates), self.min_leverage)
@@ -40,6 +42,8 @@ class Uncertainty(Record):
         high = z + margin
         for anchor in map(np.array, self.anchors or ()):
             at_anchor = anchor + self._margin(anchor, leverage, {**variables, Z: anchor})
+            if self.min_fall:
+                at_anchor = at_anchor + self.min_fall * (z - anchor)
             high = np.where(z < anchor, np.minimum(high, at_anchor), high)
         return z - margin, high if self.min_high is None else np.maximum(high, self.min_high)
 

@@ -53,6 +53,7 @@ def fit_uncertainty(
         ),
         in_tails=Surface(terms=with_z),
         min_leverage=np.quantile(leverage, 0.01),
+        min_fall=None if sample.cut_edge is None else 1 / priors.MAX_UNSEEN_STRETCH,
         min_high=special.ndtri(
             priors.UNSEEN_LAPSES / (round(sample.n) + priors.UNSEEN_LAPSE_CONTROLS)
         ),
