@@ -15,8 +15,6 @@ TESTS = {  # column, highest score, and which way is better
     "Digit symbol": ("DigSymTotal2", 93, "higher"),
     "Spatial working memory errors": ("SptlWMTotErrs4", 200, "lower"),
     "Letter-number sequencing": ("LetNumSeqTot5", 21, "higher"),
-    "Raven's matrices": ("RavenNumCor20", 24, "higher"),
-    "Letter fluency": ("WContOralAssocLetterTot29", 150, "higher"),
 }
 """Where a test has no maximum, the highest score is far above anyone's."""
 
