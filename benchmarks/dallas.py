@@ -16,7 +16,7 @@ TESTS = {  # column, highest score, and which way is better
     "Spatial working memory errors": ("SptlWMTotErrs4", 200, "lower"),
     "Letter-number sequencing": ("LetNumSeqTot5", 21, "higher"),
 }
-"""Where a test has no maximum, the highest score is far above anyone's."""
+"""Where the data set gives no maximum, the highest score is set well above anyone's."""
 
 
 def tables(folder: Path) -> list[pd.DataFrame]:
