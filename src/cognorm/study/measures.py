@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from itertools import pairwise
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, model_validator
@@ -69,6 +70,14 @@ def _unquoted(given: Any) -> Any:
     if match := re.fullmatch(rf"\s*[\[(]?{end}(?:,|to|-|–){end}[\])]?\s*", given.lower()):
         return tuple(map(float, match.groups()))
     raise ValueError("write it as two numbers in square brackets, such as [0, 100]")
+
+
+def _score_or_false(given: Any) -> Any:
+    if given is None or given is False:
+        return given
+    if given is True or not isinstance(given, Real) or not math.isfinite(given):
+        raise ValueError("write the worst score that a control could have, such as 26, or false")
+    return float(given)
 
 
 def _lower_case(given: Any) -> Any:
@@ -277,6 +286,9 @@ class Test(Score):
         From 0 to 1, among people with the same covariates. It gives an interval for the true score.
     other_raters : tuple of str or None
         The columns in which other raters scored the same performance.
+    screened : float, False or None
+        Only people with this score or better were kept as controls. False says that none were
+        left out, however abruptly the scores stop.
     covariates : tuple of str or None
         Those of the study's covariates that this test adjusts for. By default, all.
     step : float or None
@@ -302,6 +314,7 @@ class Test(Score):
     optional: bool = False
     reliability: Annotated[FiniteFloat, Field(ge=0, le=1)] | None = None
     other_raters: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
+    screened: Annotated[float | bool | None, BeforeValidator(_score_or_false)] = None
     covariates: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = None
     step: Positive | None = None
     domain: str | None = None
@@ -334,6 +347,12 @@ class Test(Score):
     def age_sign(self) -> int:
         """Which way an oriented score is declared to go with age; 0 if it may go either way."""
         return {"worsens": -1, "improves": 1}.get(self.age_effect or "", 0)
+
+    @property
+    def oriented_cut(self) -> float:
+        """`screened`, oriented; -inf if it rules out no possible score."""
+        cut = self.screened * self.sign if isinstance(self.screened, float) else -math.inf
+        return cut if cut > self.oriented_range[0] else -math.inf
 
     @property
     def oriented_range(self) -> tuple[float, float]:

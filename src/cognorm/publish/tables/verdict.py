@@ -47,6 +47,16 @@ def left_unchecked(sizes: dict[str, int]) -> str:
 def _choice(findings: Findings) -> str:
     best = recommended(findings)
     first, rank = best[0], findings.ranks[best[0]]
+    if (cut := findings.screened_at) is not None:
+        return (
+            f"These controls cannot confirm any method: none scores worse than {cut:g}, so the "
+            "people whom norms should flag are absent. Only joint can allow for screening."
+        )
+    if untested := [method for method in best if findings.untested(method)]:
+        return (
+            f"No held-out control is flagged by {in_words(untested)}, so these data cannot "
+            "confirm the cut-off."
+        )
     if len(findings.ranks) == 1:
         return f"Only {first} was checked; its flag rates are " + (
             "not all within the range." if findings.misses(first) else "within the range."
