@@ -69,7 +69,7 @@ def test_scales_agree_and_limits_surround_the_estimate(method):
     s = usual(method).score(patient(score=range(101)), extras="all")
     np.testing.assert_allclose(
         [(s.score_t - 50) / 10, (s.score_scaled - 10) / 3, (s.score_standard - 100) / 15],
-        [s.score_z] * 3,
+        [s.score_z.clip(-most, most) for most in (4, 3, 4)],  # the scales' limits, in SDs
         atol=1e-12,
     )
     assert ((s.score_z_low <= s.score_z) & (s.score_z <= s.score_z_high)).all()
@@ -83,7 +83,8 @@ def test_every_possible_score_is_finite_and_in_order(method, age):
     norms = cognorm.fit(screen(), study(range=[0, 30]), method)
     z = norms.score(patient(age=age, score=range(31))).score_z
     assert np.isfinite(z).all() and z.is_monotonic_increasing
-    assert method.endswith("rank") or (np.diff(z) > 1e-3).all()
+    is_ranked = method.endswith("rank") or method == "capitani"
+    assert is_ranked or (np.diff(z) > 1e-3).all()
 
 
 @pytest.mark.parametrize("top", [136, 300, 1000, np.inf])

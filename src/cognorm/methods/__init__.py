@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from cognorm.base.errors import StudyError, suggestion
-from cognorm.methods import joint, linear, scam, stratified
+from cognorm.methods import capitani, joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
 from cognorm.study.settings import Study
 
@@ -73,6 +73,17 @@ METHODS: dict[str, Method] = {
             "ranked, " + _RANK
         ),
     ),
+    "capitani": Method(
+        fit=capitani.fit,
+        description="the ranked adjusted scores, which also give Italian equivalent scores",
+        sentence=(
+            "adjusted and equivalent scores followed Capitani and Laiacona, 1997. Scores were "
+            "regressed on {covariates}, with any age and education transformed, and terms were "
+            "dropped while p exceeded a Bonferroni-corrected 0.05. Scores at the ends of the scale "
+            "were not adjusted. Equivalent score 0 ends at the outer 95% tolerance limit of the "
+            "5th percentile, and 4 begins past the median. Adjusted scores were ranked, " + _RANK
+        ),
+    ),
     "scam": Method(
         fit=scam.fit,
         description="a curve over age, with an SD that changes with age",
@@ -90,7 +101,8 @@ METHODS: dict[str, Method] = {
             "the distribution of scores given {covariates} was fitted by penalised "
             "likelihood, as P(score ≤ k) = Φ(g((h(k + ½) − μ) / σ)), with k counted in steps "
             "of the scale. Here h is a smooth increasing transformation, g a sinh-arcsinh "
-            "function (Jones and Pewsey, 2009), and the centre μ and spread σ vary smoothly "
+            "function (Jones and Pewsey, 2009) with a second component for any lapses, "
+            "and the centre μ and spread σ vary smoothly "
             "with any covariates, with smoothness estimated from the data. Each score "
             "contributed the probability of its interval, which allows for ties, floors and "
             "ceilings. z is the normal deviate of the probability of a worse score plus half "

@@ -51,6 +51,8 @@ def _of_one_test(findings: Findings) -> str:
     rates = findings.rates[findings.method][findings.cut]
     if findings.misses(findings.method):
         return f"The {findings.method} method {faults(findings, findings.method)}"
+    if findings.untested(findings.method):
+        return "This sample cannot confirm the norms: it holds too few low scores to check them."
     shares = [rate.share for group, rate in rates.items() if group != EVERYONE and rate.share >= 0]
     text = "This sample cannot confirm the norms. " if is_weak(findings) else ""
     text += f"The norms flag {rates[EVERYONE].share:.1%} of healthy people"
@@ -61,10 +63,12 @@ def _of_one_test(findings: Findings) -> str:
 
 def _of_battery(found: list[Findings], total: int) -> str:
     off = [findings.label for findings in found if findings.misses(findings.method)]
+    untested = [findings.label for findings in found if findings.untested(findings.method)]
     text = (
-        f"For {len(found) - len(off)} of {total} tests, the share of healthy people flagged is "
-        "within the range that chance and ties allow, in each group checked."
+        f"For {len(found) - len(off + untested)} of {total} tests, the share of healthy people "
+        "flagged is within the range that chance and ties allow, in each group checked."
     )
+    text += f" There are too few low scores to check {in_words(untested)}." if untested else ""
     return text + (f" Look closely at {in_words(off)}." if 0 < len(off) <= 3 else "")
 
 
