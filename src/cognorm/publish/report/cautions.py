@@ -11,6 +11,7 @@ from cognorm.evidence.findings import Findings
 from cognorm.evidence.groups import readable
 from cognorm.evidence.values import value_in_words
 from cognorm.evidence.view import View
+from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.scorer import SPARSE_BELOW
 from cognorm.publish.overview import with_labels
 from cognorm.publish.tables.verdict import faults
@@ -34,9 +35,12 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
     if fits.refusal:
         return [Caution("not fitted", str(fits.refusal))]
     found = [*_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
-    notes = [with_labels(view.sample.study, note) for note in fits.fitted.notes]
-    notes.append(view.sample.test.caution or "")
-    return [*found, *_of_ageing(view), *(Caution("note", note) for note in notes if note)]
+    found += _of_ageing(view)
+    for note in fits.fitted.notes:
+        topic = "screened" if note.kind in SCREENING_NOTES else "note"
+        found.append(Caution(topic, with_labels(view.sample.study, note)))
+    caution = view.sample.test.caution
+    return [*found, Caution("note", caution)] if caution else found
 
 
 def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:

@@ -1,0 +1,180 @@
+"""The norms being made: a data file, and the settings of a study file."""
+
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cognorm
+from cognorm.api.columns import ColumnSummary, sheet_names
+from cognorm.api.drafting import (
+    OPEN,
+    SECTIONS,
+    Review,
+    Settings,
+    draft_settings,
+    open_keys,
+    read_table,
+    review,
+)
+from cognorm.app.jobs import problems_of
+from cognorm.app.make import rules, study_file
+from cognorm.app.notices import collected_notices
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+from cognorm.base.shell import command_line
+from cognorm.data.draft.settings import Answers
+from cognorm.data.table import DataTable
+from cognorm.study.measures import Codes, as_list
+
+Result = TypeVar("Result")
+STUDY_FILE = "study.toml"
+
+
+class Project:
+    def __init__(self) -> None:
+        self.source: cognorm.Source | None = None
+        self.sheets: list[str] = []
+        self.table: DataTable | None = None
+        self.reading_problems: tuple[Message, ...] = ()
+        self.notices: list[Message] = []
+        self.review_notices: list[Message] = []
+        self.settings: Settings = {}
+        self.offered: dict[str, Settings] = {}
+        """Tests that are switched off, with the settings that they would come back with."""
+        self.drafted = True
+        """Whether the settings are only guesses, with none of the user's work in them."""
+        self.answers: dict[tuple[str, str], Answers] = {}
+        self.is_example = False
+        self.reading: dict[str, str] = {}
+        """The sheet or encoding that the user chose."""
+        self.former_covariates: dict[tuple[str, str], Settings] = {}
+        """By role and column, in case a column is given its role back."""
+        self._summaries: dict[tuple[str, Codes], ColumnSummary] = {}
+        self._latest: dict[str, tuple[Hashable, Any]] = {}
+
+    def open_data(self, path: Path) -> None:
+        """The user's settings stay, as a corrected file needs the same ones."""
+        self.source, self.sheets = cognorm.Source(str(path)), sheet_names(path)
+        if self.reading.get("sheet") not in self.sheets:
+            self.reading.pop("sheet", None)
+        self.read()
+
+    def open_study(self, path: Path) -> None:
+        self.settings, self.reading = study_file.read(path)
+        self.drafted = False
+        if self.source:
+            self.read()
+
+    def read(self) -> None:
+        """Read the data again, perhaps from another sheet or in another encoding."""
+        assert self.source
+        self.source = cognorm.Source(self.source.path, **self.reading)
+        self.table, self.reading_problems, self._summaries = None, (), {}
+        with collected_notices() as self.notices:
+            try:
+                table = read_table(self.source, self._study_if_valid())
+                self._draft(table)
+                self.table = table
+            except CognormError as error:
+                self.reading_problems = error.messages
+
+    def _study_if_valid(self) -> cognorm.Study | None:
+        with suppress(CognormError):
+            return None if self.drafted else self.study
+        return None
+
+    def _draft(self, table: DataTable) -> None:
+        draft = draft_settings(table)
+        self.offered = draft.offered | draft.settings.get("tests", {})
+        self.answers = draft.answers
+        if self.drafted:
+            self.settings = draft.settings
+
+    @property
+    def file_name(self) -> str:
+        return Path(self.source).name if self.source else ""
+
+    @property
+    def study_text(self) -> str:
+        return study_file.text(self.settings, self.reading)
+
+    @property
+    def study(self) -> cognorm.Study:
+        return cognorm.Study.load(self.settings)
+
+    @property
+    def version(self) -> Hashable:
+        """Everything that a result depends on."""
+        return self.source, self.study_text
+
+    def current(self, name: str, compute: Callable[[], Result], *details: Hashable) -> Result:
+        """`compute()`, which is kept until the data, the settings or the `details` change."""
+        version = (self.version, details)
+        if name not in self._latest or self._latest[name][0] != version:
+            self._latest[name] = version, compute()
+        return self._latest[name][1]
+
+    def summary(self, column: str, missing: Any = ()) -> ColumnSummary:
+        assert self.table
+        key = column, () if missing == OPEN else tuple(as_list(missing))
+        return self._summaries.setdefault(key, ColumnSummary(self.table, *key))
+
+    def measures(self) -> list[tuple[str, str, Settings]]:
+        """The section, name and settings of each covariate, test and part."""
+        return [
+            (section, name, measure)
+            for section in SECTIONS
+            for name, measure in self.settings.get(section, {}).items()
+        ]
+
+    @property
+    def review(self) -> Review:
+        return self.current("review", self._review)
+
+    def _review(self) -> Review:
+        assert self.table
+        try:
+            with collected_notices() as self.review_notices:
+                return review(self.table, rules.settled(self.settings))
+        except Exception as error:  # every page shows the review, so it must never take one down
+            return Review(problems=problems_of(error))
+
+    @property
+    def unsettled(self) -> list[str]:
+        """The covariates and tests that still need an answer."""
+        return [name for _, name, measure in self.measures() if open_keys(measure)]
+
+    @property
+    def controls_unsettled(self) -> bool:
+        return rules.settled(self.settings) != self.settings or self.settings.get("id") == OPEN
+
+    @property
+    def lacks_columns(self) -> bool:
+        """Whether the settings seem to have been made for another file."""
+        return any(message.kind == "absent_column" for message in self.review.problems)
+
+    @property
+    def ready(self) -> bool:
+        """Whether the norms can be fitted, as far as the settings and the cells show."""
+        if not (self.table and self.review.tests):
+            return False
+        return not (self.unsettled or self.controls_unsettled or self.review.problems)
+
+    def command(self, verb: str, *options: str) -> str:
+        """A command that reads these data with the saved study file."""
+        flags = [word for key, value in self.reading.items() for word in (f"--{key}", value)]
+        return command_line(
+            "cognorm", verb, self.file_name, *flags, "--study", STUDY_FILE, *options
+        )
+
+
+def project() -> Project:
+    return workspace().state(Project)
+
+
+def edited_project() -> Project:
+    """The project, for a view that is about to change its settings."""
+    project().drafted = False
+    return project()
