@@ -17,18 +17,18 @@ TYPE_AND_READ = """(patients) => patients.map((patient) => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
   const text = (row, key) => row.querySelector(`[data-show=${key}]`).textContent;
   for (const field of all("input:not(#threshold, #reference), select")) {
-    const { covariate, test, part, change } = field.closest("tr, .field").dataset;
-    const name = change ? `${change} later` : (covariate ?? test ?? part ?? field.id);
+    const { covariate, test, part } = field.closest("tr, .field").dataset;
+    const name = covariate ?? test ?? part ?? field.id;
     const value = patient[name] ?? "";
     field.value = field.options ? ([...field].find((o) => o.text === value)?.value ?? "") : value;
   }
   document.querySelector("input").dispatchEvent(new Event("input", { bubbles: true }));
   const shown = { "@composites": {}, "@findings": document.querySelector("#findings").innerText };
-  for (const row of all("[data-test], [data-change]")) {
+  for (const row of all("[data-test]")) {
     const cells = {};
     for (const cell of all("[data-show]", row)) cells[cell.dataset.show] = cell.textContent;
     cells.label = [cells.label, ...cells.remarks.split(", ")].filter(Boolean).join("; ");
-    shown[row.dataset.test ?? `${row.dataset.change} later`] = cells;
+    shown[row.dataset.test] = cells;
   }
   for (const row of all("[data-domain]")) shown["@composites"][row.dataset.domain] = text(row, "z");
   return shown;

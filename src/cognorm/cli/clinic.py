@@ -47,34 +47,46 @@ def _test_pairs(words: list[str] | None) -> list[list[str]]:
     return [[name.strip() for name in word.split(",")] for word in words or ()]
 
 
+def _typed_visits(words: list[str]) -> list[dict[str, str]]:
+    """The word "then" starts the next visit."""
+    visits: list[list[str]] = [[]]
+    for word in words:
+        if word.casefold() == "then":
+            visits.append([])
+        else:
+            visits[-1].append(word)
+    return [options.pairs(visit) for visit in visits]
+
+
 @commands.command()
 def patient(
     norms: options.NormsArgument,
     values: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME=VALUE...", help="Such as: age=72 sex=female trails_b=140"),
+        typer.Argument(
+            metavar="NAME=VALUE...",
+            help="Such as: age=72 sex=female trails_b=140. "
+            "For each later visit, add: then years=2 trails_b=190",
+        ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write an .html page instead.")
+        Path | None, typer.Option("--output", "-o", help="Write a .docx or .html report instead.")
     ] = None,
     cut: CutOption = None,
     pair: PairOption = None,
     criteria: CriteriaOption = None,
 ) -> None:
-    """Read one patient's scores."""
+    """Read one patient's scores, from one visit or several."""
     from cognorm.pipeline.rule_files import load_rules
-    from cognorm.publish.patient import Patient
+    from cognorm.publish.patient_report import patient_text, write_patient_report
+    from cognorm.publish.visits import read_visits
 
-    rules = load_rules(criteria or ())
-    reading = Patient.read(
-        cognorm.load(norms), options.pairs(values), _cut_z(cut), _test_pairs(pair), rules
-    )
+    rules, typed = load_rules(criteria or ()), _typed_visits(values or [])
+    visits = read_visits(cognorm.load(norms), typed, _cut_z(cut), _test_pairs(pair), rules)
     if output is None:
-        print(reading)
+        print(patient_text(visits))
         return
-    from cognorm.publish.patient_page import EXTENSIONS, write_patient_page
-
-    write_patient_page(reading, check_output(output, EXTENSIONS, [norms]))
+    write_patient_report(visits, check_output(output, [".html", ".docx"], [norms]))
     options.wrote(output)
 
 

@@ -18,7 +18,7 @@ def age_from_dates(age: Covariate, typed: Cell, born: Cell, tested: Cell) -> tup
 
     They are if they are in the wrong order, or a typed age is not theirs, give or take rounding.
     """
-    years = _in_years(tested.value) - _in_years(born.value)
+    years = years_between(born.value, tested.value)
     dated = born.has_number & tested.has_number
     gap = years - typed.value / age.units_a_year
     is_whole_years = np.floor(typed.value) == typed.value if age.units_a_year == 1 else np.False_
@@ -33,6 +33,10 @@ def age_from_dates(age: Covariate, typed: Cell, born: Cell, tested: Cell) -> tup
         unreadable=typed.unreadable | wrong,
     )
     return cell, dated & np.logical_not(wrong), wrong
+
+
+def years_between(earlier: Any, later: Any) -> Any:
+    return _in_years(later) - _in_years(earlier)
 
 
 def _in_years(date: Any) -> Any:

@@ -17,12 +17,10 @@ from cognorm.clinical.dated import BORN, TESTED, age_from_dates
 from cognorm.clinical.true_score import true_score
 from cognorm.clinical.whole import battery_of, is_low, worse_overall_p
 from cognorm.model.battery import Battery
-from cognorm.model.cuts import FIFTH_PERCENTILE
-from cognorm.model.derived import derive
+from cognorm.model.derived import derive, without_float_error
 from cognorm.model.distribution import Standing
 from cognorm.model.record import NormRecord
-from cognorm.model.retest import Visit
-from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible, place
+from cognorm.model.scorer import Cell, any_of, assess, assess_cells, is_impossible
 from cognorm.model.status import Flags, apply_precedence
 from cognorm.study.measures import Covariate, Score
 from cognorm.study.roles import AGE
@@ -34,21 +32,29 @@ Figures = dict[str, Any]
 Reading = dict[str, Any]
 """The `Figures` of each test and domain, the state of each covariate's field, and the counts."""
 
-INTERVAL = Covariate(range=(0, 100))
-"""The years between two visits."""
 
-
-def completed(norms: NormRecord, typed: Entries) -> Entries:
-    """The entries, with age from the dates and derived scores from their parts."""
+def completed(norms: NormRecord, typed: Entries, years: Cell | None = None) -> Entries:
+    """The entries, with age from the dates and `years` on, and derived scores from their parts."""
     entries = dict(typed)
     if age := norms.study.numeric_age:
         entries[AGE], _, _ = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
+        if years is not None:
+            entries[AGE] = _older(age, entries[AGE], years)
     return derive(norms.study, entries, norms.suspect_codes)
 
 
-def read_person(norms: NormRecord, typed: Entries, cut: Any) -> Reading:
+def _older(age: Covariate, first: Cell, years: Cell) -> Cell:
+    later = without_float_error(first.value + years.value * age.units_a_year)
+    return first._replace(
+        value=np.where(years.value == 0, first.value, later),
+        blank=first.blank | years.blank,
+        unreadable=first.unreadable | years.unreadable,
+    )
+
+
+def read_person(norms: NormRecord, typed: Entries, cut: Any, years: Cell | None = None) -> Reading:
     """A score is low at or below z = `cut`, and high at or above -`cut`."""
-    study, entries = norms.study, completed(norms, typed)
+    study, entries = norms.study, completed(norms, typed, years)
     covariates = {name: _field_state(c, entries[name]) for name, c in study.covariates.items()}
     for name, state in covariates.items():
         users = (test for test in norms.tests if name in study.covariates_to_score(test))
@@ -101,7 +107,7 @@ def _composite(battery: Battery, tests: Mapping[str, Figures], cut: Any) -> Figu
     z, exists = composite(battery, _each(tests, "z"), taken, _each(tests, "unable"))
     count, refused = sum(taken.values()), any_of(map(_is_refused, tests.values()))
     scored = exists & (count > 1) & np.logical_not(refused)
-    figures = _figures(Standing(z, 100 * special.ndtr(z)), scored, cut)
+    figures = figures_of(Standing(z, 100 * special.ndtr(z)), scored, cut)
     return figures | {"taken": count, "tests": len(tests)}
 
 
@@ -111,44 +117,6 @@ def _each(tests: Mapping[str, Figures], key: str) -> dict[str, Any]:
 
 def _is_refused(test: Figures) -> Any:
     return test["flags"]["invalid_score"] | test["flags"]["inconsistent"]
-
-
-def read_second_visit(
-    norms: NormRecord, first: Reading, typed: Entries, later: Entries, years: Cell, cut: Any
-) -> Reading:
-    """The change in each test of `later`, for the same person when older by `years`.
-
-    A change is flagged where under 5% of stable people change as much in that direction.
-    """
-    entries = completed(norms, typed)
-    details = {name: entries[name] for name in norms.study.covariates}
-    if age := norms.study.numeric_age:
-        older = entries[AGE].value + years.value * age.units_a_year
-        details[AGE] = entries[AGE]._replace(value=older)
-    interval = _field_state(INTERVAL, years)
-    interval_cell = years._replace(unreadable=interval["impossible"])
-    tests = {}
-    for name in later:
-        retest, before = norms.tests[name].retest, first["tests"][name]
-        assert retest
-        # Where the interval matters, a blank or impossible one counts as a covariate would.
-        ages = age and AGE in norms.tests[name].support.covariates
-        timed = {"": interval_cell} if ages or retest.needs_interval() else {}
-        after = _read_test(norms, name, later[name], details, cut, timed)
-        at_first = {key: entries[key].value for key in norms.study.covariates}
-        placed = place(norms.study, norms.tests[name], at_first).covariates
-        # A test without a z has a change equation, which needs none.
-        baseline = Visit(entries[name].value, before.get("z", 0.0), placed)
-        visits = baseline, Visit(later[name].value, after.get("z", 0.0))
-        change = retest.change(*visits, years.value, 1.0, norms.study.tests[name].sign)
-        flags = {word: applies & after["scored"] for word, applies in change.flags.items()}
-        flags["first_visit"] = after["scored"] & np.logical_not(before["scored"])
-        for word, applies in after["flags"].items():
-            flags[word] = flags.get(word, False) | applies
-        scored, reported = apply_precedence(flags)
-        shown = _figures(Standing(change.z, change.percentile), scored, FIFTH_PERCENTILE.z)
-        tests[name] = {"later": after, "change": shown | {"flags": reported}}
-    return {"interval": interval, "tests": tests}
 
 
 def _field_state(measure: Covariate | Score, cell: Cell) -> Flags:
@@ -172,19 +140,10 @@ def _coverage(norms: NormRecord, entries: Entries) -> list[Any]:
     return shown
 
 
-def _read_test(
-    norms: NormRecord,
-    name: str,
-    score: Cell,
-    details: Entries,
-    cut: Any,
-    also_needed: Entries | None = None,
-) -> Figures:
+def _read_test(norms: NormRecord, name: str, score: Cell, details: Entries, cut: Any) -> Figures:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
     needed = {key: details[key] for key in fitted.support.covariates}
-    standing, flags, own = assess_cells(
-        study, name, fitted, score, needed | dict(also_needed or {})
-    )
+    standing, flags, own = assess_cells(study, name, fitted, score, needed)
     scored, reported = apply_precedence(flags)
     if not fitted.has_z:
         return {"scored": scored, "flags": reported, **own, **_flags_without_z(own, scored, cut)}
@@ -194,7 +153,7 @@ def _read_test(
         ceiling = scales.has_marked_ceiling(
             assess(study, name, fitted, np.float64(best), covariates).standing.percentile
         )
-    figures = _figures(standing, scored, cut, ceiling)
+    figures = figures_of(standing, scored, cut, ceiling)
     if test.reliability is not None:
         width = figures["z_high"] - figures["z_low"] if "z_low" in figures else 0.0
         _, low, high = true_score(standing.z, test.reliability, width)
@@ -221,7 +180,7 @@ def _flags_without_z(own: Mapping[str, Any], scored: Any, cut: Any) -> Figures:
     }
 
 
-def _figures(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) -> Figures:
+def figures_of(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) -> Figures:
     z, percentile = standing.z, standing.percentile
     figures = {
         "scored": scored,

@@ -9,7 +9,7 @@ import numpy as np
 from cognorm.base.errors import DataError, suggestion
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
-from cognorm.clinical.dated import BORN, TESTED
+from cognorm.clinical.dated import BORN, TESTED, age_from_dates, years_between
 from cognorm.clinical.reading import Entries, Reading
 from cognorm.model.scorer import Cell
 from cognorm.study.measures import Covariate
@@ -18,6 +18,7 @@ from cognorm.study.possible import possible
 from cognorm.study.roles import AGE, SEX
 from cognorm.study.settings import Study
 
+_YEARS = "years"
 _ISO = "%Y-%m-%d"
 
 
@@ -45,6 +46,39 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
     if (BORN in shown) != (TESTED in shown):
         raise DataError("typed_one_date")
     return entries, shown
+
+
+def read_later_entries(
+    study: Study, first: Entries, typed: Mapping[str, str]
+) -> tuple[dict[str, Cell], dict[str, str], Cell]:
+    """As `read_entries`, with the details of the `first` visit; and the years since then."""
+    names = {
+        word: _YEARS
+        if word.casefold() == _YEARS
+        else _date_for(study, word) or name_for(study, word)
+        for word in typed
+    }
+    age, details = study.numeric_age, (*study.covariates, BORN, TESTED)
+    times = [
+        word for word, name in names.items() if name in (_YEARS, TESTED) or (age and name == AGE)
+    ]
+    if repeated := [word for word in typed if word not in times and names[word] in details]:
+        raise DataError("visits_detail_changed", name=repeated[0])
+    if len(times) != 1 or (names[times[0]] == TESTED and first[TESTED].blank):
+        raise DataError("visits_without_time")
+    (word,) = times
+    if names[word] == TESTED:
+        years = years_between(first[TESTED].value, _date(study, word, typed[word]))
+    elif age and names[word] == AGE:
+        at_first, _, _ = age_from_dates(age, first[AGE], first[BORN], first[TESTED])
+        if not at_first.has_number:
+            raise DataError("visits_without_time")
+        later = parse_number(typed[word], Notation.of(age, True))
+        years = (later - at_first.value) / age.units_a_year
+    else:
+        years = parse_number(typed[word], Notation())
+    entries, shown = read_entries(study, {key: typed[key] for key in typed if key != word})
+    return entries | {name: first[name] for name in details}, shown, _cell(years)
 
 
 def _date_for(study: Study, word: str) -> str | None:

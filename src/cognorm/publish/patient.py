@@ -50,6 +50,7 @@ class Row:
     mark: str = ""
     version: str | None = None
     is_composite: bool = False
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,24 @@ class Patient:
         pairs: Collection[Sequence[str]] = (),
         rules: Sequence[Rule] = (),
     ) -> "Patient":
-        study = norms.study
-        given, shown = read_entries(study, typed)
+        given, shown = read_entries(norms.study, typed)
         with np.errstate(all="ignore"):  # blank fields flow through, and are not shown
             entries, reading = completed(norms, given), read_person(norms, given, cut)
+        return cls.of(norms, entries, reading, shown, cut, pairs, rules)
+
+    @classmethod
+    def of(
+        cls,
+        norms: NormRecord,
+        entries: Entries,
+        reading: Reading,
+        shown: dict[str, str],
+        cut: float,
+        pairs: Collection[Sequence[str]],
+        rules: Sequence[Rule],
+    ) -> "Patient":
+        """`shown` is how to print what was typed."""
+        study = norms.study
         if (age := study.numeric_age) and reading["dates"]["used"]:
             shown[AGE] = written(results.age_at_testing(age, entries[AGE].value))
         refuse_impossible(study, reading, shown)
@@ -88,7 +103,9 @@ class Patient:
                 raw = shown.get(name) or written(results.computed_score(figures))
                 cells = {"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
                 heading, version = wording.heading(study, name), study.tests[name].version
-                rows.append(Row(heading, figures, cells | _cells(figures), mark, version))
+                rows.append(
+                    Row(heading, figures, cells | _cells(figures), mark, version, name=name)
+                )
             if (figures := reading["domains"].get(domain)) and figures["scored"]:
                 rows.append(
                     Row(say("heading_composite"), figures, _cells(figures), is_composite=True)
@@ -112,23 +129,35 @@ class Patient:
 
     @property
     def has_p(self) -> bool:
-        return any(row.cells.get("p") for rows in self.groups.values() for row in rows)
+        return any(row.cells.get("p") for row in self.rows)
 
-    def __str__(self) -> str:
-        grid = [["", *map(say, _TERMINAL_HEADINGS.values())]]
+    @property
+    def rows(self) -> list[Row]:
+        return [row for rows in self.groups.values() for row in rows]
+
+    @property
+    def stated_details(self) -> str:
+        return ", ".join(f"{name} {value}" for name, value in self.details.items())
+
+    def table(self, headings: Mapping[str, str] = _TERMINAL_HEADINGS) -> Table:
+        """`headings` has a message for each cell. Columns that stay empty are left out."""
+        grid = [["", *map(say, headings.values())]]
         has_domains = any(self.groups)
         indent = "  " if has_domains else ""
         for domain, rows in self.groups.items():
             if has_domains:
-                grid.append([wording.domain_heading(domain), *("" for _ in _TERMINAL_HEADINGS)])
+                grid.append([wording.domain_heading(domain), *("" for _ in headings)])
             for row in rows:
                 name = indent + row.heading + (f" [{row.mark}]" if row.mark else "")
-                grid.append([name, *(row.cells.get(key, "") for key in _TERMINAL_HEADINGS)])
+                grid.append([name, *(row.cells.get(key, "") for key in headings)])
         used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
+        return Table.of_rows("", [[row[i] for i in used] for row in grid])
+
+    def __str__(self) -> str:
         facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms, self.tests)]
         blocks: list[Block] = [
-            Paragraph(", ".join(f"{name} {value}" for name, value in self.details.items())),
-            Table.of_rows("", [[row[i] for i in used] for row in grid]),
+            Paragraph(self.stated_details),
+            self.table(),
             Paragraph("\n".join(self.findings)),
             Paragraph("\n".join(f"[{mark}] {text}" for mark, text in self.notes)),
             Paragraph("\n".join([*facts, say("footer_disclaimer")])),

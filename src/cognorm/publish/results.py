@@ -90,31 +90,46 @@ def score_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
 
 def computed_score(figures: Figures) -> Text:
     """The raw score of a test or part, where it was not typed."""
-    return when(figures["computed"], _to_two_decimals(figures["raw"]))
+    return when(figures["computed"], to_two_decimals(figures["raw"]))
 
 
 def age_at_testing(age: Covariate, value: Any) -> Text:
     """An age that comes from dates, element-wise. In years, a child's is as in `format_age`."""
     if age.units_a_year != 1:
-        return _to_two_decimals(value)
+        return to_two_decimals(value)
     years, months = (number(part, "exact") for part in years_and_months(value))
     return when(value < age.adulthood, joined([years, ";", months]), years)
 
 
-def _to_two_decimals(value: Any) -> Text:
+def to_two_decimals(value: Any) -> Text:
     return number(np.floor(value * 100 + (0.5 + MARGIN)) / 100, "exact")
 
 
-def change_cells(later: Figures, change: Figures, layout: Layout) -> dict[str, Text]:
-    """The row of a test at the second visit."""
-    cells: dict[str, Text] = {
-        "z": _z(change),
-        "percentile": number(change["percentile"], "percentile"),
+def visit_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
+    """A test's `result` and `change` in few words, to stand beside those of other visits."""
+    cells, separator = score_cells(figures, layout), layout.remark_separator
+    if "z" in figures:
+        scores = [sentence("visits_z", z=cells["z"])]
+    else:
+        scores = [cells.get("other", ""), cells["label"]]
+        if "percentile" in cells:
+            scores.insert(0, sentence("visits_percentile", percentile=cells["percentile"]))
+    stated = joined([*scores, cells["flag"], cells["remarks"]], separator)
+    return {
+        "result": when(figures["scored"], stated, cells["label"]),
+        "change": _change(figures["change"], layout) if "change" in figures else "",
     }
-    cells["flag"] = _flag(change, layout.say("result_decline"), layout.say("result_gain"))
-    label = when(change["low"] | change["high"], "", layout.say("result_usual_change"))
-    later_z = when(later["scored"], _z(later)) if "z" in later else ""
-    return _row(change, cells, label, layout) | {"later": later_z}
+
+
+def _change(change: Figures, layout: Layout) -> Text:
+    flags = change["flags"]
+    parts = [
+        sentence("visits_change_z", z=_z(change)),
+        _flag(change, layout.say("result_decline"), layout.say("result_gain")),
+        *(when(flags[word], wording.status_name(word)) for word in WITH_Z if word in flags),
+    ]
+    uncovered = when(flags["outside_norms"], wording.say("visits_no_change_z"))
+    return when(change["scored"], joined(parts, layout.remark_separator), uncovered)
 
 
 def low_score_findings(
@@ -236,7 +251,7 @@ def _other_scores(figures: Figures, layout: Layout) -> Text:
     for key, kind in kinds.items():
         if key in figures:
             value = figures[key]
-            score = number(value, key) if key in text.NUMBER_FORMATS else _to_two_decimals(value)
+            score = number(value, key) if key in text.NUMBER_FORMATS else to_two_decimals(value)
             scores.append(sentence(kind, score=score))
     if "true_z_low" in figures:
         low, high = (number(figures[f"true_z_{end}"], "z") for end in ("low", "high"))

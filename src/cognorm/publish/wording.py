@@ -243,3 +243,10 @@ def reading_advice(norms: NormRecord) -> list[str]:
     if any(has_true_score(norms, name) for name in norms.tests):
         advice.append(say("footer_true_z"))
     return advice
+
+
+def about_change(norms: NormRecord, names: Collection[str]) -> str:
+    """What these tests' norms can and cannot say of a difference between visits."""
+    has_retest = [norms.tests[name].retest is not None for name in names]
+    said = [say("visits_about_change")] if any(has_retest) else []
+    return " ".join(said if all(has_retest) else [*said, say("visits_without_change")])

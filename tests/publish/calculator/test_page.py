@@ -37,33 +37,6 @@ def test_cliffs_and_impossible_predictions(edges_of_published_norms, norms_of, o
         assert cells[name]["label"].lower().endswith(words)
 
 
-@pytest.mark.parametrize("kind", ["fitted", "paper"])
-def test_second_visit_agrees_with_python(kind, norms_of, typed_patients, opened):
-    rng, size = np.random.default_rng(3), 400
-    if kind == "paper":
-        norms, name = norms_of(kind), "time"
-    else:
-        age, ability, name = rng.uniform(55, 85, size), rng.normal(size=size), "words"
-        visits = {"id": np.tile(range(size), 2), "age": [*age, *(age + rng.uniform(1, 3, size))]}
-        noise = rng.normal(np.repeat([0, 0.3], size), 0.6)
-        visits[name] = np.clip(20 + 4 * (np.tile(ability, 2) + noise), 0, 40).round()
-        study = {"id": "id", "covariates": {"age": {}}}
-        study["tests"] = {name: {"better": "higher", "range": [0, 40], "missing": [99]}}
-        norms = cognorm.fit(pl.DataFrame(visits), study, "linear")
-    first, second = typed_patients(norms, 80), typed_patients(norms, 81)[name][:80]
-    years = rng.choice([0.5, 1, 2, 2.5, 3.2, 9], 80)
-    typed = first.with_columns(second.alias(f"{name} later"), years=pl.Series(years).cast(str))
-    results = opened(norms).evaluate(TYPE_AND_READ, typed.to_dicts())
-    first = first.with_columns(pl.col("age").cast(float, strict=False)).with_row_index("id")
-    later = first.with_columns(second, age=first["age"] + years)
-    both = pl.concat([first.with_columns(visit=1), later.with_columns(visit=2)])
-    expected = norms.change(both, columns={"id": "id", "visit": "visit"})[f"{name}_change_z"][80:]
-    assert 15 < expected.count() < 80
-    for cells, z in zip(results, expected, strict=True):
-        text = cells[f"{name} later"]["z"].replace("−", "-")
-        assert text == "" if z is None else float(text) == pytest.approx(z, abs=0.00501)
-
-
 def test_typing_refusing_and_flagging(norms_of, opened):
     page = opened(norms_of("uds3"))
     type_case(page, ANIMALS="18", TRAILB="65,0", VEG="78", MOCATOTS="88")

@@ -14,9 +14,8 @@ from cognorm.publish.calculator.templates import render
 from cognorm.study.parsing import Notation
 from cognorm.study.possible import possible
 
-_SCRIPTS = [
-    f"library/{name}.js" for name in ("battery", "offers", "scores", "figure", "report", "events")
-]
+_OWN_SCRIPTS = ("battery", "offers", "scores", "report", "events")
+_SCRIPTS = [f"library/{name}.js" for name in _OWN_SCRIPTS]
 _COUNTS = ("taken", "lows", "highs", "unable", "taken_without_z", "lows_without_z")
 _SCRIPT_WORDS = {
     "library_hint_asked_by": ["sets"],

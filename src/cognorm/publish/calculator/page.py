@@ -8,9 +8,9 @@ from typing import Any
 
 from cognorm.clinical.base_rate import SIMULATED, worst_first
 from cognorm.clinical.composite import domains
-from cognorm.clinical.reading import INTERVAL
+from cognorm.clinical.visits import INTERVAL
 from cognorm.clinical.whole import battery_of
-from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE
+from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
 from cognorm.publish import wording
@@ -22,7 +22,7 @@ from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
 from cognorm.study.roles import AGE
 
 _LONG_TABLE = 200
-_SHARED_SCRIPTS = ("parsing.js", "interpreter.js", "display.js", "controls.js")
+_SHARED_SCRIPTS = ("parsing.js", "interpreter.js", "display.js", "figure.js", "controls.js")
 _SCRIPT_WORDS = (
     "field_needed",
     "field_coded",
@@ -36,7 +36,7 @@ _SCRIPT_WORDS = (
 
 def calculator_page(norms: NormRecord) -> str:
     program, fields = (
-        recording.record_reading(norms, for_workbook=False),
+        recording.record_reading(norms, for_workbook=False, with_visits=True),
         recording.field_names(norms),
     )
     return render(
@@ -48,8 +48,7 @@ def calculator_page(norms: NormRecord) -> str:
         parts_before=recording.parts_before(norms.study),
         outputs=program.outputs,
         interval=INTERVAL,
-        change_cut=-FIFTH_PERCENTILE.z,
-        **scripted(["calculator.js"], _data(norms, program)),
+        **scripted(["visits.js", "calculator.js"], _data(norms, program)),
     )
 
 
@@ -92,7 +91,7 @@ def notations(norms: NormRecord) -> dict[str, Any]:
     by_field = {"": Notation()}
     for name, field in recording.field_names(norms).items():
         if not getattr(measure := norms.study.measure(name), "levels", None):
-            by_field[field] = by_field[recording.later(field)] = Notation.of(measure, name == AGE)
+            by_field[field] = Notation.of(measure, name == AGE)
     return {field: notation._asdict() for field, notation in by_field.items()}
 
 

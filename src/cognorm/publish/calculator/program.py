@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cognorm.clinical.dated import BORN, TESTED
-from cognorm.clinical.reading import read_person, read_second_visit
+from cognorm.clinical.reading import read_person
+from cognorm.clinical.visits import Baseline, read_visit
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import Cell
@@ -17,6 +18,8 @@ from cognorm.study.settings import Study
 
 THRESHOLD, YEARS, BASE_RATE = "threshold", "years", "base-rate"
 """The inputs beside covariates and scores. Each calculator counts the base rate in its own way."""
+PREVIOUS = "previous"
+"""The input for the visit before. For each test's `Baseline` it is `earlier(field)`."""
 DATES = {BORN: "born", TESTED: "tested"}
 """The field of each date."""
 THRESHOLDS = Covariate(range=(1, 3))
@@ -79,12 +82,12 @@ def parts_before(study: Study) -> dict[str, list[str]]:
     return before
 
 
-def later(field: str) -> str:
-    return f"{field}-later"
+def earlier(field: str) -> str:
+    return f"{field}-earlier"
 
 
-def record_reading(norms: NormRecord, for_workbook: bool) -> Program:
-    """A workbook has no second visit, and has base rates at the usual cut-off only."""
+def record_reading(norms: NormRecord, for_workbook: bool, with_visits: bool = False) -> Program:
+    """A workbook has base rates at the usual cut-off only. `with_visits`, it reads any visit."""
     tape, fields = Tape(), field_names(norms)
 
     def entry(field: str, name: str = "") -> Cell:
@@ -93,17 +96,20 @@ def record_reading(norms: NormRecord, for_workbook: bool) -> Program:
             parts.append("unable")
         return Cell(*(tape.record("input", field, part) for part in parts))
 
+    def baseline(name: str) -> Baseline:
+        field = earlier(fields[name])
+        return Baseline(*(tape.record("input", field, part) for part in Baseline._fields))
+
     entries = {name: entry(field, name) for name, field in (fields | DATES).items()}
     cut = -entry(THRESHOLD).value
-    reading = read_person(norms, entries, cut)
     layout = results.WORKBOOK if for_workbook else results.PAGE
-    retested = {
-        name: entry(later(fields[name]), name) for name, t in norms.tests.items() if t.retest
-    }
-    if retested and not for_workbook:
-        reading["second"] = read_second_visit(norms, reading, entries, retested, entry(YEARS), cut)
-        for visit in reading["second"]["tests"].values():
-            visit["change"]["cells"] = results.change_cells(visit["later"], visit["change"], layout)
+    if not with_visits:
+        reading = read_person(norms, entries, cut)
+    else:
+        baselines = {name: baseline(name) for name, test in norms.tests.items() if test.retest}
+        reading = read_visit(norms, entries, cut, entry(YEARS), entry(PREVIOUS).value, baselines)
+        for figures in reading["tests"].values():
+            figures["visit"] = results.visit_cells(figures, layout)
     for figures in (*reading["tests"].values(), *reading["domains"].values()):
         figures["cells"] = results.score_cells(figures, layout)
     for figures in reading["parts"].values():

@@ -48,7 +48,9 @@ def trajectory(
 
     Change is judged against the first visit, as in `Norms.change`. The figure does not show the id.
     """
-    changes, history = change_scores(norms, visits, index), _visits_of(visits, person)
+    has_retest = any(norms.tests[name].retest for name in visits.readings.scores)
+    changes = change_scores(norms, visits, index) if has_retest or index else {}
+    history = _visits_of(visits, person)
     scores = {
         name: result
         for name, result in score_all(norms, visits.readings).items()

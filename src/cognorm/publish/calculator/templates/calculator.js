@@ -11,14 +11,6 @@ function baseRate(filled) {
   return (100 * counts.filter((count) => count >= lows).length) / data.simulated;
 }
 
-// The program asks for the base rate last, once it has counted the low scores.
-function read(sds) {
-  return run(data, (id, filled) => {
-    if (id === "threshold") return { value: sds };
-    return id === "base-rate" ? { value: baseRate(filled) } : entryOf(id);
-  });
-}
-
 // A computed score shows in its empty field, which is not to blame for a faulty part.
 function checkScore(row, { cells }, impossible, inconsistent) {
   const field = row.querySelector("input");
@@ -28,8 +20,8 @@ function checkScore(row, { cells }, impossible, inconsistent) {
 }
 
 function update() {
-  const reading = read(checkThreshold());
-  const shown = Object.values(reading.tests);
+  const readings = readVisits(checkThreshold());
+  const [reading] = readings;
   for (const box of all("[data-covariate]")) {
     const field = box.querySelector("input, select");
     const state = reading.covariates[box.dataset.covariate];
@@ -50,21 +42,32 @@ function update() {
     const composite = reading.domains[row.dataset.domain];
     showRow(row, composite, !composite.scored);
   }
-  let needsInterval = false;
-  for (const row of all("[data-change]")) {
-    const visit = reading.second.tests[row.dataset.change];
-    showRow(row, visit.change, visit.later.flags.missing);
-    showRefusal(row.querySelector("input"), visit.later.flags.invalid_score);
-    shown.push(visit.change);
-    needsInterval ||= !visit.later.flags.missing && visit.later.flags.missing_covariate;
-  }
-  if (reading.second) checkDetail(byId("years"), reading.second.interval, needsInterval);
+  showVisits(readings);
   const uncovered = reading.coverage.map((note) => written(note.text)).filter(Boolean).join(" ");
   if (byId("uncovered").textContent !== uncovered) byId("uncovered").textContent = uncovered;
   const findings = reading.findings.map(written).filter(Boolean);
   byId("findings").replaceChildren(...findings.map((text) => element("p", text)));
-  showNotes(shown);
+  showNotes(readings.flatMap(({ tests }) => Object.values(tests)).flatMap((test) => [test, test.change ?? test]));
   byId("running").textContent = [patientDetails(), details(".threshold")].filter(Boolean).join("; ");
+}
+
+// Paragraphs, grids of text and images, in the order of the page.
+function report() {
+  const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
+  const rows = all("#scores :is(thead tr, tbody:not(.unused) tr:not(.empty))");
+  const drawn = all("#scores tbody:has(.scored, .unable) :is(.domain, .scored, .unable)");
+  const hasProfile = drawn.some((row) => row.matches(".scored:not(.without-z)"));
+  return [
+    ...lines("h1"),
+    patientDetails(),
+    ...lines("#dated-age, #uncovered"),
+    rows.map(gridRow),
+    ...lines("#findings p"),
+    hasProfile && asImage(profileFigure(drawn), byId("scores").dataset.figure),
+    ...visitsReport(),
+    ...lines("#notes li:not([hidden], .unused)"),
+    ...all("#provenance div:not(.unused)").map(factOf),
+  ].filter(Boolean);
 }
 
 document.addEventListener("input", ({ target }) => {

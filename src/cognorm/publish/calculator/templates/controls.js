@@ -44,7 +44,7 @@ let pause;
 function speakAbout(field) {
   clearTimeout(pause);
   pause = setTimeout(() => {
-    const cells = all("tr:focus-within :is([data-name], .label, .flag)");
+    const cells = all("tr:focus-within :is([data-name], .label, .flag), td:focus-within [data-visit]");
     const said = cells.filter(textOf).map((cell) => `${cell.dataset.name ?? ""} ${textOf(cell)}`);
     byId("spoken").textContent = byId(`${field.id}-error`)?.textContent || said.join(", ");
   }, SPEAK_AFTER_MS);

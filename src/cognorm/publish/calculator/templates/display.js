@@ -64,7 +64,7 @@ function showNotes(shown) {
   for (const fact of all('[data-source]:not([data-source=""])')) {
     fact.classList.toggle("unused", !marks.includes(fact.dataset.source));
   }
-  for (const part of all("tbody, #second")) {
+  for (const part of all("tbody")) {
     part.classList.toggle("unused", !part.querySelector("tbody tr:not(.empty, .domain)"));
   }
 }
@@ -99,23 +99,8 @@ function gridRow(row) {
 
 const factOf = (line) => [...line.children].map((part) => tidy(part.textContent)).join(": ");
 
-// Paragraphs and grids of text, in the order of the page.
-function report() {
-  const grid = (table) => all("thead tr, tbody:not(.unused) tr:not(.empty)", table).map(gridRow);
-  const lines = (selector) => all(selector).map((node) => tidy(node.textContent));
-  const second = byId("second")?.matches(":not(.unused)");
-  const secondHeading = () => details("#second .field") || byId("second-heading").textContent;
-  return [
-    ...lines("h1"),
-    patientDetails(),
-    ...lines("#dated-age, #uncovered"),
-    grid(byId("scores")),
-    ...lines("#findings p"),
-    ...(second ? [secondHeading(), grid(byId("changes"))] : []),
-    ...lines("#notes li:not([hidden], .unused)"),
-    ...all("#provenance div:not(.unused)").map(factOf),
-  ].filter((part) => part.length);
-}
+const asImage = ({ canvas, width, height }, alt) =>
+  Object.assign(new Image(width, height), { src: canvas.toDataURL(), alt });
 
 function asHtml(part) {
   if (typeof part === "string") return element("p", part).outerHTML;

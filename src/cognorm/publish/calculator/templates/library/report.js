@@ -11,11 +11,6 @@ function rowsUnderDomains(wanted) {
 const rowsToReport = () => rowsUnderDomains(":not(.empty)");
 const rowsToDraw = () => rowsUnderDomains(":is(.scored, .unable)");
 
-function figureAsImage() {
-  const { canvas, width, height } = profileFigure(rowsToDraw());
-  return Object.assign(new Image(width, height), { src: canvas.toDataURL(), alt: say("library_figure") });
-}
-
 // Without the columns that these tests leave empty.
 function reportTable() {
   const headings = [...gridRow(byId("scores").rows[0]), say("library_heading_norms")];
@@ -38,7 +33,7 @@ function libraryReport() {
     ...lines("#dated-age"),
     reportTable(),
     ...lines("#findings p"),
-    rowsToDraw().length > 0 && figureAsImage(),
+    rowsToDraw().length > 0 && asImage(profileFigure(rowsToDraw()), say("library_figure")),
     ...remarks.map((remark) => `${textOf(remark.parentNode)}: ${remark.textContent}`),
     ...lines(".notes li, #how-to-read"),
     ...all(".cited:not([hidden], .unused)").map(citation),

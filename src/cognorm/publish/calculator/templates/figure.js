@@ -9,30 +9,35 @@ function verdictOf(row) {
   return textOf(row.querySelector(".label")) || `${band.dataset.name} ${textOf(band)}`;
 }
 
-// `rows` are the table's: the headings of domains, and the tests that have a result.
-function profileFigure(rows) {
-  const { width, names, margin, top, line, pixels } = FIGURE;
-  const height = top + line * rows.length + margin;
-  const canvas = document.createElement("canvas");
-  Object.assign(canvas, { width: width * pixels, height: height * pixels });
-  const pen = canvas.getContext("2d");
-  pen.scale(pixels, pixels);
-  pen.textBaseline = "middle";
+const style = (name, node = document.body) => getComputedStyle(node).getPropertyValue(`--${name}`);
 
-  const style = (name, node = document.body) => getComputedStyle(node).getPropertyValue(`--${name}`);
-  const [reach, cut] = [Number(style("reach")), Number(style("cut"))];
-  const at = (z) => names + ((width - names - margin) * (z + reach)) / (2 * reach);
+// A blank canvas, with the means to draw on it. Text is squeezed to fit `room`.
+function sheet(width, height, room) {
+  const canvas = document.createElement("canvas");
+  Object.assign(canvas, { width: width * FIGURE.pixels, height: height * FIGURE.pixels });
+  const pen = canvas.getContext("2d");
+  pen.scale(FIGURE.pixels, FIGURE.pixels);
+  pen.textBaseline = "middle";
   function box(colour, ...place) {
     pen.fillStyle = colour;
     pen.fillRect(...place);
   }
   function write(text, x, y, { colour = style("ink"), align = "left", weight = 400 } = {}) {
     Object.assign(pen, { fillStyle: colour, textAlign: align, font: `${weight} 12px Arial, sans-serif` });
-    pen.fillText(text, x, y, names - 2 * margin);
+    pen.fillText(text, x, y, room);
   }
-
-  const strip = (colour, from, to) => box(colour, at(from), top, at(to) - at(from), line * rows.length);
   box(style("paper"), 0, 0, width, height);
+  return { canvas, pen, box, write };
+}
+
+// `rows` are the table's: the headings of domains, and the tests that have a result.
+function profileFigure(rows) {
+  const { width, names, margin, top, line } = FIGURE;
+  const height = top + line * rows.length + margin;
+  const { canvas, pen, box, write } = sheet(width, height, names - 2 * margin);
+  const [reach, cut] = [Number(style("reach")), Number(style("cut"))];
+  const at = (z) => names + ((width - names - margin) * (z + reach)) / (2 * reach);
+  const strip = (colour, from, to) => box(colour, at(from), top, at(to) - at(from), line * rows.length);
   strip(style("low-wash"), -reach, -cut);
   strip(style("high-wash"), cut, reach);
   strip(style("quiet"), -0.01, 0.01);
@@ -51,7 +56,7 @@ function profileFigure(rows) {
       return write(textOf(row.cells[0]), margin, y, { colour: style("brand"), weight: 700 });
     }
     const colour = style("tone", row);
-    write(row.querySelector("label").textContent, 2 * margin, y);
+    write((row.querySelector("label") ?? row.cells[0]).textContent, 2 * margin, y);
     if (!row.matches(".scored:not(.without-z)")) {
       box(style("paper"), names, y - line / 2 + 0.5, width - names, line - 0.5);
       return write(verdictOf(row), at(0), y, { colour, align: "center" });

@@ -1,0 +1,71 @@
+"""One patient's report, of one visit or several: for the terminal, as a web page or for Word."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cognorm.base.output import replacing
+from cognorm.base.version import VERSION
+from cognorm.publish import wording
+from cognorm.publish.documents.model import Block, Document, Gallery, Heading, Paragraph
+from cognorm.publish.visits import PatientVisit, side_by_side, tests_of
+from cognorm.publish.wording import say
+
+_HEADINGS = {
+    "raw": "heading_raw",
+    "z": "heading_z",
+    "percentile": "heading_percentile",
+    "interval": "heading_interval",
+    "p": "heading_single_case_p",
+    "t": "heading_t",
+    "scaled": "heading_scaled",
+    "other": "heading_other_scores",
+    "flag": "heading_flag",
+    "label": "heading_label",
+    "remarks": "visits_remarks",
+}
+
+
+def patient_text(visits: Sequence[PatientVisit]) -> str:
+    if len(visits) == 1:
+        return str(visits[0].patient)
+    return _document(visits, with_figures=False).as_text()
+
+
+def write_patient_report(visits: Sequence[PatientVisit], path: Path) -> None:
+    """The web page of a single visit has the calculator's layout, without its scripts."""
+    if len(visits) > 1 or path.suffix.lower() != ".html":
+        _document(visits, with_figures=True).save(path)
+        return
+    from cognorm.publish.calculator.templates import render
+
+    patient = visits[0].patient
+    page = render("patient.html", patient.norms, patient.tests, patient=patient, cut=patient.cut)
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _document(visits: Sequence[PatientVisit], with_figures: bool) -> Document:
+    """The visits side by side, each in full, the profile of the last, and the sources."""
+    norms, tests = visits[0].patient.norms, tests_of(visits)
+    over_time: list[Block] = []
+    profile: list[Block] = []
+    if with_figures:
+        from cognorm.publish.figures.patient import over_time_chart, profile_chart
+
+        charts = (over_time, over_time_chart(visits)), (profile, profile_chart(visits[-1].patient))
+        for place, chart in charts:
+            place += [Gallery([chart.picture()])] if chart else []
+    blocks: list[Block] = []
+    if len(visits) > 1:
+        blocks += [Heading(say("visits_heading")), side_by_side(visits), *over_time]
+    for number, (_, patient) in enumerate(visits, 1):
+        if len(visits) > 1:
+            blocks.append(Heading(say("visits_number", number=number)))
+        blocks += [Paragraph(patient.stated_details), patient.table(_HEADINGS)]
+        blocks += map(Paragraph, patient.findings)
+        blocks += [Paragraph(text, f"[{mark}]") for mark, text in patient.notes]
+    blocks += [*profile, Heading(say("footer_heading"))]
+    facts = [*wording.provenance(norms, tests), (say("footer_reading"), wording.how_to_read(norms))]
+    blocks += [Paragraph(text, f"{name}:") for name, text in facts if text]
+    blocks.append(Paragraph(say("footer_version", version=VERSION), say("footer_disclaimer")))
+    return Document(norms.title, say("heading_patient_page"), blocks)
