@@ -4,6 +4,7 @@ Run once for each new format version, from the tests folder: python -m model.fre
 Existing files are never rewritten: every later version must go on scoring them the same.
 """
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,25 @@ range = [0, 8]
 missing = [99]
 domain = "memory"
 """
+# A test of each published form, with a possible score.
+PUBLISHED = {
+    "ravlt_delayed": ("mayo", 6),  # scaled, then an equation with an SD that varies
+    "animals": ("neuronorma", 14),  # scaled by age, then corrected for education
+    "trails_b": ("tombaugh-tmt", 120),  # a table of means
+    "trails_a": ("eliassen-change", 40),  # a change equation
+    "trails_b_minus_a": ("devora-uds3-derived", None),  # a formula, and percentile bands
+    "ecas_total": ("lule-ecas-german", 90),  # cut-offs
+    "corsi_span": ("facchin-corsi", 4),  # a correction, and equivalent scores
+    "moca": ("uds3", 22),  # a plain equation
+}
+STANDARDISED = """title = "Synthetic"
+citation.reference = "None"
+
+[tests.memory_index]
+better = "higher"
+range = [40, 160]
+standardised = "index"
+"""
 
 
 def visits(n, seed):
@@ -56,9 +76,18 @@ FOLDER.mkdir()
 (FOLDER / "study.toml").write_text(STUDY)
 patients = visits(12, 5)
 patients.loc[:3, ["age", "errors"]] = [[20, 0], [87, 8], [110, 3], [60, 99]]
+scores = {test: score for test, (_, score) in PUBLISHED.items() if score} | {"memory_index": 80}
+patients = patients.assign(**{test: score + patients.index % 3 for test, score in scores.items()})
 patients.to_csv(FOLDER / "patients.csv", index=False)
 norms = {m: cognorm.fit(visits(200, 0), FOLDER / "study.toml", m) for m in cognorm.METHODS}
 norms["adapted"] = norms["joint"].adapt(visits(50, 3))
+screened = STUDY.replace('age_effect = "worsens"', "screened = 55")
+kept = visits(300, 0).query("score >= 55")
+norms["screened"] = cognorm.fit(kept, tomllib.loads(screened))
+norms["suspected"] = cognorm.fit(kept, FOLDER / "study.toml")
+(FOLDER / "standardised.toml").write_text(STANDARDISED)
+take = {test: source for test, (source, _) in PUBLISHED.items()}
+norms["published"] = cognorm.combine([norms["linear"], FOLDER / "standardised.toml"], take)
 for name, own in norms.items():
     own.save(FOLDER / f"{name}.json")
     results = own.change(own.profile(patients)).drop(columns=patients.columns)
