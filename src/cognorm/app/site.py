@@ -10,7 +10,7 @@ from flask import Flask, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from cognorm.app import make
+from cognorm.app import make, use
 from cognorm.app.jobs import problems_of
 from cognorm.app.pages import back, page_that_asked, words
 from cognorm.app.workspace import Workspace, workspace
@@ -18,7 +18,7 @@ from cognorm.base.errors import notices
 from cognorm.base.message import Message, plural
 from cognorm.data.read import MAX_BYTES
 
-SECTIONS = {"Make norms": make.pages}
+SECTIONS = {"Make norms": make.pages, "Use norms": use.pages}
 """Blueprints by their title in the header. Each has a view named `start`."""
 MAX_REQUEST_BYTES = MAX_BYTES + (8 << 20)
 """A data file, with a study file beside it."""

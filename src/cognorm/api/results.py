@@ -1,0 +1,67 @@
+"""Before and after scoring a table: which columns will be read, and what came of the rows."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from cognorm.base.output import PathArg
+from cognorm.data.readings import find_column
+from cognorm.data.table import DataTable
+from cognorm.data.visits import long_form
+from cognorm.data.write import write_results
+from cognorm.model.status import WITHOUT_Z
+from cognorm.publish.wording import status_meaning
+from cognorm.study.settings import Study
+
+_MAX_ROWS_NAMED = 8
+
+
+class Reason(NamedTuple):
+    """Why some rows have no result. `first_rows` are numbered as the user sees them."""
+
+    meaning: str
+    rows: int
+    first_rows: list[int]
+
+
+class Outcome(NamedTuple):
+    """Of one test. `wave` is that of visits that came side by side."""
+
+    test: str
+    wave: str
+    scored: int
+    reasons: list[Reason]
+
+
+def columns_found(table: DataTable, study: Study) -> dict[str, str | None]:
+    """Where each covariate, test and part would be read from."""
+    long = long_form(table, study)
+    born = {name: long.find(c.born) for name, c in study.covariates.items() if c.born}
+    return {name: born.get(name) or find_column(long, study, name) for name in study.measures}
+
+
+def save_results(table: DataTable, added: pl.DataFrame, path: PathArg) -> None:
+    """As the commands write them: the table's own cells and labels, and then the new columns."""
+    write_results(table, [added.to_dict()], path)  # type: ignore[list-item]
+
+
+def outcomes(table: DataTable, study: Study, added: pl.DataFrame) -> list[Outcome]:
+    """From the status columns that `score`, `profile` or `change` added to the table."""
+    return [
+        _outcome(table, test, wave, added[column])
+        for test in study.tests
+        for status in (f"{test}_status", f"{test}_change_status")
+        for wave, column in {"": status, **{w: f"{status}_{w}" for w in study.waves}}.items()
+        if column in added
+    ]
+
+
+def _outcome(table: DataTable, test: str, wave: str, statuses: pl.Series) -> Outcome:
+    words, numbers = statuses.str.split(";"), table.row_numbers()
+    applies = pl.DataFrame({word: words.list.contains(word) for word in WITHOUT_Z})
+    reasons = [
+        Reason(status_meaning(column.name), len(rows), numbers[rows[:_MAX_ROWS_NAMED]].tolist())
+        for column in applies
+        if len(rows := column.arg_true().to_numpy())
+    ]
+    return Outcome(test, wave, int((applies.sum_horizontal() == 0).sum()), reasons)

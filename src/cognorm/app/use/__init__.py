@@ -1,0 +1,32 @@
+"""Use norms: choose them, and then score, adapt or plan with them."""
+
+from typing import Any
+
+from flask import Blueprint, redirect, request, url_for
+from werkzeug import Response
+
+from cognorm.app.make.data import ENCODINGS
+from cognorm.app.use import adapt, library, patient, plan, score
+from cognorm.app.use.choice import choice
+from cognorm.app.use.people import VISIT_KEYS
+
+pages = Blueprint("use", __name__, url_prefix="/use")
+for task in (library, patient, score, adapt, plan):
+    pages.register_blueprint(task.pages)
+
+
+@pages.get("/")
+def start() -> Response:
+    return redirect(url_for("use.library.page"))
+
+
+@pages.before_request
+def _norms_first() -> Response | None:
+    if request.blueprint not in ("use", "use.library") and not choice().ready:
+        return redirect(url_for("use.library.page"), 303)
+    return None
+
+
+@pages.context_processor
+def _choice() -> dict[str, Any]:
+    return {"choice": choice(), "encodings": ENCODINGS, "visit_keys": VISIT_KEYS}

@@ -1,0 +1,120 @@
+"""Moving the norms to local controls."""
+
+from collections.abc import Hashable
+from pathlib import Path
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from werkzeug import Response
+
+import cognorm
+from cognorm.api.columns import Category, ColumnSummary
+from cognorm.app.jobs import Progress
+from cognorm.app.make.rules import Rule
+from cognorm.app.pages import back, download
+from cognorm.app.use.choice import NormSet, choice
+from cognorm.app.use.people import Columns, People, flags, take_files
+from cognorm.app.use.task import Task
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+
+pages = Blueprint("adapt", __name__, url_prefix="/adapt")
+
+
+class LocalControls(People):
+    title = weight = ""
+    group = member = ""
+    """The controls are the rows whose `group` column holds `member`; with no group, all rows."""
+
+    def open(self, path: Path) -> None:
+        super().open(path)
+        self.weight = self.group = self.member = ""
+
+    @property
+    def members(self) -> list[Category]:
+        if self.table is None or self.group not in self.table.frame:
+            return []
+        return ColumnSummary(self.table, self.group).categories
+
+    @property
+    def keep(self) -> str:
+        codes = [member.code for member in self.members if str(member.code) == self.member]
+        return str(Rule(self.group, "IN", tuple(codes))) if codes else ""
+
+    @property
+    def ready(self) -> bool:
+        return self.table is not None and bool(self.keep or not self.group)
+
+
+def _controls() -> LocalControls:
+    return workspace().state(LocalControls)
+
+
+def _inputs() -> tuple[Hashable, ...]:
+    local = _controls()
+    settings = local.title, local.keep, local.weight
+    return choice().whole.source, local.source if local.ready else None, local.columns, settings
+
+
+def _output_name(norms: str) -> str:
+    return f"{Path(norms).stem}-adapted.json"
+
+
+def _adapt(
+    _: Progress,
+    folder: Path,
+    norms: str,
+    data: cognorm.Source,
+    columns: Columns,
+    settings: tuple[str, str, str],
+) -> Path:
+    title, keep, weight = (setting or None for setting in settings)
+    path = folder / _output_name(norms)
+    cognorm.load(norms).adapt(data, title, keep, weight, dict(columns)).save(path)
+    return path
+
+
+_TASK = Task("use adapt", "Adapting the norms", _adapt, _inputs)
+_TASK.offer_again(pages)
+take_files(pages, _controls)
+
+
+def _commands() -> list[str]:
+    local = _controls()
+    options = flags(("--title", local.title), ("--keep", local.keep), ("--weight", local.weight))
+    output = _output_name(choice().whole.source)
+    return choice().commands("adapt", *local.command_words, *options, "-o", output)
+
+
+@pages.get("/")
+def page() -> str:
+    job = _TASK.started() if _controls().ready else None
+    return render_template(
+        "use/adapt.html",
+        people=_controls(),
+        job=job,
+        adapted=cognorm.load(job.result) if job and job.state == "done" else None,
+        commands=_commands() if job else [],
+    )
+
+
+@pages.post("/options")
+def change_options() -> Response:
+    local, form = _controls(), request.form
+    local.member = form.get("member", "") if form["group"] == local.group else ""
+    local.title, local.weight, local.group = form["title"].strip(), form["weight"], form["group"]
+    return back()
+
+
+@pages.post("/use")
+def use() -> Response:
+    job = _TASK.job()
+    if not job or job.state != "done":
+        raise CognormError("out_of_date")
+    choice().use([NormSet(str(job.result), cognorm.load(job.result), tuple(_commands()))])
+    workspace().forget(LocalControls)  # or they would be used to adapt their own norms
+    return redirect(url_for("use.library.page"), 303)
+
+
+@pages.get("/file")
+def file() -> Response:
+    return download(_TASK.job())

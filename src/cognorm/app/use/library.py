@@ -1,0 +1,111 @@
+"""Choosing norms: from the library, from a file, or those just made."""
+
+from io import BytesIO
+from pathlib import Path
+
+from flask import Blueprint, redirect, render_template, request, send_file, url_for
+from werkzeug import Response
+
+import cognorm
+from cognorm.api.finding import library, search
+from cognorm.app.jobs import Job, Progress
+from cognorm.app.make.outputs import NORM_FILE
+from cognorm.app.make.project import project
+from cognorm.app.pages import back
+from cognorm.app.use.choice import NormSet, choice, unused_name
+from cognorm.app.workspace import workspace
+from cognorm.base.errors import CognormError
+
+pages = Blueprint("library", __name__)
+
+_FITTING = "use made norms"
+
+
+@pages.get("/norms")
+def page() -> str:
+    job = workspace().jobs.get(_FITTING, project().version)
+    if job and job.state == "done":
+        _take_made(job)
+    query = request.args.get("q", "")
+    return render_template(
+        "use/library.html",
+        library=library(),
+        found=search(query),
+        query=query,
+        made=project() if project().ready else None,
+        job=job,
+    )
+
+
+@pages.post("/norms/add")
+def add() -> Response:
+    name = request.form["name"]
+    choice().add(NormSet(name, library()[name]))
+    return back()
+
+
+@pages.post("/norms/open")
+def upload() -> Response:
+    for file in request.files.getlist("files"):
+        path = workspace().receive(file)
+        norms = cognorm.load(path)
+        if norms not in (chosen.norms for chosen in choice().sets):
+            path = path.rename(path.with_name(unused_name(path.name, choice().names)))
+            choice().add(NormSet(str(path), norms))
+    return back()
+
+
+@pages.post("/norms/made")
+def use_made() -> Response:
+    made = project()
+    if made.ready:
+        others = [chosen.name for chosen in choice().sets if not chosen.made_from]
+        path = workspace().new_path(unused_name(NORM_FILE, others))
+        arguments = made.source, made.study, path
+        workspace().jobs.start(_FITTING, made.version, "Fitting the norms", _fit, *arguments)
+    return redirect(url_for(".page"), 303)
+
+
+def _fit(_: Progress, data: cognorm.Source, study: cognorm.Study, path: Path) -> Path:
+    cognorm.fit(data, study).save(path)
+    return path
+
+
+def _take_made(job: Job) -> None:
+    """They take the place of an earlier fit, or else come first."""
+    workspace().jobs.forget(job.name)
+    path, sets = job.result, choice().sets
+    command = project().command("fit", "-o", path.name)
+    made = NormSet(str(path), cognorm.load(path), (command,), job.version)
+    if earlier := next((chosen for chosen in sets if chosen.made_from), None):
+        take = choice().take
+        take |= {test: made.source for test, source in take.items() if source == earlier.source}
+        choice().use([made if chosen is earlier else chosen for chosen in sets])
+    else:
+        choice().use([made, *sets])
+
+
+@pages.post("/norms/remove")
+def remove() -> Response:
+    choice().use([chosen for chosen in choice().sets if chosen.name != request.form["name"]])
+    return back()
+
+
+@pages.post("/norms/take")
+def take() -> Response:
+    test = request.form["changed"].removeprefix("take.")
+    choice().take.pop(test, None)
+    for chosen in choice().shared_tests.get(test, [])[1:]:
+        if chosen.name == request.form[f"take.{test}"]:
+            choice().take[test] = chosen.source
+    choice().use(choice().sets)
+    return back()
+
+
+@pages.get("/norms/file")
+def file() -> Response:
+    if not choice().ready:
+        raise CognormError("out_of_date")
+    whole = choice().whole
+    name = Path(whole.name).with_suffix(".json").name
+    return send_file(BytesIO(whole.norms.to_bytes()), as_attachment=True, download_name=name)

@@ -1,0 +1,48 @@
+"""One patient, in the calculator. What is typed there never leaves the browser."""
+
+from pathlib import Path
+
+from flask import Blueprint, render_template, request, send_file
+from werkzeug import Response
+
+import cognorm
+from cognorm.app.jobs import Progress
+from cognorm.app.pages import download
+from cognorm.app.use.choice import choice
+from cognorm.app.use.task import Task
+from cognorm.base.errors import CognormError
+
+pages = Blueprint("patient", __name__, url_prefix="/patient")
+
+_FILE = "calculator.html"
+
+
+def _write(_: Progress, folder: Path, norms: str) -> Path:
+    cognorm.write_calculator(cognorm.load(norms), folder / _FILE)
+    return folder / _FILE
+
+
+_TASK = Task("use calculator", "Making the calculator", _write, lambda: (choice().whole.source,))
+_TASK.offer_again(pages)
+
+
+@pages.get("/")
+def page() -> str:
+    commands = choice().commands("calculator", "-o", _FILE)
+    return render_template("use/patient.html", job=_TASK.started(), commands=commands)
+
+
+@pages.get("/calculator")
+def calculator() -> Response:
+    job = _TASK.job()
+    if not job or job.state != "done" or request.args["made"] != job.result.parent.name:
+        raise CognormError("out_of_date")
+    response = send_file(job.result)
+    # The page has a stricter policy of its own, which allows its one script.
+    response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    return response
+
+
+@pages.get("/file")
+def file() -> Response:
+    return download(_TASK.job())

@@ -1,0 +1,69 @@
+"""A file of patients: scores, profiles and rules, or change."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from flask import Blueprint, render_template, request
+from werkzeug import Response
+
+from cognorm.app.pages import back, download
+from cognorm.app.use.choice import choice
+from cognorm.app.use.people import People, take_files
+from cognorm.app.use.scoring import Options, score_file
+from cognorm.app.use.task import Task
+from cognorm.app.workspace import workspace
+from cognorm.base.output import TABLE_EXTENSIONS
+from cognorm.clinical.criteria.rule import built_in_rules, load_rules
+
+pages = Blueprint("score", __name__, url_prefix="/score")
+
+
+class Patients(People):
+    options = Options()
+
+
+def _patients() -> Patients:
+    return workspace().state(Patients)
+
+
+def _options() -> Options:
+    """Without a pair of tests that was chosen from other norms."""
+    options, tests = _patients().options, choice().whole.norms.tests
+    return replace(options, pair=tuple(test if test in tests else "" for test in options.pair))
+
+
+def _inputs() -> tuple[Hashable, ...]:
+    return choice().whole.source, _patients().source, _patients().columns, _options()
+
+
+_TASK = Task("use score", "Scoring", score_file, _inputs)
+_TASK.offer_again(pages)
+take_files(pages, _patients)
+
+
+@pages.get("/")
+def page() -> str:
+    patients, options = _patients(), _options()
+    job, commands = None, []
+    if patients.source and patients.table is not None:
+        words = *patients.command_words, *options.command_words
+        commands = choice().commands(options.verb, *words, "-o", options.output_name(patients.source))
+        job = _TASK.started()
+    rules = {rule.name: rule for rule in load_rules(built_in_rules())}
+    return render_template(
+        "use/score.html", people=patients, options=options, rules=rules, job=job, commands=commands
+    )
+
+
+@pages.post("/options")
+def change_options() -> Response:
+    name, form = request.form["changed"], request.form
+    value = tuple(form.getlist(name)) if name in ("extras", "criteria", "pair") else form[name]
+    if name != "extension" or value in TABLE_EXTENSIONS:
+        _patients().options = replace(_patients().options, **{name: value})  # type: ignore[arg-type]
+    return back()
+
+
+@pages.get("/file")
+def file() -> Response:
+    return download(_TASK.job())

@@ -1,0 +1,89 @@
+"""Scoring a file in a worker, as `score`, `profile` or `change` would."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+import cognorm
+from cognorm.api.columns import rows_as_text
+from cognorm.api.drafting import read_table
+from cognorm.api.results import Outcome, outcomes, save_results
+from cognorm.app.jobs import Progress
+from cognorm.app.use.people import Columns, flags
+from cognorm.data.table import DataTable
+
+_MAX_ROWS_SHOWN, _MAX_COLUMNS_SHOWN = 30, 150
+
+
+@dataclass(frozen=True)
+class Options:
+    """Each verb heeds only its own."""
+
+    verb: str = "score"
+    extras: tuple[str, ...] = ()
+    cut: str = "-1.5"
+    criteria: tuple[str, ...] = ()
+    pair: tuple[str, ...] = ()
+    index: str = ""
+    extension: str = ".xlsx"
+
+    @property
+    def pairs(self) -> list[tuple[str, ...]]:
+        return [self.pair] if len(self.pair) == 2 and all(self.pair) else []
+
+    def output_name(self, data: cognorm.Source) -> str:
+        return f"{Path(data).stem}-{self.verb}{self.extension}"
+
+    def apply(self, norms: cognorm.Norms, table: DataTable, columns: Columns) -> pl.DataFrame:
+        data, named = table, dict(columns)
+        if self.verb == "change":
+            return norms.change(data, self.index or None, named)  # type: ignore[call-overload]
+        if self.verb == "profile":
+            return norms.profile(data, self.cut, self.pairs, named, criteria=self.criteria)  # type: ignore[call-overload]
+        return norms.score(data, self.extras, named)  # type: ignore[call-overload]
+
+    @property
+    def command_words(self) -> list[str]:
+        if self.verb == "change":
+            return flags(("--index", self.index))
+        if self.verb == "profile":
+            pairs = [("--pair", ",".join(pair)) for pair in self.pairs]
+            return flags(("--cut", self.cut), ("--criteria", ",".join(self.criteria)), *pairs)
+        return flags(("--with", ",".join(self.extras)))
+
+
+@dataclass(frozen=True)
+class Scored:
+    path: Path
+    outcomes: list[Outcome]
+    rules: dict[str, dict[str, int]]
+    """For each rule, how many rows have each of its outcomes."""
+    added: pl.DataFrame
+    """The first rows of the new columns."""
+    columns_added: int
+    row_names: dict[int, str | None]
+    """Those rows' numbers, and their cells in the file's first column."""
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def score_file(
+    _: Progress, folder: Path, source: str, data: cognorm.Source, columns: Columns, options: Options
+) -> Scored:
+    norms = cognorm.load(source)
+    table = read_table(data, norms.study)
+    added = options.apply(norms, table, columns)[:, table.frame.width :]
+    path = folder / options.output_name(data)
+    save_results(table, added, path)
+    rules = {rule: rule.replace("-", "_") for rule in options.criteria if options.verb == "profile"}
+    shown = added[:_MAX_ROWS_SHOWN, :_MAX_COLUMNS_SHOWN]
+    return Scored(
+        path,
+        outcomes(table, norms.study, added),
+        {r: dict(added[c].value_counts().rows()) for r, c in rules.items() if c in added},
+        shown,
+        added.width,
+        {number: row[0] for number, row in rows_as_text(table, range(shown.height)).items()},
+    )
