@@ -18,6 +18,8 @@ WHOLE_PACKAGES = ("cognorm", "pyreadstat")
 FIGURE_BACKENDS = ("agg", "pdf", "ps", "svg")
 UNUSED = ("IPython", "hypothesis", "mypy", "pandas", "pytest", "setuptools", "tkinter")
 """Other libraries import these if they can, so a developer's copies would be packed."""
+COPYLEFT = ("readline",)
+"""Its library is under the GPL, and nothing here needs it."""
 
 
 def build() -> None:
@@ -33,7 +35,7 @@ def build() -> None:
                 "--recursive-copy-metadata=cognorm",  # which holds the libraries' licences
                 *(f"--collect-all={name}" for name in WHOLE_PACKAGES),
                 *(f"--hidden-import=matplotlib.backends.backend_{x}" for x in FIGURE_BACKENDS),
-                *(f"--exclude-module={name}" for name in UNUSED),
+                *(f"--exclude-module={name}" for name in (*UNUSED, *COPYLEFT)),
             ]
         )
     shutil.copy(ROOT / "LICENSE", FOLDER)

@@ -11,8 +11,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from cognorm.base.message import Message
 
+POLICY = "Content-Security-Policy"
+"""The only one of these headers that a view may set for itself."""
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+    POLICY: "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -28,7 +30,8 @@ def guarded(site: WSGIApplication, port: int, token: str) -> WSGIApplication:
     def answer(environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
         def start_privately(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
             others = [(name, value) for name, value in headers if name not in HEADERS]
-            return start(status, [*others, *HEADERS.items()], *error)
+            own_policy = {name: value for name, value in headers if name == POLICY}
+            return start(status, [*others, *(HEADERS | own_policy).items()], *error)
 
         host = environ.get("HTTP_HOST")
         own_origin = f"http://{host}"

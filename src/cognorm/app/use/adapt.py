@@ -75,7 +75,7 @@ def _adapt(
 
 _TASK = Task("use adapt", "Adapting the norms", _adapt, _inputs)
 _TASK.offer_again(pages)
-take_files(pages, _controls)
+take_files(pages, LocalControls)
 
 
 def _commands() -> list[str]:

@@ -6,6 +6,7 @@ from flask import Blueprint, render_template, request, send_file
 from werkzeug import Response
 
 import cognorm
+from cognorm.app.guard import POLICY
 from cognorm.app.jobs import Progress
 from cognorm.app.pages import download
 from cognorm.app.use.choice import choice
@@ -39,7 +40,7 @@ def calculator() -> Response:
         raise CognormError("out_of_date")
     response = send_file(job.result)
     # The page has a stricter policy of its own, which allows its one script.
-    response.headers["Content-Security-Policy"] = "frame-ancestors 'self'"
+    response.headers[POLICY] = "frame-ancestors 'self'"
     return response
 
 

@@ -1,6 +1,6 @@
 """A file of people to set against the norms, and which of its columns is what."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,16 +81,21 @@ def flags(*options: tuple[str, str | None]) -> list[str]:
     return [word for flag, value in options if value for word in (flag, value)]
 
 
-def take_files(pages: Blueprint, people: Callable[[], People]) -> None:
-    """Adds the views `upload` and `reading`, and keeps the table read for the norms in use."""
-    pages.before_request(lambda: people().read())
+def take_files(pages: Blueprint, kind: type[People]) -> None:
+    """Adds the views `upload`, `reading` and `close`, and keeps the table read."""
+    pages.before_request(lambda: workspace().state(kind).read())
 
     @pages.post("/open")
     def upload() -> Response:
-        people().open(workspace().receive(request.files["files"]))
+        workspace().state(kind).open(workspace().receive(request.files["files"]))
         return back()
 
     @pages.post("/reading")
     def reading() -> Response:
-        people().change(request.form)
+        workspace().state(kind).change(request.form)
+        return back()
+
+    @pages.post("/close")
+    def close() -> Response:
+        workspace().forget(kind)
         return back()

@@ -13,7 +13,8 @@ from cognorm.app.use.scoring import Options, score_file
 from cognorm.app.use.task import Task
 from cognorm.app.workspace import workspace
 from cognorm.base.output import TABLE_EXTENSIONS
-from cognorm.clinical.criteria.rule import built_in_rules, load_rules
+from cognorm.library.catalogue import built_in
+from cognorm.pipeline.rule_files import load_rules
 
 pages = Blueprint("score", __name__, url_prefix="/score")
 
@@ -38,7 +39,7 @@ def _inputs() -> tuple[Hashable, ...]:
 
 _TASK = Task("use score", "Scoring", score_file, _inputs)
 _TASK.offer_again(pages)
-take_files(pages, _patients)
+take_files(pages, Patients)
 
 
 @pages.get("/")
@@ -47,9 +48,11 @@ def page() -> str:
     job, commands = None, []
     if patients.source and patients.table is not None:
         words = *patients.command_words, *options.command_words
-        commands = choice().commands(options.verb, *words, "-o", options.output_name(patients.source))
+        commands = choice().commands(
+            options.verb, *words, "-o", options.output_name(patients.source)
+        )
         job = _TASK.started()
-    rules = {rule.name: rule for rule in load_rules(built_in_rules())}
+    rules = {rule.name: rule for rule in load_rules(built_in("rule"))}
     return render_template(
         "use/score.html", people=patients, options=options, rules=rules, job=job, commands=commands
     )

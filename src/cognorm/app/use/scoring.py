@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from cognorm.api.results import Outcome, outcomes, save_results
 from cognorm.app.jobs import Progress
 from cognorm.app.use.people import Columns, flags
 from cognorm.data.table import DataTable
+from cognorm.pipeline.rule_files import load_rules
 
 _MAX_ROWS_SHOWN, _MAX_COLUMNS_SHOWN = 30, 150
 
@@ -36,12 +38,13 @@ class Options:
         return f"{Path(data).stem}-{self.verb}{self.extension}"
 
     def apply(self, norms: cognorm.Norms, table: DataTable, columns: Columns) -> pl.DataFrame:
-        data, named = table, dict(columns)
+        data: Any = table  # the verbs take a table that has been read, as they do a path
+        named = dict(columns)
         if self.verb == "change":
-            return norms.change(data, self.index or None, named)  # type: ignore[call-overload]
+            return norms.change(data, self.index or None, named)
         if self.verb == "profile":
-            return norms.profile(data, self.cut, self.pairs, named, criteria=self.criteria)  # type: ignore[call-overload]
-        return norms.score(data, self.extras, named)  # type: ignore[call-overload]
+            return norms.profile(data, self.cut, self.pairs, named, criteria=self.criteria)
+        return norms.score(data, self.extras, named)
 
     @property
     def command_words(self) -> list[str]:
@@ -77,12 +80,12 @@ def score_file(
     added = options.apply(norms, table, columns)[:, table.frame.width :]
     path = folder / options.output_name(data)
     save_results(table, added, path)
-    rules = {rule: rule.replace("-", "_") for rule in options.criteria if options.verb == "profile"}
+    rules = load_rules(options.criteria if options.verb == "profile" else ())
     shown = added[:_MAX_ROWS_SHOWN, :_MAX_COLUMNS_SHOWN]
     return Scored(
         path,
         outcomes(table, norms.study, added),
-        {r: dict(added[c].value_counts().rows()) for r, c in rules.items() if c in added},
+        {rule.name: dict(added[rule.column].value_counts().rows()) for rule in rules},
         shown,
         added.width,
         {number: row[0] for number, row in rows_as_text(table, range(shown.height)).items()},
