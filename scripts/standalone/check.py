@@ -20,8 +20,8 @@ FOLDER = Path(__file__).resolve().parents[2] / "dist" / "cognorm"
 MAX_SECONDS_A_JOB = 600
 COMMANDS = (
     "demo .",
-    "report controls.csv --study study.toml --test moca --test trails_b -o report.docx",
-    "figures controls.csv --study study.toml --test moca --format pdf --format svg -o figures",
+    "report controls.csv --study study.toml --test moca,trails_b -o report.docx",
+    "figures controls.csv --study study.toml --test moca --format pdf,svg,tiff -o figures",
     "calculator norms.json -o calculator.html",
     "calculator norms.json -o calculator.xlsx",
     "combine norms.json mayo -o combined.json",

@@ -1,4 +1,4 @@
-"""The program in the standalone folder: `cognorm`, which opens the app when it is given no words."""
+"""The program in the standalone folder: `cognorm`, which opens the app if given no command."""
 
 import multiprocessing
 import os

@@ -115,7 +115,7 @@ def test_one_patient_is_scored_in_the_calculator(clinician):
 
 def test_norms_just_made_judge_change_until_their_settings_change(clinician, cli, tmp_path):
     user = clinician
-    visits = cohort.synthetic_visits(200).select("ID", "ANIMALS").to_pandas()
+    visits = cohort.synthetic_visits(200).select("ID", "ANIMALS")
     pyreadstat.write_sav(visits, data := tmp_path / "visits.sav", column_labels=["Who", "Fluency"])
     (study := tmp_path / "study.toml").write_text(
         'id = "ID"\nmethod = "linear"\n[tests.ANIMALS]\nbetter = "higher"\nrange = [0, 77]\n'

@@ -47,10 +47,9 @@ def page() -> str:
     patients, options = _patients(), _options()
     job, commands = None, []
     if patients.source and patients.table is not None:
-        words = *patients.command_words, *options.command_words
-        commands = choice().commands(
-            options.verb, *words, "-o", options.output_name(patients.source)
-        )
+        output = options.output_name(patients.source)
+        words = *patients.command_words, *options.command_words, "-o", output
+        commands = choice().commands(options.verb, *words)
         job = _TASK.started()
     rules = {rule.name: rule for rule in load_rules(built_in("rule"))}
     return render_template(

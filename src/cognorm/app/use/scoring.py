@@ -12,6 +12,7 @@ from cognorm.api.drafting import read_table
 from cognorm.api.results import Outcome, outcomes, save_results
 from cognorm.app.jobs import Progress
 from cognorm.app.use.people import Columns, flags
+from cognorm.data.readings import with_columns
 from cognorm.data.table import DataTable
 from cognorm.pipeline.rule_files import load_rules
 
@@ -76,7 +77,7 @@ def score_file(
     _: Progress, folder: Path, source: str, data: cognorm.Source, columns: Columns, options: Options
 ) -> Scored:
     norms = cognorm.load(source)
-    table = read_table(data, norms.study)
+    table = read_table(data, with_columns(norms.study, dict(columns)))
     added = options.apply(norms, table, columns)[:, table.frame.width :]
     path = folder / options.output_name(data)
     save_results(table, added, path)
