@@ -1,15 +1,13 @@
 """Norms in words: whom they rest on, and what each fit chose."""
 
-from cognorm.base.message import Message, plural
-from cognorm.evidence.values import in_years_and_months, value_in_words
+from cognorm.base.message import Message
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Column, Table
+from cognorm.publish.wording import describe_sample
 from cognorm.study.settings import Study
-
-_MAX_LEVELS, _MAX_LEVELS_TEXT = 6, 120
 
 
 def summarise(norms: NormRecord) -> Document:
@@ -52,26 +50,7 @@ def sample_line(norms: NormRecord) -> str:
     """Whom the norms rest on, in a sentence."""
     if not (sample := norms.sample):
         return (norms.citation and norms.citation.population) or ""
-    study, size = norms.study, plural(sample.n, "control")
-    if abs(sample.effective_n - sample.n) > 0.5:
-        size += f" (weighted; as precise as {sample.effective_n:,.0f})"
-    used = sorted({fitted.n for fitted in norms.tests.values() if fitted.n})
-    if used and used[0] < sample.n:
-        counts = " to ".join(f"{n:,}" for n in dict.fromkeys([used[0], used[-1]]))
-        size += f", of whom {'each' if len(norms.tests) > 1 else 'the'} test uses {counts}"
-    parts = [size]
-    for name, summary in sample.covariates.items():
-        label = study.label(name) if name in study.covariates else name
-        if summary.counts:
-            counts = ", ".join(f"{level} {count:,}" for level, count in summary.counts.items())
-            is_short = len(summary.counts) <= _MAX_LEVELS and len(counts) <= _MAX_LEVELS_TEXT
-            parts.append(f"{label}: {counts if is_short else f'{len(summary.counts)} levels'}")
-        elif spans := norms.spans(name):
-            ends = min(span[0] for span in spans), max(span[1] for span in spans)
-            as_child = in_years_and_months(study, name, ends[1])
-            low, high = (value_in_words(study, name, e) if as_child else f"{e:.4g}" for e in ends)
-            parts.append(f"{label} {low} to {high}, mean {summary.mean:.1f} (SD {summary.sd:.1f})")
-    return "; ".join(parts) + "."
+    return describe_sample(norms, sample, norms.tests)
 
 
 def all_notes(norms: NormRecord) -> list[str]:
