@@ -43,6 +43,7 @@ plugins:
 nav:
   - Start: index.md
   - The app: app.md
+  - Without Python: standalone.md
   - For authors of norms:
       - From controls to a paper: tutorial-author.md
       - Comparison, report and figures: report.md

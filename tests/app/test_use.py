@@ -160,7 +160,7 @@ def test_a_norm_file_is_adapted_to_local_controls(clinician, cli, tmp_path):
     select(user, "group", "group")
     select(user, "member", "healthy")
     user.type("Title of the new norms", "Our clinic")
-    assert "Our clinic" in result(user)
+    assert "Animal fluency 59" in result(user)
     file = saved(user, "Download the norm file", tmp_path)
     run_shown(user, cli)
     assert cognorm.load(file) == cognorm.load(tmp_path / file.name)
