@@ -109,6 +109,8 @@ class _Simulation:
     def __init__(self, norms: NormRecord, test: str, method: str) -> None:
         self.norms, self.test, self.method = norms.of_test(test), test, method
         self.study, self.fitted = self.norms.study, self.norms.tests[test]
+        unscreened = self.study.tests[test].replace(screened=False)
+        self.study = self.study.replace(tests=self.study.tests | {test: unscreened})
         low, high = self.fitted.support.ranges.get(AGE, (0.0, 0.0))
         edges = np.linspace(low, high, _BANDS + 1 if high > low else 2)
         edges = edges.round(0 if high - low >= 2 * _BANDS else 2).clip(low, high)

@@ -1,11 +1,14 @@
 """What a method is given, and what it returns."""
 
+import math
 from dataclasses import dataclass, field
 
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
+from cognorm.model.conversion import Conversion
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Details
+from cognorm.model.shape import unrounded
 from cognorm.study.measures import Test
 from cognorm.study.settings import Study
 
@@ -35,6 +38,15 @@ class Sample:
         return float(self.weights.sum())
 
     @property
+    def cut_edge(self) -> float | None:
+        """If the controls were screened, the lower edge of the worst score that let one in."""
+        if math.isinf(cut := self.test.oriented_cut):
+            return None
+        lowest = float(self.score.min())
+        steps = math.floor((lowest - unrounded(cut, self.step, self.decimals)) / self.step + 1e-6)
+        return lowest - (max(steps, 0) + 0.5) * self.step
+
+    @property
     def size_message(self) -> Message:
         """The number of controls, and their effective number if weights make it smaller."""
         if round(self.n) < self.score.size:
@@ -51,3 +63,4 @@ class Fit:
     distribution: Distribution
     details: Details = field(default_factory=dict)
     notes: tuple[Message, ...] = ()
+    conversion: Conversion | None = None
