@@ -13,8 +13,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 FOLDER = ROOT / "dist" / "cognorm"
 
-WHOLE_PACKAGES = ("cognorm", "pyreadstat")
-"""They import their own modules in ways that PyInstaller cannot follow."""
+WHOLE_PACKAGES = ("cognorm", "docx", "pyreadstat")
+"""They reach their own modules and files in ways that PyInstaller cannot follow."""
 FIGURE_BACKENDS = ("agg", "pdf", "ps", "svg")
 UNUSED = ("IPython", "hypothesis", "mypy", "pandas", "pytest", "setuptools", "tkinter")
 """Other libraries import these if they can, so a developer's copies would be packed."""
