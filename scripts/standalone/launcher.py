@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import sys
 import webbrowser
 
@@ -13,7 +14,13 @@ def spare_the_browser() -> None:
     webbrowser.register("desktop", None, opener, preferred=True)
 
 
+def keep_the_font_list() -> None:
+    """PyInstaller gives each process a new folder for it, which a stopped worker leaves behind."""
+    shutil.rmtree(os.environ.pop("MPLCONFIGDIR"))
+
+
 if __name__ == "__main__":
+    keep_the_font_list()
     multiprocessing.freeze_support()  # worker processes start as this program too
 
     from cognorm.cli import main
