@@ -1,6 +1,7 @@
 """One patient's report, of one visit or several: for the terminal, as a web page or for Word."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cognorm.base.output import replacing
@@ -47,25 +48,31 @@ def write_patient_report(visits: Sequence[PatientVisit], path: Path) -> None:
 def _document(visits: Sequence[PatientVisit], with_figures: bool) -> Document:
     """The visits side by side, each in full, the profile of the last, and the sources."""
     norms, tests = visits[0].patient.norms, tests_of(visits)
-    over_time: list[Block] = []
-    profile: list[Block] = []
-    if with_figures:
-        from cognorm.publish.figures.patient import over_time_chart, profile_chart
-
-        charts = (over_time, over_time_chart(visits)), (profile, profile_chart(visits[-1].patient))
-        for place, chart in charts:
-            place += [Gallery([chart.picture()])] if chart else []
+    over_time, profile = _figures(visits) if with_figures else ([], [])
     blocks: list[Block] = []
     if len(visits) > 1:
         blocks += [Heading(say("visits_heading")), side_by_side(visits), *over_time]
     for number, (_, patient) in enumerate(visits, 1):
         if len(visits) > 1:
             blocks.append(Heading(say("visits_number", number=number)))
-        blocks += [Paragraph(patient.stated_details), patient.table(_HEADINGS)]
+        blocks.append(replace(patient.table(_HEADINGS), caption=patient.stated_details))
         blocks += map(Paragraph, patient.findings)
         blocks += [Paragraph(text, f"[{mark}]") for mark, text in patient.notes]
     blocks += [*profile, Heading(say("footer_heading"))]
-    facts = [*wording.provenance(norms, tests), (say("footer_reading"), wording.how_to_read(norms))]
+    facts = [
+        (wording.heading(norms.study, name), norms.study.tests[name].version) for name in tests
+    ]
+    facts += [
+        *wording.provenance(norms, tests),
+        (say("footer_reading"), wording.how_to_read(norms)),
+    ]
     blocks += [Paragraph(text, f"{name}:") for name, text in facts if text]
     blocks.append(Paragraph(say("footer_version", version=VERSION), say("footer_disclaimer")))
     return Document(norms.title, say("heading_patient_page"), blocks)
+
+
+def _figures(visits: Sequence[PatientVisit]) -> list[list[Block]]:
+    from cognorm.publish.figures.patient import over_time_chart, profile_chart
+
+    charts = over_time_chart(visits), profile_chart(visits[-1].patient)
+    return [[Gallery([chart.picture()])] if chart else [] for chart in charts]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
@@ -13,8 +14,8 @@ from cognorm.publish.wording import domain_heading, say
 
 _REACH = 4
 """The profile runs this many SDs each way. A z beyond is drawn at the end, beside its value."""
-_MAX_COLUMNS = 3
-_SHADE = {"color": PALE, "alpha": 0.6, "linewidth": 0}
+_MAX_COLUMNS = 4
+_SHADE: dict[str, Any] = {"color": PALE, "alpha": 0.6, "linewidth": 0}
 
 
 @style()

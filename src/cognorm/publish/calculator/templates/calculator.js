@@ -60,7 +60,7 @@ function report() {
   return [
     ...lines("h1"),
     patientDetails(),
-    ...lines("#dated-age, #uncovered"),
+    ...lines("#dated-age, #uncovered, #first-visit:not([hidden])"),
     rows.map(gridRow),
     ...lines("#findings p"),
     hasProfile && asImage(profileFigure(drawn), byId("scores").dataset.figure),

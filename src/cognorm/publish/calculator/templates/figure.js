@@ -56,7 +56,7 @@ function profileFigure(rows) {
       return write(textOf(row.cells[0]), margin, y, { colour: style("brand"), weight: 700 });
     }
     const colour = style("tone", row);
-    write((row.querySelector("label") ?? row.cells[0]).textContent, 2 * margin, y);
+    write((row.querySelector("label") ?? row.cells[0]).firstChild.textContent, 2 * margin, y);
     if (!row.matches(".scored:not(.without-z)")) {
       box(style("paper"), names, y - line / 2 + 0.5, width - names, line - 0.5);
       return write(verdictOf(row), at(0), y, { colour, align: "center" });

@@ -73,6 +73,7 @@ function showVisits(readings) {
   const used = usedVisits();
   for (const row of measureRows) row.classList.toggle("empty", !used.some((visit) => rawAt(row, visit)));
   byId("side-by-side").hidden = readings.length < 2;
+  byId("first-visit").hidden = used.length < 2;
   byId("visits").classList.toggle("unused", used.length < 2);
 
   const timed = used.map((visit) => readings[visit]).filter(({ interval }) => interval.known);
@@ -90,7 +91,7 @@ function showVisits(readings) {
 
 // A panel for each test, all on the same axes.
 function overTimeFigure(series) {
-  const columns = Math.min(series.length, 3);
+  const columns = Math.min(series.length, 4);
   const [width, panelHeight, margin] = [FIGURE.width, 150, 30];
   const [panelWidth, height] = [width / columns, panelHeight * Math.ceil(series.length / columns) + 16];
   const { canvas, pen, box, write } = sheet(width, height, panelWidth - margin);
