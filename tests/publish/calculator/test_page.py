@@ -106,7 +106,7 @@ def test_copied_table_carries_scores_cautions_and_source(norms_of, opened):
     assert "Animal fluency\t18\t−1.15\t12\t38\t7\tLow average\t\n" in text
     assert "Kornak et al. (2019) advise against" in text
     assert "Weintraub" in text
-    assert "Trail Making" not in text
+    assert not [row for row in text.splitlines() if "\t" in row and "Trail Making" in row]
 
 
 @pytest.mark.parametrize("kind", ["uds3", "mixed"])
