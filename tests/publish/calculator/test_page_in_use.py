@@ -152,11 +152,14 @@ def test_a_change_equation_needs_no_z(opened):
     change = norms.change(
         pl.DataFrame(visits, strict=False), columns={"id": "id", "visit": "visit"}
     )
-    typed = {"age": 60, "years": years, name: first, f"{name} later": later}
-    (result,) = opened(norms).evaluate(TYPE_AND_READ, [typed])
-    z = float(result[f"{name} later"]["z"].replace("−", "-"))
+    page = opened(norms)
+    page.evaluate(TYPE_AND_READ, [{"age": 60, name: first}])
+    page.get_by_role("button", name="Add a visit").click()
+    page.keyboard.type(f"{years}\n{later}")
+    result, stated = page.locator(f"[data-measure={name}] [data-visit]").all_inner_texts()[2:]
+    z = float(stated.removeprefix("change z ").split(",")[0].replace("−", "-"))
     assert z == pytest.approx(change[f"{name}_change_z"][1], abs=0.00501)
-    assert result[f"{name} later"]["later"] == ""
+    assert result.startswith("unadjusted scaled") and page.locator("#over-time").is_hidden()
 
 
 def test_each_test_names_its_own_source(battery, opened):
