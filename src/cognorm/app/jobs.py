@@ -8,6 +8,7 @@ import time
 import traceback
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -50,7 +51,11 @@ class Job:
 
 
 class Jobs:
-    """Jobs by name. A result is given only to those who ask for its version."""
+    """Jobs by name. A result is given only to those who ask for its version.
+
+    Callers get a copy. If a job ended while its page was drawn, the page could otherwise show
+    neither the result nor the progress, and never ask again.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._jobs: dict[str, Job] = {}
@@ -68,14 +73,14 @@ class Jobs:
         self.cancel(name)
         job = self._jobs[name] = Job(name, version, doing)
         threading.Thread(target=self._run, args=(job, work, arguments), daemon=True).start()
-        return job
+        return copy(job)
 
     def get(self, name: str, version: Hashable) -> Job | None:
         """A job of another version is out of date, and is cancelled if it still runs."""
         job = self._jobs.get(name)
         if job and job.version != version:
             self.forget(name)
-        return self._jobs.get(name)
+        return copy(self._jobs.get(name))
 
     def forget(self, name: str) -> None:
         self._jobs.pop(name).cancel()
