@@ -73,6 +73,7 @@ def filled(text):
     text = text.replace('better = "?"', 'better = "higher"')
     text = text.replace('range = "?"', "range = [-1000, 1000000]")
     text = text.replace('levels = "?"', "levels = { male = [1], female = [2] }\nmissing = [255]")
+    text = re.sub(r'screened = "\?".*?(screened = \d+).*', r"\1", text)
     text = re.sub(r'missing = "\?".*If so: (missing = \[.*?\])\..*', r"\1", text)
     return tomllib.loads(re.sub(r'(?m)^keep = .*|^\[covariates.age\]\ncolumn = "\?"', "", text))
 
