@@ -191,3 +191,11 @@ def test_the_ecas_from_tasks_subdomains_or_totals():
     rows = {r.heading: r for g in Patient.read(norms, typed).groups.values() for r in g}
     assert rows["ECAS total"].figures["flags"]["inconsistent"]
     assert rows["Fluency index, S, spoken"].cells["raw"] == "4.25"
+
+
+def test_one_test_and_a_score_derived_from_it_make_a_battery(controls):
+    tests = {"b": TIME, "rate": {"formula": "60 / b", "better": "higher", "range": [0, 12]}}
+    norms = cognorm.fit(controls, STUDY | {"tests": tests})
+    assert norms.battery.members["rate"].parts == ("b",)
+    groups = Patient.read(norms, {"age": "8", "sex": "f", "b": "120"}).groups.values()
+    assert [row.cells["raw"] for rows in groups for row in rows] == ["120", "0.5"]

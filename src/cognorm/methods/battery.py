@@ -103,7 +103,7 @@ def _parts_of_totals(scores: Mapping[str, Array]) -> dict[str, tuple[str, ...]]:
     """The tests whose raw score is a sum of others, each with those others."""
     raw = np.array(list(scores.values()))
     raw = raw[:, np.isfinite(raw).all(axis=0)]
-    if raw.shape[1] < len(raw) + MIN_CONTROLS:
+    if len(raw) < 2 or raw.shape[1] < len(raw) + MIN_CONTROLS:
         return {}
     names, covariance = list(scores), np.cov(raw)
     independent: list[int] = []
