@@ -6,6 +6,7 @@ import pytest
 
 import cognorm
 from cognorm.data.controls import read_controls
+from cognorm.evidence.fits import read_fits
 from cognorm.publish.calculator.page import calculator_page
 from cognorm.publish.patient import Patient
 from cognorm.study.ages import format_age
@@ -199,3 +200,10 @@ def test_one_test_and_a_score_derived_from_it_make_a_battery(controls):
     assert norms.battery.members["rate"].parts == ("b",)
     groups = Patient.read(norms, {"age": "8", "sex": "f", "b": "120"}).groups.values()
     assert [row.cells["raw"] for rows in groups for row in rows] == ["120", "0.5"]
+
+
+def test_the_norms_of_one_derived_test_keep_the_tests_that_it_needs(controls):
+    tests = STUDY["tests"] | {"gap": STUDY["tests"]["gap"] | {"formula": "b - a"}}
+    (fits,) = read_fits(controls, STUDY | {"tests": tests}, tests=["gap"])
+    parts = fits.norms.study.parts
+    assert (parts["a"].column, parts["b"].unable) == ("TMT A", (996,))

@@ -56,7 +56,7 @@ class Fits:
         return self.norms_from(self.fitted)
 
     def norms_from(self, fitted: FittedTest) -> NormRecord:
-        study = self.sample.study.replace(tests={self.sample.name: self.sample.test})
+        study = self.sample.study.with_tests([self.sample.name])
         return NormRecord(study=study, tests={self.sample.name: fitted})
 
     def along(self, covariate: str, count: int = 120) -> Array:
