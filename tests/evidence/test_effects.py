@@ -4,6 +4,7 @@ import pytest
 from evidence.simulated import COVARIATES, OPEN, fanning, fits_of, people
 
 from cognorm.evidence.effects import effects
+from cognorm.evidence.findings import examine
 
 
 def test_intervals_cover_the_truth_even_for_covariates_left_aside():
@@ -29,3 +30,10 @@ def test_a_covariate_that_repeats_another_gets_no_figure():
     }
     frame = people(100).with_columns(twin=2 * pl.col("education"))
     assert [effect.covariate for effect in effects(fits_of(frame, study).sample)] == ["age", "sex"]
+
+
+def test_norms_that_leave_age_aside_are_still_checked_by_age():
+    study = {"covariates": COVARIATES, "tests": {"memory": OPEN | {"covariates": ["education"]}}}
+    findings = examine(fits_of(people(900), study, "linear"), ["linear"], folds=2)
+    gravest = findings.misses("linear")[0]
+    assert (gravest.group, gravest.rate.side) == ("Age 75+", 1)

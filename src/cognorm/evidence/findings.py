@@ -101,7 +101,7 @@ def examine(
     rates: dict[str, dict[Cut, Rates]] = {method: {} for method in held}
     allowed = {}
     if held:
-        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.controls)
+        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.with_all_covariates)
         for each in dict.fromkeys([*CHECKED_CUTS, cut]):
             standard = (groups, each.share, attainable_shares(fits, each))
             allowed[each] = flag_rates(standard[2], weights, *standard)
@@ -126,7 +126,7 @@ def examine(
         else {},
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
-        small_groups=small_groups(sample.controls),
+        small_groups=small_groups(sample.with_all_covariates),
         screened_at=_screened_at(fits),
     )
 

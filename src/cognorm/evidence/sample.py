@@ -61,6 +61,11 @@ class NormativeSample:
         return self.controls.covariates
 
     @property
+    def with_all_covariates(self) -> Controls:
+        """`controls`, described also by the covariates that this test leaves aside."""
+        return replace(self.controls, study=self.cohort.study, covariates=dict(self.all_covariates))
+
+    @property
     def weights(self) -> Array:
         return self.controls.weights
 
