@@ -182,3 +182,20 @@ def test_refusals_leave_no_file(tmp_path):
     with pytest.raises(cognorm.FitError, match="every control scored 3"):
         cognorm.report(CONTROLS, {"tests": {"flat": OPEN}}, tmp_path / "report.html")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture(scope="module")
+def derived_report(tmp_path_factory):
+    controls = people(120).with_columns(other=people(120, seed=1)["memory"])
+    controls[[0, 1], "memory"] = 996
+    tests = {
+        "memory": OPEN | {"unable": [996]},
+        "gap": OPEN | {"formula": "memory - other", "label": "The gap"},
+    }
+    path = tmp_path_factory.mktemp("derived") / "report.html"
+    cognorm.report(controls, {"method": "linear", "tests": tests}, path, folds=2)
+    return words(path)
+
+
+def test_correlations_are_the_matrix_that_their_note_describes(derived_report):
+    assert "Correlations among tests Test memory The gap memory 1 " in derived_report

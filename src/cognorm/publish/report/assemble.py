@@ -70,7 +70,7 @@ def _assemble(
     if tables := reliability_tables(reliability, brief=True):
         blocks += [
             Heading("Reliability and correlations", anchor="reliability", new_page=True),
-            *tables,
+            *(part for table in tables for part in table.printed),
         ]
     blocks += [
         Heading("How to read this report", anchor="reading", new_page=True),
