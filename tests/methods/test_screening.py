@@ -153,3 +153,17 @@ def test_a_far_worse_score_gets_no_higher_upper_limit():
     norms = cognorm.fit(KEPT[:60], screen(screened=26))
     high = norms.score(patient(score=[3, 15, 27])).score_z_high
     assert high[0] < 0 and high[:2].max() < high[2]
+
+
+@pytest.mark.parametrize("source_is_normed", [True, False])
+def test_a_score_derived_from_a_screened_one_must_state_its_own_cut(source_is_normed):
+    def settings(keep="score >= 26", **answer):
+        found = screen(keep)
+        point = found["tests"]["score"] | {"formula": "score + (education <= 12)", "range": [0, 31]}
+        others = found["tests"] if source_is_normed else {}
+        return found | {"tests": others | {"corrected": point | answer}}
+
+    with pytest.raises(cognorm.StudyError, match='"corrected" is computed from "score"'):
+        cognorm.fit(population(300), settings())
+    for answered in (settings(screened=26), settings(screened=False), settings("age >= 55")):
+        assert "corrected" in cognorm.fit(population(300), answered, "linear").tests

@@ -21,7 +21,7 @@ from cognorm.data.condition import rows_meeting
 from cognorm.data.ratings import read_ratings
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_study_columns
-from cognorm.data.screening import screened_tests
+from cognorm.data.screening import require_derived_cuts, screened_tests
 from cognorm.data.table import DataTable
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
@@ -131,7 +131,10 @@ class _Selection:
 
 def read_controls(data: Data, study: Study) -> Controls:
     table = long_form(read_table(data, study), study)
-    return select_controls(table, require_study_columns(table, study))
+    study = require_study_columns(table, study)
+    controls = select_controls(table, study)
+    require_derived_cuts(table, study, controls.study.tests)
+    return controls
 
 
 def select_controls(table: DataTable, study: Study) -> Controls:

@@ -1,11 +1,13 @@
 """The cut that a `keep` condition makes on a test's own scores."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from cognorm.base.arrays import Array, decimals_of
+from cognorm.base.errors import StudyError
+from cognorm.base.message import Message
 from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import tokens_of
@@ -16,6 +18,8 @@ _SCORE = "<score>"
 """Stands for the test's column among a condition's words."""
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_PART_DECIMALS = 6
+"""Fine enough for any part: only whether it is cut matters, not where."""
 
 Words = list[str]
 
@@ -23,20 +27,51 @@ Words = list[str]
 def screened_tests(table: DataTable, study: Study, scores: dict[str, Array]) -> dict[str, Test]:
     """The study's tests, with `screened` set where `keep` rules out a test's worse scores."""
     tests = dict(study.tests)
-    tokens = tokens_of(study.keep) if study.keep else []
-    columns = [table.find(token.text) if token.kind == "column" else None for token in tokens]
     for name, test in study.tests.items():
-        if not tokens or not (column := find_column(table, study, name)) or column not in columns:
+        if _SCORE not in (words := _keep_words(table, study, name)):
             continue
-        words = [
-            _SCORE if found == column else "<other>" if found else token.text.upper()
-            for token, found in zip(tokens, columns, strict=True)
-        ]
         seen = np.unique(scores[name][np.isfinite(scores[name])])
         cut = _Reader(test.sign, decimals_of(seen) if seen.size else 0).lowest_kept(words)
         if max(test.oriented_range[0], test.oriented_cut) < cut < math.inf:
             tests[name] = test.replace(screened=cut * test.sign)
     return tests
+
+
+def require_derived_cuts(table: DataTable, study: Study, tests: Mapping[str, Test]) -> None:
+    """A cut on a source also cuts a derived score, but only the author can say where.
+
+    `tests` are as `screened_tests` returns them.
+    """
+
+    def is_cut(source: str, sign: int) -> bool:
+        if source in tests:
+            return math.isfinite(tests[source].oriented_cut)
+        if source not in study.parts:
+            return False
+        worst = min(end * sign for end in study.parts[source].range)
+        cut = _Reader(sign, _PART_DECIMALS).lowest_kept(_keep_words(table, study, source))
+        return worst < cut < math.inf
+
+    problems = [
+        Message("screened_source", test=name, source=cut[0])
+        for name, test in tests.items()
+        if test.screened is None
+        if (cut := [key for key in study.with_sources(name)[:-1] if is_cut(key, test.sign)])
+    ]
+    if problems:
+        raise StudyError(*problems)
+
+
+def _keep_words(table: DataTable, study: Study, name: str) -> Words:
+    """The words of `keep`, with this score's column marked."""
+    if not study.keep or not (column := find_column(table, study, name)):
+        return []
+    tokens = tokens_of(study.keep)
+    columns = [table.find(token.text) if token.kind == "column" else None for token in tokens]
+    return [
+        _SCORE if found == column else "<other>" if found else token.text.upper()
+        for token, found in zip(tokens, columns, strict=True)
+    ]
 
 
 class _Reader:
