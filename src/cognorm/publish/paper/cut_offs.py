@@ -14,9 +14,11 @@ from cognorm.evidence.table_bands import TableBands, table_bands
 from cognorm.evidence.view import View
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
 from cognorm.publish.documents.table import NOTHING, Column, Table
+from cognorm.publish.overview import with_labels
 from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
 from cognorm.publish.tables import banded
 from cognorm.publish.tables.cuts import at_cut, cut_name
+from cognorm.publish.wording import capital
 
 _SCALED = np.arange(2, 19)
 _MAX_CHARACTERS_A_ROW = 105
@@ -47,7 +49,10 @@ def all_cut_offs(view: View, bands: TableBands) -> Table:
         panels = _cut_off_matrices(view, bands, dict(zip(CHECKED_CUTS, columns, strict=True)))
     else:
         panels = banded.listing(bands, _caption(view, "cut-offs"), columns)
-    return banded_table(bands, "cut-offs", figures, panels, _cut_off_note(bands, columns))
+    study, notes = view.sample.study, view.fits.fitted.notes
+    remarks = [*(capital(with_labels(study, note)) for note in notes), view.sample.test.caution]
+    note = " ".join(filter(None, [_cut_off_note(bands, columns), *remarks]))
+    return banded_table(bands, "cut-offs", figures, panels, note)
 
 
 def conversion_table(view: View, bands: TableBands) -> Table:

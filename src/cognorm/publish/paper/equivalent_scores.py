@@ -15,6 +15,7 @@ from cognorm.methods.capitani.equivalent_scores import (
     EquivalentScores,
     equivalent_scores,
 )
+from cognorm.methods.screening import screening_notes
 from cognorm.model.scorer import place_covariate
 from cognorm.model.surface import Levels, Line
 from cognorm.pipeline.samples import sample_for
@@ -35,7 +36,8 @@ def equivalent_tables(view: View, bands: TableBands | None = None) -> list[Table
     adjustment = fit_adjustment(sample)
     scores = equivalent_scores(sample, adjustment)
     grid = [_grid(view, bands, adjustment, scores.decimals)] if adjustment.predictors else []
-    return [_equation(view, adjustment, scores.decimals), *grid, _limits(view, scores)]
+    limits = _limits(view, scores, screened=bool(screening_notes(sample, allowed_for=False)))
+    return [_equation(view, adjustment, scores.decimals), *grid, limits]
 
 
 def _equation(view: View, adjustment: Adjustment, decimals: int) -> Table:
@@ -85,14 +87,17 @@ def _grid(view: View, bands: TableBands, adjustment: Adjustment, decimals: int) 
     return banded_table(bands, "ES grid", [column(bands)], panels, note)
 
 
-def _limits(view: View, scores: EquivalentScores) -> Table:
+def _limits(view: View, scores: EquivalentScores, screened: bool) -> Table:
     names = ["Outer tolerance limit", "Inner tolerance limit", "ES 0", "ES 1", "ES 2", "ES 3"]
     values = [[value] for value in (scores.limits[0], scores.inner, *scores.limits)]
     columns = columns_from(dict(zip(names, values, strict=True)), scores.decimals)
+    people = "people who pass the controls' screening" if screened else "healthy people"
     note = (
-        "Entries are adjusted scores. With 95% confidence, at most 5% of healthy people are worse "
+        f"Entries are adjusted scores. With 95% confidence, at most 5% of {people} are worse "
         "than the outer limit, and at least 5% are no better than the inner."
     )
+    if screened:
+        note += " Among all healthy people, far more may be."
     table = Table(_caption(view, "equivalent scores (ES)"), columns, name=f"{view.sample.name} ES")
     if not scores.shares:
         note += f" Equivalent scores need at least {MIN_FOR_OUTER_LIMIT} controls."

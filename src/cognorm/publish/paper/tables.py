@@ -124,7 +124,11 @@ def _tables_of(view: View, styles: Collection[str]) -> list[Table]:
             bands = table_bands(
                 view.fits.norms_from(linear), name, view.asked, view.sample.covariates
             )
-        sheets += [coefficient_table(view), *equivalent_tables(view, bands)]
+        sheets.append(coefficient_table(view))
+        if any(note.kind == "screened" for note in view.fits.fitted.notes):
+            notify("no_equivalent_tables", test=name)
+        else:
+            sheets += equivalent_tables(view, bands)
     for style in dict.fromkeys(styles):
         try:
             sheets += STYLES[style](view)
