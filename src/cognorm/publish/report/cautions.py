@@ -7,6 +7,7 @@ import numpy as np
 
 from cognorm.base.message import plural
 from cognorm.evidence.constant_score import tracks
+from cognorm.evidence.effects import effects
 from cognorm.evidence.findings import Findings
 from cognorm.evidence.groups import readable
 from cognorm.evidence.values import value_in_words
@@ -15,12 +16,14 @@ from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.scorer import SPARSE_BELOW
 from cognorm.publish.overview import with_labels
 from cognorm.publish.tables.verdict import faults
-from cognorm.study.roles import AGE
+from cognorm.study.roles import AGE, EDUCATION
 
 _MARKED_CEILING, _MARKED_FLOOR = 0.15, 0.02
 _FEW_VALUES = 10
 _SMALL_SAMPLE = 100
 _NOTABLE_SHARE = 0.05
+_MARKED_EFFECT = 0.5
+"""In SDs."""
 
 
 class Caution(NamedTuple):
@@ -34,13 +37,38 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
     fits = view.fits
     if fits.refusal:
         return [Caution("not fitted", str(fits.refusal))]
-    found = [*_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
+    found = [*_of_direction(view), *_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
     found += _of_ageing(view)
     for note in fits.fitted.notes:
         topic = "screened" if note.kind in SCREENING_NOTES else "note"
         found.append(Caution(topic, with_labels(view.sample.study, note)))
     caution = view.sample.test.caution
     return [*found, Caution("note", caution)] if caution else found
+
+
+def _of_direction(view: View) -> Iterator[Caution]:
+    """A wrong `better` flips every z, yet passes every check of the fit."""
+    sample = view.sample
+    study = sample.cohort.study
+    clear = {
+        effect.covariate: effect.in_sds * np.sign(effect.value - effect.reference)
+        for effect in effects(sample)
+        if effect.low * effect.high > 0 and not study.covariates[effect.covariate].levels
+    }
+    schooling = clear.get(EDUCATION, 0)
+    adults = AGE in clear and sample.all_covariates[AGE].min() >= study.covariates[AGE].adulthood
+    # Vocabulary does grow with age, but then it grows with education too.
+    if adults and clear[AGE] >= _MARKED_EFFECT and schooling <= 0 and sample.test.age_sign <= 0:
+        odd = "older adults do better"
+    elif schooling <= -_MARKED_EFFECT:
+        odd = "people with more education do worse"
+    else:
+        return
+    yield Caution(
+        "direction",
+        f"If a {sample.test.better} score is better, as the study says, then {odd}. That is "
+        "unusual, so check it: the wrong direction would flip every z.",
+    )
 
 
 def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:
