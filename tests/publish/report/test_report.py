@@ -199,3 +199,7 @@ def derived_report(tmp_path_factory):
 
 def test_correlations_are_the_matrix_that_their_note_describes(derived_report):
     assert "Correlations among tests Test memory The gap memory 1 " in derived_report
+
+
+def test_controls_who_were_unable_are_counted(derived_report):
+    assert "too impaired to do the test: memory (2) and The gap (2)." in derived_report

@@ -61,6 +61,7 @@ class Chapter:
     findings: Findings
     with_score: int
     """How many controls have a score on the test."""
+    unable: int
     fitted: FittedTest | None
     cautions: list[Caution]
     blocks: list[Block]
@@ -74,13 +75,14 @@ def write_chapter(brief: Brief) -> Chapter:
     view = View(fits) if fits.refusal else View.of(fits, request.at)
     findings = examine(fits, folds=request.folds, patients=request.patients)
     with_score = int(np.isfinite(sample.everyone.scores[sample.name]).sum())
+    counts = with_score, sample.unable_weights.size
     found = cautions(view, findings)
     blocks: list[Block] = [Paragraph(verdict(findings), "Verdict.", boxed=True)]
     if found:
         blocks += [Heading("Warnings", 2), Bullets([caution.text for caution in found])]
     comparison = comparison_blocks(findings)
     if fits.refusal:
-        return Chapter(findings, with_score, None, found, blocks + comparison)
+        return Chapter(findings, *counts, None, found, blocks + comparison)
 
     def section(name: Section) -> list[Chart | None]:
         kinds = [kind for kind in KINDS.values() if kind.section == name]
@@ -105,7 +107,7 @@ def write_chapter(brief: Brief) -> Chapter:
     blocks.append(Gallery(_pictures(charts)))
     if comparison:
         blocks += [Heading("Checks, and other methods", 2), Gallery(_pictures(section("checks")))]
-    chapter = Chapter(findings, with_score, fits.fitted, found, blocks + comparison, robustness)
+    chapter = Chapter(findings, *counts, fits.fitted, found, blocks + comparison, robustness)
     if not brief.first:
         return chapter
     worked = (Paragraph(_worked_example(view)), Gallery(_pictures(section("derivations"))))

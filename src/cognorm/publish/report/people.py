@@ -3,7 +3,7 @@
 import numpy as np
 
 from cognorm.base.arrays import Array, mean_and_sd
-from cognorm.base.message import plural
+from cognorm.base.message import in_words, plural
 from cognorm.data.controls import Controls
 from cognorm.data.readings import impossible
 from cognorm.evidence.groups import title
@@ -29,6 +29,9 @@ def control_blocks(
         blocks.append(Bullets([capital(with_labels(study, note)) for note in controls.notes]))
     if any(chapter.findings.n < len(controls) for chapter in chapters):
         blocks.append(_left_out_by_test(controls, chapters))
+    if unable := [f"{c.findings.label} ({c.unable:,})" for c in chapters if c.unable]:
+        text = f"Of those with no score, some were too impaired to do the test: {in_words(unable)}."
+        blocks.append(Paragraph(text))
     return [*blocks, sample_table(controls)]
 
 
