@@ -203,3 +203,7 @@ def test_correlations_are_the_matrix_that_their_note_describes(derived_report):
 
 def test_controls_who_were_unable_are_counted(derived_report):
     assert "too impaired to do the test: memory (2) and The gap (2)." in derived_report
+
+
+def test_the_methods_say_how_a_derived_score_is_computed(derived_report):
+    assert "The score The gap was computed as memory - other." in derived_report

@@ -81,7 +81,8 @@ def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     for name, fitted in fits.items():
         alike.setdefault(fitted.method, {})[name] = fitted
     models = [_model(controls, group, len(chapters)) for group in alike.values()]
-    texts = [_sample(controls), *models, _checks(chapters, bool(controls.covariates))]
+    sample = _sample(controls) + _derived(controls.study, list(fits))
+    texts = [sample, *models, _checks(chapters, bool(controls.covariates))]
     cited = [
         text for key, text in REFERENCES.items() if any(key in paragraph for paragraph in texts)
     ]
@@ -118,6 +119,18 @@ def _sample(controls: Controls) -> str:
         text += f"Weights were raked to the population's distribution of {in_words(raked)}. "
     text += "".join(f"{capital(with_labels(study, note))} " for note in controls.notes)
     return text + "Missing scores were left out test by test. A negative z always means worse."
+
+
+def _derived(study: Study, tests: list[str]) -> str:
+    """How each computed score was got, so that a reader can get it too."""
+    text = ""
+    for name in study.with_sources(*tests):
+        if not (score := study.scores.get(name)) or not score.sources:
+            continue
+        how = score.formula or f"the sum of {in_words(score.sources)}"
+        points = ", converted to points by a table" if score.conversion else ""
+        text += f" The score {study.label(name)} was computed as {how}{points}."
+    return text
 
 
 def _model(controls: Controls, fits: dict[str, FittedTest], total: int) -> str:
