@@ -205,3 +205,11 @@ def test_items_and_totals_are_noticed():
     assert '# items = ["r4", "r5", "r6", "r7"]' in text
     data.loc[3, "sum"] += 1
     assert "but not in 1 of the rows" in draft_study(read_table(data))
+
+
+@pytest.mark.parametrize("written", [60, 10])
+def test_ages_in_years_and_months_are_neither_words_nor_missing(written):
+    ages = [f"{7 + i % 4};{i % 12}" if i < written else "8" for i in range(60)]
+    text = draft_study(read_table(cohort(60).assign(age=ages)))
+    assert "It holds words" not in text
+    assert tomllib.loads(text)["covariates"]["age"] == {"column": "age"}

@@ -9,7 +9,7 @@ from cognorm.data.levels import find_levels
 from cognorm.data.recognise import stated_sexes
 from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes
-from cognorm.study.parsing import SEX_WORDS
+from cognorm.study.parsing import PATTERNS, SEX_WORDS
 from cognorm.study.roles import AGE, ROLES, SEX
 
 
@@ -28,14 +28,16 @@ def covariate_lines(table: DataTable, role: str, column: Column | None) -> list[
             f"# [covariates.{role}]",
             '# column = "..."',
         ]
-    settings = _sex(table, column) if role == SEX else _years(column, ROLES[role].range)
+    settings = _sex(table, column) if role == SEX else _years(column, role)
     return [f"[covariates.{role}]", f"column = {toml(column.name)}", *settings]
 
 
-def _years(column: Column, usual: tuple[float, float]) -> list[str]:
-    open_ended, lines = column.written_as(AT_LEAST), []
-    words = sum(column.texts.values()) - column.count(open_ended)
-    if words > column.numbers.size or not column.numbers.size:
+def _years(column: Column, role: str) -> list[str]:
+    usual, open_ended, lines = ROLES[role].range, column.written_as(AT_LEAST), []
+    in_months = column.written_as(PATTERNS["years_months"]) if role == AGE else []
+    words = sum(column.texts.values()) - column.count(open_ended + in_months)
+    numbers = column.numbers.size + column.count(in_months)
+    if words > numbers or not numbers:
         return [*_declared(column), "# It holds words, so each will be a category of its own."]
     if column.limit:
         why = comment(f"because of {listing(open_ended)}; higher values count as {column.limit:g}")
@@ -44,7 +46,7 @@ def _years(column: Column, usual: tuple[float, float]) -> list[str]:
     if plain.size and (plain.min() < usual[0] or plain.max() > usual[1]):
         seen = f"seen here: {plain.min():g} to {plain.max():g}"
         lines.append(to_do("range", f"the possible values, {toml(usual)} if in years; {seen}"))
-    return lines + column.missing_lines(usual, open_ended)
+    return lines + column.missing_lines(usual, open_ended + in_months)
 
 
 def _sex(table: DataTable, column: Column) -> list[str]:
