@@ -1,6 +1,6 @@
 import polars as pl
 import pytest
-from evidence.simulated import MIRRORED, STUDY, fits_of, people
+from evidence.simulated import MIRRORED, OPEN, STUDY, fits_of, people
 
 from cognorm.evidence.findings import examine
 from cognorm.evidence.view import View
@@ -8,6 +8,11 @@ from cognorm.publish.report.cautions import cautions
 
 MEMORY = people(300)
 VOCABULARY = MEMORY.with_columns(pl.col("memory") + pl.col("age"))
+
+
+def warnings(controls, study):
+    fits = fits_of(controls, study, "linear")
+    return dict(cautions(View(fits), examine(fits, ["linear"], folds=2)))
 
 
 @pytest.mark.parametrize(
@@ -20,6 +25,12 @@ VOCABULARY = MEMORY.with_columns(pl.col("memory") + pl.col("age"))
     ],
 )
 def test_a_direction_that_is_the_wrong_way_round_is_doubted(controls, study, doubted):
-    fits = fits_of(controls, study, "linear")
-    found = cautions(View(fits), examine(fits, ["linear"], folds=2))
-    assert ("direction" in [caution.topic for caution in found]) == doubted
+    assert ("direction" in warnings(controls, study)) == doubted
+
+
+def test_only_a_covariate_that_matters_is_missed():
+    def adjusted_for(*names):
+        return warnings(MEMORY, STUDY | {"tests": {"memory": OPEN | {"covariates": names}}})
+
+    assert "differ by age, which" in adjusted_for("education")["unadjusted"]
+    assert "unadjusted" not in adjusted_for("age", "education")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cognorm.base.message import plural
+from cognorm.base.message import in_words, plural
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.effects import effects
 from cognorm.evidence.findings import Findings
@@ -37,7 +37,8 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
     fits = view.fits
     if fits.refusal:
         return [Caution("not fitted", str(fits.refusal))]
-    found = [*_of_direction(view), *_of_fit(view, findings), *_of_scale(view), *_of_sample(view)]
+    found = [*_of_direction(view), *_of_unadjusted(view), *_of_fit(view, findings)]
+    found += [*_of_scale(view), *_of_sample(view)]
     found += _of_ageing(view)
     for note in fits.fitted.notes:
         topic = "screened" if note.kind in SCREENING_NOTES else "note"
@@ -69,6 +70,22 @@ def _of_direction(view: View) -> Iterator[Caution]:
         f"If a {sample.test.better} score is better, as the study says, then {odd}. That is "
         "unusual, so check it: the wrong direction would flip every z.",
     )
+
+
+def _of_unadjusted(view: View) -> Iterator[Caution]:
+    sample = view.sample
+    marked = dict.fromkeys(
+        sample.cohort.study.label(effect.covariate)
+        for effect in effects(sample)
+        if effect.covariate not in sample.covariates
+        if effect.low * effect.high > 0 and abs(effect.in_sds) >= _MARKED_EFFECT
+    )
+    if marked:
+        yield Caution(
+            "unadjusted",
+            f"Scores clearly differ by {in_words(marked)}, which this test does not adjust for. "
+            "Some groups will be flagged too often whatever the method, so adjust for that first.",
+        )
 
 
 def _of_fit(view: View, findings: Findings) -> Iterator[Caution]:
