@@ -6,6 +6,7 @@ import pytest
 
 import cognorm
 from cognorm.data.controls import read_controls
+from cognorm.evidence.fits import read_fits
 from cognorm.publish.calculator.page import calculator_page
 from cognorm.publish.patient import Patient
 from cognorm.study.ages import format_age
@@ -191,3 +192,18 @@ def test_the_ecas_from_tasks_subdomains_or_totals():
     rows = {r.heading: r for g in Patient.read(norms, typed).groups.values() for r in g}
     assert rows["ECAS total"].figures["flags"]["inconsistent"]
     assert rows["Fluency index, S, spoken"].cells["raw"] == "4.25"
+
+
+def test_one_test_and_a_score_derived_from_it_make_a_battery(controls):
+    tests = {"b": TIME, "rate": {"formula": "60 / b", "better": "higher", "range": [0, 12]}}
+    norms = cognorm.fit(controls, STUDY | {"tests": tests})
+    assert norms.battery.members["rate"].parts == ("b",)
+    groups = Patient.read(norms, {"age": "8", "sex": "f", "b": "120"}).groups.values()
+    assert [row.cells["raw"] for rows in groups for row in rows] == ["120", "0.5"]
+
+
+def test_the_norms_of_one_derived_test_keep_the_tests_that_it_needs(controls):
+    tests = STUDY["tests"] | {"gap": STUDY["tests"]["gap"] | {"formula": "b - a"}}
+    (fits,) = read_fits(controls, STUDY | {"tests": tests}, tests=["gap"])
+    parts = fits.norms.study.parts
+    assert (parts["a"].column, parts["b"].unable) == ("TMT A", (996,))
