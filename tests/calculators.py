@@ -61,7 +61,7 @@ def rows_by_name(norms, path):
     labels = [
         re.sub(r"^ +| \[[\w, ]+\]$", "", str(row[0])) for row in sheet.iter_rows(values_only=True)
     ]
-    names = norms.study.measures
+    names = norms.study.measures.keys() - norms.study.scores_as_covariates.keys()
     rows = {name: labels.index(wording.heading(norms.study, name)) for name in names}
     others = {"@threshold": "Flag at (SD)", "born": "Date of birth", "tested": "Date of testing"}
     return rows | {name: labels.index(label) for name, label in others.items() if label in labels}
@@ -109,9 +109,8 @@ def random_patients(norms):
         share = 1 - share if getattr(score, "better", "") == "higher" else share
         values = np.round(low + share * (high - low), 0 if score.whole or high > 5 else 2)
         columns[name] = [""] * PATIENTS if score.sources else values
-    for name, covariate in norms.study.covariates.items():
-        if covariate.column in norms.tests:  # such as a span, which its supraspan is adjusted for
-            columns[covariate.column] = columns[name]
+    for name, test in norms.study.scores_as_covariates.items():
+        columns[test] = columns.pop(name)
     return pl.DataFrame(
         {k: [f"{v:g}" if isinstance(v, float) else str(v) for v in vs] for k, vs in columns.items()}
     )

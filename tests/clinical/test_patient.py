@@ -99,3 +99,14 @@ def test_reading_a_patient_imports_no_slow_library():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"polars", "matplotlib", "scipy.stats", "jinja2"} & set(loaded.stdout.split())
+
+
+def test_a_score_that_corrects_another_is_typed_once():
+    norms = cognorm.load("facchin-corsi")
+    typed = {"age": "75", "education": "8", "corsi_supraspan_learning": "8"}
+    # The source's worked case gives 13.362.
+    assert "adjusted 13.36" in str(Patient.read(norms, typed | {"corsi_span": "4"}))
+    with pytest.raises(cognorm.DataError, match="Add corsi_span="):
+        Patient.read(norms, typed)
+    with pytest.raises(cognorm.DataError, match="given twice"):
+        Patient.read(norms, typed | {"corsi_span": "4", "span": "7"})

@@ -41,6 +41,9 @@ INTERVAL = Covariate(range=(0, 100))
 def completed(norms: NormRecord, typed: Entries) -> Entries:
     """The entries, with age from the dates and derived scores from their parts."""
     entries = dict(typed)
+    for name, test in norms.study.scores_as_covariates.items():
+        score = typed[test]
+        entries[name] = Cell(score.value, score.blank, score.coded | score.unable, score.unreadable)
     if age := norms.study.numeric_age:
         entries[AGE], _, _ = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
     return derive(norms.study, entries, norms.suspect_codes)

@@ -27,6 +27,7 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
     shown: dict[str, str] = {}
     for word, text in typed.items():
         name = _date_for(study, word) or name_for(study, word)
+        name = study.scores_as_covariates.get(name, name)
         if name in shown:
             raise DataError("typed_twice", name=name.removeprefix("@"))
         if name in (BORN, TESTED):
@@ -76,7 +77,8 @@ def tests_given(study: Study, entries: Entries, shown: Mapping[str, str]) -> lis
             lacking = [f"{name}=..." for name in sources if entries[name].blank]
             raise DataError("typed_too_few_parts", name=test, entries=lacking)
     needed = study.covariates_to_score(*names or study.tests)
-    if absent := [f"{name}=..." for name in needed if entries[name].blank]:
+    asked = [study.scores_as_covariates.get(name, name) for name in needed]
+    if absent := [f"{name}=..." for name in asked if entries[name].blank]:
         raise DataError("typed_without_covariates", entries=absent)
     if not names:
         raise DataError("typed_without_scores", tests=study.tests)

@@ -181,7 +181,7 @@ def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Tex
     findings = []
     for note, applies in zip(possible_notes(norms), reading["coverage"], strict=True):
         covariate = note.covariates[0]
-        value = text.typed(covariate)
+        value = text.typed(norms.study.scores_as_covariates.get(covariate, covariate))
         if covariate == AGE and (age := norms.study.numeric_age):
             value = when(
                 reading["dates"]["used"], age_at_testing(age, reading["dates"]["age"]), value

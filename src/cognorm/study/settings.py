@@ -246,6 +246,16 @@ class Study(Record):
         return {name: covariate for name, covariate in self.covariates.items() if name in needed}
 
     @property
+    def scores_as_covariates(self) -> dict[str, str]:
+        """For each covariate that is read from a test's column, that test."""
+        tests = {test.column: name for name, test in self.tests.items()}
+        return {
+            name: tests[covariate.column]
+            for name, covariate in self.covariates.items()
+            if covariate.column in tests and not covariate.levels
+        }
+
+    @property
     def numeric_age(self) -> Covariate | None:
         """The age covariate, unless there is none or its values are categories."""
         age = self.covariates.get(AGE)

@@ -96,6 +96,8 @@ def _remark_on_details(
     typed_in: dict[str, str],
 ) -> None:
     for name, covariate in norms.study.covariates.items():
+        if name not in rows:
+            continue
         refusal = _refusal(covariate, reading["covariates"][name])
         if name == AGE and "dates" in reading:
             refusal = f'IF({reading["dates"]["wrong"]},"",{refusal})'
@@ -135,6 +137,8 @@ def _details(
     inputs, rows, fields = {}, {}, field_names(norms)
     front.heading(say("heading_patient"))
     for name, covariate in norms.study.covariates.items():
+        if name in norms.study.scores_as_covariates:
+            continue
         label, rows[name] = wording.heading(norms.study, name), front.row
         if covariate.levels:
             levels = workings.column(list(covariate.levels))
