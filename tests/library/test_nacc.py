@@ -71,3 +71,9 @@ def test_another_language_gets_no_percentile_band():
     rows = pl.DataFrame(MAN | {"NPSYLAN": [1, 2], "TRAILA": 30, "TRAILB": 130})
     scored = cognorm.load("devora-uds3-derived").score(rows)
     assert scored["trails_b_minus_a_percentile_min"].to_list() == [5, None]
+
+
+def test_an_export_is_read_whichever_source_of_a_battery_comes_first():
+    battery = cognorm.combine(take={"cerad_total": "nhanes", "animals": "uds3"})
+    scored = battery.score(pl.DataFrame(MAN | {"ANIMALS": [18]}))
+    assert scored["animals_z"][0] == pytest.approx(animals_z(70, 16, 0))

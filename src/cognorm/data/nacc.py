@@ -12,7 +12,7 @@ from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.data.cells import as_text, is_blank, read_numbers
 from cognorm.data.dates import parse_years
 from cognorm.data.levels import read_levels
-from cognorm.data.readings import find_column
+from cognorm.data.readings import find_column, with_columns
 from cognorm.data.table import DataTable
 from cognorm.study.ages import date_in_years
 from cognorm.study.roles import AGE, EDUCATION, SEX
@@ -28,11 +28,12 @@ _DATES = (_UDS4_DATES[0], "VISITDATE", _UDS4_DATES[1])
 _DATE_FORMATS = ("%m/%d/%Y", "%Y/%m/%d", "%m-%d-%Y")
 _BATTERY_LANGUAGE = "NPSYLAN"
 _OWN_LANGUAGE = {"MOCATOTS": "MOCALAN", "NACCMMSE": "MMSELAN"}
+_COVARIATE_COLUMNS = {AGE: "NACCAGE", EDUCATION: "EDUC"}
 _SEXES = {"male": (1,), "female": (2,)}
 
 COLUMNS = (
     *(*_IDS, *_DATES, "FORMVER", "BIRTHSEX", "BIRTHYR", "BIRTHMO"),
-    *(_BATTERY_LANGUAGE, *_OWN_LANGUAGE.values()),
+    *(_BATTERY_LANGUAGE, *_OWN_LANGUAGE.values(), *_COVARIATE_COLUMNS.values()),
 )
 """All that is read here."""
 
@@ -42,6 +43,7 @@ def as_uds3(table: DataTable, study: Study) -> tuple[DataTable, Study]:
 
     UDS-4 asks for birth, sex and education at the first visit, so later ones take them from there.
     """
+    study = _with_nacc_columns(table, study)
     if not (rows := _uds4_rows(table)).any():
         return table, study
     table = replace(table, frame=table.frame.with_columns(pl.Series(_IS_UDS4, rows)))
@@ -85,6 +87,19 @@ def row_flags(
         }
         flags[name] = {word: rows for word, rows in of_test.items() if rows.any()}
     return flags
+
+
+def _with_nacc_columns(table: DataTable, study: Study) -> Study:
+    """Combined norms may look for age and education in another source's columns."""
+    columns = {
+        name: column
+        for name, column in _COVARIATE_COLUMNS.items()
+        if name in study.covariates
+        and not find_column(table, study, name)
+        and not table.find(study.covariates[name].born or "")
+        and table.find(column)
+    }
+    return with_columns(study, columns) if columns else study
 
 
 def _uds4_rows(table: DataTable) -> Array:
