@@ -77,3 +77,8 @@ def test_an_export_is_read_whichever_source_of_a_battery_comes_first():
     battery = cognorm.combine(take={"cerad_total": "nhanes", "animals": "uds3"})
     scored = battery.score(pl.DataFrame(MAN | {"ANIMALS": [18]}))
     assert scored["animals_z"][0] == pytest.approx(animals_z(70, 16, 0))
+
+
+def test_a_refusal_offers_only_the_exports_own_columns():
+    with pytest.raises(cognorm.DataError, match="are: FORMVER, SEX, ANIMALS.$"):
+        cognorm.load("uds3").score(pl.DataFrame({"FORMVER": [4], "SEX": 1, "ANIMALS": 18}))

@@ -190,7 +190,9 @@ class DataTable:
     def require(self, role: Message | str, *names: str) -> str:
         """As `find`, but an absent column is refused. `role` says what it is needed for."""
         if (column := self.find(*names)) is None:
-            hint = suggestion(names[0], self.frame.columns)
+            # Working columns, which start with @, are not the user's.
+            own = (name for name in self.frame.columns if not name.startswith("@"))
+            hint = suggestion(names[0], own)
             raise DataError(
                 "absent_column", table=self.name, column=names[0], role=role, suggestion=hint
             )
