@@ -14,6 +14,7 @@ from cognorm.methods.joint.candidates import _likelihoods
 from cognorm.methods.joint.model import Model
 from cognorm.model.screening import apparent_cut
 from cognorm.pipeline.samples import sample_for
+from cognorm.publish.patient import Patient
 
 TRUE_Z_OF_25 = -0.75
 
@@ -153,3 +154,10 @@ def test_a_far_worse_score_gets_no_higher_upper_limit():
     norms = cognorm.fit(KEPT[:60], screen(screened=26))
     high = norms.score(patient(score=[3, 15, 27])).score_z_high
     assert high[0] < 0 and high[:2].max() < high[2]
+
+
+def test_a_patients_result_warns_that_the_controls_were_screened():
+    norms = cognorm.fit(KEPT, screen(screened=26), "linear")
+    person = patient(score=[22]).iloc[0]
+    read = Patient.read(norms, {name: str(person[name]) for name in norms.study.measures})
+    assert "make low scores look rarer" in dict(read.notes)["a"]

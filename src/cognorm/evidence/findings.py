@@ -14,8 +14,8 @@ from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.methods import METHODS, known_method
-from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
+from cognorm.model.screening import SCREENING_NOTES
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
 

@@ -7,15 +7,7 @@ from dataclasses import replace
 from cognorm.base.errors import FitError
 from cognorm.base.message import Message
 from cognorm.methods.sample import Fit, Sample
-from cognorm.model.screening import apparent_cut
-
-SCREENING_NOTES = (
-    "screened",
-    "screened_ignored",
-    "seems_screened",
-    "seems_screened_ignored",
-    "local_seems_screened",
-)
+from cognorm.model.screening import SCREENING_NOTES, apparent_cut
 
 
 def fit_allowing_for_screening(sample: Sample, fit: Callable[[Sample], Fit], method: str) -> Fit:

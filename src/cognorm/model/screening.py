@@ -5,6 +5,14 @@ from scipy import special
 
 from cognorm.base.arrays import Array
 
+SCREENING_NOTES = (
+    "screened",
+    "screened_ignored",
+    "seems_screened",
+    "seems_screened_ignored",
+    "local_seems_screened",
+)
+
 _MIN_STEPS_BELOW = 8
 """A span stops abruptly too, but close to the end of its scale."""
 _MAX_BIN_WIDTH, _BIN_WIDTH_FACTOR = 0.5, 2.5

@@ -79,7 +79,7 @@ class Patient:
             shown[AGE] = written(results.age_at_testing(age, entries[AGE].value))
         refuse_impossible(study, reading, shown)
         names = tests_given(study, entries, shown)
-        marks = wording.caution_marks(study, names)
+        marks = wording.caution_marks(norms, names)
         groups: dict[str | None, list[Row]] = {}
         for domain, domain_tests in domains(study, names).items():
             rows = groups[domain] = []

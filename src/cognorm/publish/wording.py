@@ -11,6 +11,7 @@ from cognorm.clinical.true_score import has_true_score
 from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
+from cognorm.model.screening import SCREENING_NOTES
 from cognorm.study.ages import format_age
 from cognorm.study.measures import Score
 from cognorm.study.roles import AGE
@@ -128,9 +129,15 @@ def covers_children(norms: NormRecord, name: str) -> bool:
     return name == AGE and any(low < adulthood for low, _ in norms.spans(name))
 
 
-def caution_marks(study: Study, names: list[str]) -> dict[str, str]:
+def caution(norms: NormRecord, name: str) -> str:
+    """The study's caution about a test, and the fit's warning that its controls were screened."""
+    screening = (str(note) for note in norms.tests[name].notes if note.kind in SCREENING_NOTES)
+    return " ".join(filter(None, [norms.study.tests[name].caution, *screening]))
+
+
+def caution_marks(norms: NormRecord, names: list[str]) -> dict[str, str]:
     """A footnote letter for each distinct caution among these tests."""
-    texts = dict.fromkeys(filter(None, (study.tests[name].caution for name in names)))
+    texts = dict.fromkeys(filter(None, (caution(norms, name) for name in names)))
     marks = {}
     for index, text in enumerate(texts):
         repeats, letter = divmod(index, len(ascii_lowercase))
@@ -145,7 +152,7 @@ def source_mark(norms: NormRecord, name: str) -> str:
 
 def marks_of(norms: NormRecord, name: str, cautions: dict[str, str]) -> str:
     """A test's footnotes, such as "2, a". `cautions` is what `caution_marks` returns."""
-    marks = source_mark(norms, name), cautions.get(norms.study.tests[name].caution or "")
+    marks = source_mark(norms, name), cautions.get(caution(norms, name))
     return ", ".join(filter(None, marks))
 
 

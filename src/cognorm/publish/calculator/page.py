@@ -43,7 +43,7 @@ def calculator_page(norms: NormRecord) -> str:
         "calculator.html",
         norms,
         groups=domains(norms.study, norms.tests),
-        marks=wording.caution_marks(norms.study, list(norms.tests)),
+        marks=wording.caution_marks(norms, list(norms.tests)),
         fields=fields,
         parts_before=recording.parts_before(norms.study),
         outputs=program.outputs,

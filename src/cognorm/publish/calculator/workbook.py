@@ -44,7 +44,7 @@ from cognorm.study.roles import AGE
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
     program = record_reading(norms, for_workbook=True)
-    marks = wording.caution_marks(study, list(norms.tests))
+    marks = wording.caution_marks(norms, list(norms.tests))
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
         inputs, detail_rows = _details(norms, front, workings)

@@ -11,8 +11,8 @@ from cognorm.evidence.findings import Findings
 from cognorm.evidence.groups import readable
 from cognorm.evidence.values import value_in_words
 from cognorm.evidence.view import View
-from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.scorer import SPARSE_BELOW
+from cognorm.model.screening import SCREENING_NOTES
 from cognorm.publish.overview import with_labels
 from cognorm.publish.tables.verdict import faults
 from cognorm.study.roles import AGE
