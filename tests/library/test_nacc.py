@@ -82,3 +82,10 @@ def test_an_export_is_read_whichever_source_of_a_battery_comes_first():
 def test_a_refusal_offers_only_the_exports_own_columns():
     with pytest.raises(cognorm.DataError, match="are: FORMVER, SEX, ANIMALS.$"):
         cognorm.load("uds3").score(pl.DataFrame({"FORMVER": [4], "SEX": 1, "ANIMALS": 18}))
+
+
+@pytest.mark.parametrize("name", ["uds3", "uds3-stratified", "tombaugh-tmt"])
+def test_the_first_built_in_norms_state_each_tests_version(name):
+    tests = cognorm.load(name).study.tests
+    assert all(test.version for test in tests.values())
+    assert name == "tombaugh-tmt" or "without the point for education" in tests["MOCATOTS"].version
