@@ -80,7 +80,7 @@ def test_an_export_is_read_whichever_source_of_a_battery_comes_first():
 
 
 def test_a_refusal_offers_only_the_exports_own_columns():
-    with pytest.raises(cognorm.DataError, match="are: FORMVER, SEX, ANIMALS.$"):
+    with pytest.raises(cognorm.DataError, match=r"are: FORMVER, SEX, ANIMALS\.$"):
         cognorm.load("uds3").score(pl.DataFrame({"FORMVER": [4], "SEX": 1, "ANIMALS": 18}))
 
 
