@@ -128,3 +128,11 @@ def test_the_command(cli, tmp_path):
     assert list(cognorm.load(tmp_path / "clinic.json").tests) == ["moca", "trails_b"]
     refusal = cli("combine", "--take", "trail_b=tombaugh-tmt", "-o", "x.json", refuses=True)
     assert 'Did you mean "trails_b"' in refusal.stderr
+
+
+def test_adapted_norms_do_not_give_the_papers_ages_as_the_local_controls():
+    ages = np.tile([60, 70], 20)
+    local = {"age": ages, "education": 12, "sex": ["male", "female", "female", "male"] * 10}
+    local["moca"] = np.random.default_rng(0).integers(22, 31, 40)
+    said = " ".join(str(cognorm.load("larouche-moca").adapt(pd.DataFrame(local))).split())
+    assert "age mean 65" in said and "with norms for 41 to 98" in said

@@ -208,6 +208,9 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
         kind = "sample_used_by_each" if len(tests) > 1 else "sample_used"
         size = say(kind, size=size, count=count)
     parts, ranges = [size], [norms.tests[test].support.ranges for test in tests]
+    # Adapted norms keep the original's ranges, which are not the local controls'.
+    is_adapted = any(norms.source_of(test).parents for test in tests)
+    numbers = "sample_numbers_adapted" if is_adapted else "sample_numbers"
     for name, summary in sample.covariates.items():
         label = study.label(name) if name in study.covariates else name
         counts = [say("sample_level", level=k, count=n) for k, n in summary.counts.items()]
@@ -222,7 +225,7 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
                 for end in (min(ends), max(ends))
             )
             spread = {"low": low, "high": high, "mean": summary.mean, "sd": summary.sd}
-            parts.append(say("sample_numbers", name=label, **spread))
+            parts.append(say(numbers, name=label, **spread))
     return "; ".join(parts) + "."
 
 
