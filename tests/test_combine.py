@@ -102,7 +102,7 @@ def test_correlations_hold_within_a_source_and_are_unknown_across():
 
 def test_a_test_of_one_source_is_a_part_for_another():
     battery = cognorm.combine(["tombaugh-tmt", "devora-uds3-derived"])
-    table = pd.DataFrame({"age": 70, "education": 12, "TRAILA": 40, "TRAILB": [150, 996]})
+    table = pd.DataFrame({"age": 77, "education": 10, "TRAILA": 40, "TRAILB": [110, 996]})
     scored = battery.score(table)
     alone = cognorm.load("devora-uds3-derived").score(table)
     assert scored.trails_b_over_a_percentile_max[0] == alone.trails_b_over_a_percentile_max[0]

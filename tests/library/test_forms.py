@@ -192,7 +192,7 @@ def test_nhanes_centres_its_own_weighted_sample(shared):
 def test_the_list_has_a_line_each_and_finds_a_test():
     lines = listing.overview().splitlines()
     assert set(built_in("norms")) <= {line.split()[0] for line in lines if line}
-    assert len(lines) < len(built_in("norms")) + 30
+    assert len(lines) < len(built_in("norms")) + len(built_in("rule")) + 30
     found = listing.norms_for("trails_b")
     assert all(f"\n{name}: " in found for name in ("mayo", "uds3", "whittle-90plus"))
     assert "age 30 to 91" in found and "larouche" not in found
