@@ -71,3 +71,21 @@ def test_another_language_gets_no_percentile_band():
     rows = pl.DataFrame(MAN | {"NPSYLAN": [1, 2], "TRAILA": 30, "TRAILB": 130})
     scored = cognorm.load("devora-uds3-derived").score(rows)
     assert scored["trails_b_minus_a_percentile_min"].to_list() == [5, None]
+
+
+def test_an_export_is_read_whichever_source_of_a_battery_comes_first():
+    battery = cognorm.combine(take={"cerad_total": "nhanes", "animals": "uds3"})
+    scored = battery.score(pl.DataFrame(MAN | {"ANIMALS": [18]}))
+    assert scored["animals_z"][0] == pytest.approx(animals_z(70, 16, 0))
+
+
+def test_a_refusal_offers_only_the_exports_own_columns():
+    with pytest.raises(cognorm.DataError, match=r"are: FORMVER, SEX, ANIMALS\.$"):
+        cognorm.load("uds3").score(pl.DataFrame({"FORMVER": [4], "SEX": 1, "ANIMALS": 18}))
+
+
+@pytest.mark.parametrize("name", ["uds3", "uds3-stratified", "tombaugh-tmt"])
+def test_the_first_built_in_norms_state_each_tests_version(name):
+    tests = cognorm.load(name).study.tests
+    assert all(test.version for test in tests.values())
+    assert name == "tombaugh-tmt" or "without the point for education" in tests["MOCATOTS"].version

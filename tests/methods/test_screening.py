@@ -14,6 +14,7 @@ from cognorm.methods.joint.candidates import _likelihoods
 from cognorm.methods.joint.model import Model
 from cognorm.model.screening import apparent_cut
 from cognorm.pipeline.samples import sample_for
+from cognorm.publish.patient import Patient
 
 TRUE_Z_OF_25 = -0.75
 
@@ -167,3 +168,10 @@ def test_a_score_derived_from_a_screened_one_must_state_its_own_cut(source_is_no
         cognorm.fit(population(300), settings())
     for answered in (settings(screened=26), settings(screened=False), settings("age >= 55")):
         assert "corrected" in cognorm.fit(population(300), answered, "linear").tests
+
+
+def test_a_patients_result_warns_that_the_controls_were_screened():
+    norms = cognorm.fit(KEPT, screen(screened=26), "linear")
+    person = patient(score=[22]).iloc[0]
+    read = Patient.read(norms, {name: str(person[name]) for name in norms.study.measures})
+    assert "make low scores look rarer" in dict(read.notes)["a"]
