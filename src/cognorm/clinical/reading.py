@@ -36,6 +36,9 @@ Reading = dict[str, Any]
 def completed(norms: NormRecord, typed: Entries, years: Cell | None = None) -> Entries:
     """The entries, with age from the dates and `years` on, and derived scores from their parts."""
     entries = dict(typed)
+    for name, test in norms.study.scores_as_covariates.items():
+        score = typed[test]
+        entries[name] = Cell(score.value, score.blank, score.coded | score.unable, score.unreadable)
     if age := norms.study.numeric_age:
         entries[AGE], _, _ = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
         if years is not None:

@@ -44,7 +44,7 @@ from cognorm.study.roles import AGE
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
     program = record_reading(norms, for_workbook=True)
-    marks = wording.caution_marks(study, list(norms.tests))
+    marks = wording.caution_marks(norms, list(norms.tests))
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
         inputs, detail_rows = _details(norms, front, workings)
@@ -96,6 +96,8 @@ def _remark_on_details(
     typed_in: dict[str, str],
 ) -> None:
     for name, covariate in norms.study.covariates.items():
+        if name not in rows:
+            continue
         refusal = _refusal(covariate, reading["covariates"][name])
         if name == AGE and "dates" in reading:
             refusal = f'IF({reading["dates"]["wrong"]},"",{refusal})'
@@ -135,6 +137,8 @@ def _details(
     inputs, rows, fields = {}, {}, field_names(norms)
     front.heading(say("heading_patient"))
     for name, covariate in norms.study.covariates.items():
+        if name in norms.study.scores_as_covariates:
+            continue
         label, rows[name] = wording.heading(norms.study, name), front.row
         if covariate.levels:
             levels = workings.column(list(covariate.levels))
