@@ -175,3 +175,10 @@ def test_a_patients_result_warns_that_the_controls_were_screened():
     person = patient(score=[22]).iloc[0]
     read = Patient.read(norms, {name: str(person[name]) for name in norms.study.measures})
     assert "make low scores look rarer" in dict(read.notes)["a"]
+
+
+def test_scoring_a_table_warns_of_it_too(caplog):
+    norms = cognorm.fit(KEPT, screen(screened=26), "linear")
+    caplog.clear()
+    norms.score(patient(score=[22]))
+    assert "make low scores look rarer" in caplog.text

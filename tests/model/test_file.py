@@ -31,8 +31,7 @@ def test_released_files_score_as_they_did_even_with_their_keys_sorted(file, tmp_
 
 
 def test_every_method_has_a_released_file_and_released_studies_open():
-    unreleased = {"capitani"}
-    assert set(cognorm.METHODS) - {file.stem for file in RELEASED} == unreleased
+    assert set(cognorm.METHODS) <= {file.stem for file in RELEASED}
     for folder in {file.parent for file in RELEASED}:
         assert (
             cognorm.Study.load(folder / "study.toml").tests
