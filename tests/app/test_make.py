@@ -202,7 +202,7 @@ def test_a_wide_battery_with_derived_scores_is_saved_and_restored(
 def test_a_workbook_with_odd_text_and_a_bad_cell_is_settled_by_keyboard(user, tmp_path):
     markup, rng = "<img src=x onerror=alert(1)>", np.random.default_rng(2)
     frame = pd.DataFrame({"age": rng.integers(50, 90, 80), "group": ["it's well", markup] * 40})
-    frame[markup] = rng.integers(10, 30, 80)
+    frame[markup] = rng.binomial(30, 0.65, 80)
     frame.loc[4, markup] = 45
     with pd.ExcelWriter(book := tmp_path / "two sheets.xlsx") as writer:
         frame[:20].to_excel(writer, sheet_name="Pilot", index=False)
