@@ -18,10 +18,13 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, NamedTuple
 
+from cognorm.base.language import ENGLISH, local_number, speaking, spoken
 from cognorm.base.frozen import FrozenDict
 
 Terms = Mapping[str, str]
 """An edge's templates for the kinds that begin with @."""
+
+PAGES = Path(__file__).with_name("messages")
 
 _LISTED = 8
 _CELLS_SHOWN = 5
@@ -110,7 +113,11 @@ class Message:
 
     def text(self, terms: Terms | None = None) -> str:
         """In words. Without `terms`, arguments are named as in Python."""
-        template = catalogue().get(self.kind)
+        translated = spoken().templates
+        if translated and self.kind not in translated:  # a refusal is English throughout
+            with speaking(ENGLISH):
+                return self.text(terms)
+        template = (translated or catalogue()).get(self.kind)
         return self.kind if template is None else _Wording(terms or {}).fill(template, self.facts)
 
     def __str__(self) -> str:
@@ -128,7 +135,7 @@ class Message:
 
 @cache
 def catalogue() -> dict[str, str]:
-    files = sorted(Path(__file__).with_name("messages").glob("*.toml"))
+    files = sorted(PAGES.glob("*.toml"))
     pages = (tomllib.loads(file.read_text(encoding="utf-8")) for file in files)
     return {kind: template for page in pages for kind, template in page.items()}
 
@@ -166,7 +173,8 @@ class _Wording(Formatter):
         if spec.startswith("list"):
             items = [self.format_field(item, "") for item in fact]
             return listing(items, int(spec.removeprefix("list") or _LISTED))
-        return format(fact, spec)
+        text = format(fact, spec)
+        return local_number(text) if isinstance(fact, int | float) else text
 
 
 def _shown(value: object) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import cognorm
+from cognorm.base.language import speaking
 from cognorm.base.errors import OutputError
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
@@ -35,6 +36,14 @@ CriteriaOption = Annotated[
         help="Classification rules: names from `cognorm list`, or .toml files.",
     ),
 ]
+LanguageOption = Annotated[
+    str,
+    typer.Option(
+        "--language",
+        metavar="LANGUAGE",
+        help="en, or model-translated: de, es, it, nl. Or your own .toml file.",
+    ),
+]
 
 
 def _cut_z(given: str | None) -> float:
@@ -49,6 +58,7 @@ def _test_pairs(words: list[str] | None) -> list[list[str]]:
 
 @commands.command()
 def patient(
+    context: typer.Context,
     norms: options.NormsArgument,
     values: Annotated[
         list[str] | None,
@@ -60,11 +70,14 @@ def patient(
     cut: CutOption = None,
     pair: PairOption = None,
     criteria: CriteriaOption = None,
+    language: LanguageOption = "en",
 ) -> None:
     """Read one patient's scores."""
+    from cognorm.pipeline.language_files import load_language
     from cognorm.pipeline.rule_files import load_rules
     from cognorm.publish.patient import Patient
 
+    context.with_resource(speaking(load_language(language)))
     rules = load_rules(criteria or ())
     reading = Patient.read(
         cognorm.load(norms), options.pairs(values), _cut_z(cut), _test_pairs(pair), rules
@@ -109,30 +122,32 @@ def profile(
 def calculator(
     norms: options.NormsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
+    language: LanguageOption = "en",
 ) -> None:
     """Write a calculator: a web page or a workbook."""
     from cognorm.publish.calculator import EXTENSIONS, write_calculator
 
     check_output(output, EXTENSIONS, [norms])
-    write_calculator(cognorm.load(norms), output)
+    write_calculator(cognorm.load(norms), output, language=language)
     options.wrote(output)
 
 
 @commands.command()
 def copy(
-    kind: Annotated[str, typer.Argument(metavar="norms|study|rule")],
+    kind: Annotated[str, typer.Argument(metavar="norms|study|rule|language")],
     name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `cognorm list`.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
     ] = None,
 ) -> None:
-    """Copy out built-in norms, a ready study file or a rule, to edit."""
+    """Copy out built-in norms, a ready study file, a rule or a language, to edit."""
     from cognorm.library.catalogue import find
+    from cognorm.pipeline.language_files import language_text
 
     if (file := find(kind, name)).suffix != ".toml":
         raise OutputError("copy_of_fitted_norms", name=name)
-    text = file.read_text(encoding="utf-8")
+    text = language_text(name) if kind == "language" else file.read_text(encoding="utf-8")
     if output is None:
         print(text, end="")
         return

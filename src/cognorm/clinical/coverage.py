@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cognorm.base.language import local_name, local_number
 from cognorm.base.arrays import Covariates
 from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
@@ -76,12 +77,13 @@ def _of_covariate(
         return CoverageNote([name], tests, scope, kind, {"covariate": label, **facts}, applies)
 
     if levels := study.covariates[name].levels:
-        yield note("uncovered_level", refused, levels=list(compress(levels, support.levels[name])))
+        covered = compress(levels, support.levels[name])
+        yield note("uncovered_level", refused, levels=list(map(local_name, covered)))
         return
     low, high = support.ranges[name]
     kind = "uncovered_value" if low < high else "uncovered_but_one_value"
     lowest, highest = (
-        format_age(end, study.covariates[name]) if name == AGE else f"{end:.4g}"
+        local_number(format_age(end, study.covariates[name]) if name == AGE else f"{end:.4g}")
         for end in (low, high)
     )
     yield note(kind, refused, low=lowest, high=highest)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
+from cognorm.base.language import local_name, local_number, spoken
 from cognorm.base.errors import DataError, suggestion
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
@@ -13,7 +14,7 @@ from cognorm.clinical.dated import BORN, TESTED
 from cognorm.clinical.reading import Entries, Reading
 from cognorm.model.scorer import Cell
 from cognorm.study.measures import Covariate
-from cognorm.study.parsing import LevelParser, Notation, parse_number
+from cognorm.study.parsing import LevelParser, Notation, is_number, parse_typed
 from cognorm.study.possible import possible
 from cognorm.study.roles import AGE, SEX
 from cognorm.study.settings import Study
@@ -32,19 +33,29 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
         if name in (BORN, TESTED):
             value = _date(study, word, text)
         elif isinstance(measure := study.measure(name), Covariate) and measure.levels:
-            value = LevelParser(measure.levels, measure.missing, name == SEX)(text)
+            value = _level(measure, name == SEX, text)
             if value == UNREADABLE:
                 raise DataError(
                     "typed_unknown_level", column=name, value=text, levels=measure.levels
                 )
-            text = list(measure.levels)[int(value)] if np.isfinite(value) else text
+            text = local_name(list(measure.levels)[int(value)]) if np.isfinite(value) else text
         else:
-            value = parse_number(text, Notation.of(measure, name == AGE))
+            value = parse_typed(text, Notation.of(measure, name == AGE))
+            if np.isfinite(value) and is_number(text):
+                text = local_number(text)
         if not (cell := _cell(value)).blank:
             entries[name], shown[name] = cell, text
     if (BORN in shown) != (TESTED in shown):
         raise DataError("typed_one_date")
     return entries, shown
+
+
+def _level(covariate: Covariate, is_sex: bool, text: str) -> float:
+    """A level may be typed as it is shown. M is refused where it could stand for "mujer"."""
+    levels = covariate.levels or {}
+    text = {local_name(level).casefold(): level for level in levels}.get(text.casefold(), text)
+    neighbours = ["h"] if is_sex and local_name("female").startswith("m") else []
+    return LevelParser(levels, covariate.missing, is_sex, neighbours)(text)
 
 
 def _date_for(study: Study, word: str) -> str | None:
@@ -57,7 +68,8 @@ def _date_for(study: Study, word: str) -> str | None:
 
 def _date(study: Study, word: str, text: str) -> float:
     """Years take four digits, as two leave the century to a guess."""
-    written = (study.date_format or _ISO).replace("%y", "%Y")
+    local = spoken().date_format.replace("yyyy", "%Y").replace("mm", "%m").replace("dd", "%d")
+    written = (study.date_format or local).replace("%y", "%Y")
     for attempt in (written, _ISO):
         with suppress(ValueError):
             return float(datetime.strptime(text.strip(), attempt).strftime("%Y%m%d"))

@@ -1,4 +1,4 @@
-"""The norms, study files and rules that come with cognorm."""
+"""The norms, study files, rules and languages that come with cognorm."""
 
 import json
 import tomllib
@@ -9,7 +9,7 @@ from cognorm.base.errors import CognormError, suggestion
 from cognorm.study.settings import READY_STUDIES
 
 _HERE = Path(__file__).parent
-FOLDERS = {"norms": _HERE / "norms", "study": READY_STUDIES, "rule": _HERE / "rules"}
+FOLDERS = {"norms": _HERE / "norms", "study": READY_STUDIES, "rule": _HERE / "rules", "language": _HERE / "languages",}
 
 _SHARED_NAMES = {
     "mocatots": "moca",
@@ -48,7 +48,7 @@ def contents(file: Path) -> Contents:
 
 
 def built_in(kind: str) -> dict[str, Path]:
-    """The files of a kind, "norms", "study" or "rule", by name."""
+    """The files of one of the kinds in `FOLDERS`, by name."""
     if kind not in FOLDERS:
         raise CognormError(
             "unknown_built_in_kind", value=kind, suggestion=suggestion(kind, FOLDERS)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from cognorm.base.language import local_name
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
 from cognorm.clinical.criteria.outcome import OUTCOMES, apply_rule
@@ -18,7 +19,7 @@ def rule_finding(
 ) -> str:
     """For one person."""
     found, (rate,) = apply_rule(rule, norms, z, unable, cut)
-    lows = [f"{domain} {count[0]}" for domain, count in found.lows.items() if count[0]]
+    lows = [f"{local_name(domain)} {count[0]}" for domain, count in found.lows.items() if count[0]]
     sentences = [
         Message(_OUTCOME_KINDS[OUTCOMES[found.outcome[0]]], name=rule.name),
         Message("rule_counted", tests=found.tests[0], lows=lows)

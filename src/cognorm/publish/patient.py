@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cognorm.base.language import local_number
 from cognorm.base.arrays import Array
 from cognorm.clinical.composite import domains
 from cognorm.clinical.criteria.about import about_rule
@@ -131,7 +132,7 @@ class Patient:
             Table.of_rows("", [[row[i] for i in used] for row in grid]),
             Paragraph("\n".join(self.findings)),
             Paragraph("\n".join(f"[{mark}] {text}" for mark, text in self.notes)),
-            Paragraph("\n".join([*facts, say("footer_disclaimer")])),
+            Paragraph("\n".join([*facts, wording.disclaimer()])),
         ]
         return Document(self.norms.title, blocks=blocks).as_text()
 
@@ -149,7 +150,7 @@ def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Figu
     p, df = single_case_p(norms.study, name, norms.tests[name], entries[name].value, covariates)
     if df + 1 >= SMALL_GROUP:
         return ""
-    return f"<{results.MIN_PRINTED_P}" if p < results.MIN_PRINTED_P else f"{p:.3f}"
+    return local_number(f"<{results.MIN_PRINTED_P}" if p < results.MIN_PRINTED_P else f"{p:.3f}")
 
 
 def _findings(

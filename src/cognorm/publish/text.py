@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cognorm.base.language import local_number
 from cognorm.base.message import Message
 from cognorm.model.steps import MARGIN
 
@@ -86,7 +87,7 @@ def written(text: Text, typed_values: dict[str, str] | None = None) -> str:
         return text
     match text["kind"]:
         case "number":
-            return _printed(float(text["value"]), NUMBER_FORMATS[text["format"]])
+            return local_number(_printed(float(text["value"]), NUMBER_FORMATS[text["format"]]))
         case "when":
             return written(text["then" if text["condition"] else "otherwise"], typed_values)
         case "choice":

@@ -6,6 +6,7 @@ from functools import reduce
 from string import ascii_lowercase
 from typing import Any, NamedTuple
 
+from cognorm.base.language import local_name, local_number
 from cognorm.base.message import Message
 from cognorm.clinical.true_score import has_true_score
 from cognorm.evidence.values import in_years_and_months, value_in_words
@@ -72,6 +73,11 @@ def say(kind: str, /, **facts: Any) -> str:
     return Message(kind, **facts).text()
 
 
+def disclaimer() -> str:
+    """It ends with how far a translation can be trusted."""
+    return " ".join([say("footer_disclaimer"), say("footer_translation")]).strip()
+
+
 def status_name(word: str) -> str:
     return say(_STATUS_NAMES[word])
 
@@ -81,7 +87,7 @@ def status_meaning(word: str) -> str:
 
 
 def domain_heading(domain: str | None) -> str:
-    return capital(domain) if domain else say("heading_other_domain")
+    return capital(local_name(domain)) if domain else say("heading_other_domain")
 
 
 def capital(text: str) -> str:
@@ -89,7 +95,8 @@ def capital(text: str) -> str:
 
 
 def heading(study: Study, name: str) -> str:
-    return study.measure(name).label or (capital(name) if name in study.covariates else name)
+    label = study.label(name)
+    return capital(label) if name in study.covariates and not study.measure(name).label else label
 
 
 def range_hint(score: Score) -> str:
@@ -100,7 +107,7 @@ def range_hint(score: Score) -> str:
 
 def _range_and_unit(test: Score) -> str:
     low, high = test.range
-    unit = test.unit or ""
+    unit = local_name(test.unit or "")
     if not math.isfinite(high - low):
         return unit
     kind = "hint_range" if low >= 0 else "hint_signed_range"
@@ -113,13 +120,13 @@ def coverage_hint(norms: NormRecord, name: str) -> str:
         return ""
     lows, highs = zip(*spans, strict=True)
     covariate = norms.study.covariates[name]
-    unit = covariate.unit or ""
+    unit = local_name(covariate.unit or "")
     low, high = (
         f"{end:.3g}" if abs(end) < 100 else f"{end:.0f}" for end in (min(lows), max(highs))
     )
     if covers_children(norms, name) and covariate.units_a_year == 1:  # months are typed as such
         low, high = (format_age(end, covariate) for end in (min(lows), max(highs)))
-    return say("hint_coverage", low=low, high=high, unit=unit).strip()
+    return say("hint_coverage", low=local_number(low), high=local_number(high), unit=unit).strip()
 
 
 def covers_children(norms: NormRecord, name: str) -> bool:
@@ -196,14 +203,14 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
     study, size = norms.study, say(kind, n=sample.n, effective=sample.effective_n)
     used = sorted(n for test in tests if (n := norms.tests[test].n))
     if used and used[0] < sample.n:
-        low, high = f"{used[0]:,}", f"{used[-1]:,}"
+        low, high = local_number(f"{used[0]:,}"), local_number(f"{used[-1]:,}")
         count = low if low == high else say("result_interval", low=low, high=high)
         kind = "sample_used_by_each" if len(tests) > 1 else "sample_used"
         size = say(kind, size=size, count=count)
     parts, ranges = [size], [norms.tests[test].support.ranges for test in tests]
     for name, summary in sample.covariates.items():
         label = study.label(name) if name in study.covariates else name
-        counts = [say("sample_level", level=k, count=n) for k, n in summary.counts.items()]
+        counts = [say("sample_level", level=local_name(k), count=n) for k, n in summary.counts.items()]
         if len(counts) > _MAX_LISTED_LEVELS or len(", ".join(counts)) > _MAX_LEVELS_TEXT:
             parts.append(say("sample_many_levels", name=label, count=len(counts)))
         elif counts:
@@ -211,7 +218,7 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
         elif ends := [end for of_test in ranges for end in of_test.get(name, ())]:
             as_child = in_years_and_months(study, name, max(ends))
             low, high = (
-                value_in_words(study, name, end) if as_child else f"{end:.4g}"
+                local_number(value_in_words(study, name, end) if as_child else f"{end:.4g}")
                 for end in (min(ends), max(ends))
             )
             spread = {"low": low, "high": high, "mean": summary.mean, "sd": summary.sd}

@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
+from cognorm.base.language import spoken
 from cognorm.base.markers import BLANK, CODED, UNABLE, UNREADABLE
 from cognorm.study.bands import parse_band
 from cognorm.study.measures import Codes, Covariate, Score, Test
@@ -39,6 +40,8 @@ PATTERNS = {
 }
 """Written so that JavaScript reads them as Python does."""
 _PATTERNS = {name: re.compile(pattern, re.ASCII) for name, pattern in PATTERNS.items()}
+
+_EITHER_POINT = r"[+-]?[1-9]\d{0,2}\.\d{3}"
 
 Comma = Literal["decimal", "thousands"]
 
@@ -139,6 +142,22 @@ def parse_number(cell: str, notation: Notation, comma: Comma | None = None) -> f
     if not math.isfinite(value):
         return UNREADABLE
     return markers.get(key_of(value), value)
+
+
+def parse_typed(cell: str, notation: Notation) -> float:
+    """Where the language has a decimal comma, 1,234 is plain and it is 1.234 that is in doubt."""
+    if spoken().decimal_mark == ".":
+        return parse_number(cell, notation)
+    is_in_doubt = re.search(rf"(?<![\d.,:]){_EITHER_POINT}(?![\d.,e])", tidy(cell))
+    return UNREADABLE if is_in_doubt else parse_number(cell, notation, "decimal")
+
+
+def typed_patterns() -> dict[str, str]:
+    """The `PATTERNS` with which the page reads as `parse_typed` does."""
+    if spoken().decimal_mark == ".":
+        return PATTERNS
+    grouped = f"(?!{PATTERNS['either_comma']}$){PATTERNS['grouped']}"
+    return PATTERNS | {"either_comma": _EITHER_POINT, "grouped": grouped}
 
 
 def _value(text: str, notation: Notation, comma: Comma | None) -> float:

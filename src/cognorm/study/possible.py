@@ -2,6 +2,7 @@
 
 import math
 
+from cognorm.base.language import local_number
 from cognorm.base.message import Message
 from cognorm.study.measures import Covariate, Score
 
@@ -20,6 +21,6 @@ def possible(measure: Covariate | Score) -> Message:
     else:
         values = Message("possible_whole" if whole else "possible_number")
     if isinstance(measure, Score) and measure.impossible:
-        scores = [f"{score:g}" for score in measure.impossible]
+        scores = [local_number(f"{score:g}") for score in measure.impossible]
         return Message("possible_except", possible=values, scores=scores)
     return values

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from cognorm.base.language import local_name
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
 from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
@@ -272,7 +273,8 @@ class Study(Record):
 
     def label(self, name: str) -> str:
         """What to print for a covariate or test."""
-        return self.measure(name).label or name
+        label = self.measure(name).label or name
+        return local_name(label) if name in self.covariates else label
 
     def unit(self, name: str) -> str:
         """The unit that the study gives, or else the role's. Categories have none."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from cognorm.base.language import local_name
 from cognorm.base.message import Message
 from cognorm.clinical.criteria.outcome import tests_by_domain
 from cognorm.clinical.criteria.rule import Rule
@@ -11,9 +12,9 @@ from cognorm.model.record import NormRecord
 def about_rule(rule: Rule, norms: NormRecord, tests: Collection[str], cut: float) -> Message:
     groups = tests_by_domain(rule, norms.study, [name for name in tests if norms.tests[name].has_z])
     mapping = [
-        Message("rule_domain", domain=domain, tests=[norms.study.label(name) for name in names])
+        Message("rule_domain", domain=local_name(domain), tests=[norms.study.label(name) for name in names])
         if names
-        else Message("rule_domain_empty", domain=domain)
+        else Message("rule_domain_empty", domain=local_name(domain))
         for domain, names in groups.items()
     ]
     source = "rule_source_checked" if rule.checked else "rule_source_unchecked"

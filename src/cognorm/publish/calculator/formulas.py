@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
+from cognorm.base.language import local_number
 from cognorm.base.arrays import runs
 from cognorm.base.errors import OutputError
 from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
@@ -222,7 +223,7 @@ def _printed(value: str, format_name: str) -> str:
     if not ends:
         return digits
     low, high = ends
-    return f'IF({value}<{low},"<{low}",IF({value}>{high},">{high}",{digits}))'
+    return f'IF({value}<{low},"<{local_number(low)}",IF({value}>{high},">{local_number(high)}",{digits}))'
 
 
 def _check_room(rows: int, columns: int) -> None:

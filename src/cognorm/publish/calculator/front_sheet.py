@@ -8,6 +8,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
+from cognorm.base.language import spoken
 from cognorm.publish.calculator.formulas import address, matches, number_format, put_formula, quoted
 from cognorm.publish.results import COLUMNS, WORKBOOK
 from cognorm.publish.text import NUMBER_FORMATS
@@ -44,7 +45,8 @@ class FrontSheet:
     def __init__(self, book: Any, title: str) -> None:
         self.book, self.sheet = book, book.add_worksheet(say("sheet_calculator"))
         self.style = cache(lambda **style: book.add_format({"valign": "vcenter", **style}))
-        for column, (_, width, _) in enumerate(_COLUMNS.values()):
+        self._widths = _column_widths()
+        for column, width in enumerate(self._widths.values()):
             self.sheet.set_column(column, column, width)
         self.sheet.set_default_row(18)
         self.sheet.set_row(0, 34)
@@ -52,7 +54,7 @@ class FrontSheet:
         self._across(0, 0, title, bold=True, font_size=16, **banner)
         self._across(1, 0, say("heading_workbook"), **banner)
         self.row, self._table = 3, 0
-        self._width = sum(width for _, width, _ in _COLUMNS.values())
+        self._width = sum(self._widths.values())
 
     def heading(self, text: str) -> None:
         self._across(self.row, 0, text, bold=True, font_color=_BRAND, bg_color="#EDF4F7")
@@ -81,9 +83,8 @@ class FrontSheet:
     def date_field(self, label: str) -> str:
         self._label(label, say("hint_dates"))
         rule = {"validate": "date", "criteria": ">", "value": _EARLIEST_DATE}
-        return self._input(
-            rule | {"error_message": say("field_wrong_dates")}, num_format="yyyy-mm-dd"
-        )
+        shown = spoken().date_format.replace(".", r"\.").replace("/", r"\/")
+        return self._input(rule | {"error_message": say("field_wrong_dates")}, num_format=shown)
 
     def _input(self, rule: dict[str, Any], value: float | None = None, **style: Any) -> str:
         """The input cell beside the last label."""
@@ -122,7 +123,7 @@ class FrontSheet:
         for key, is_used in (used | {"interval": has_intervals, "plot": used["z"]}).items():
             if not is_used:
                 self.sheet.set_column(_AT[key], _AT[key], options={"hidden": True})
-                self._width -= _COLUMNS[key][1]
+                self._width -= self._widths[key]
         self.row = self._table = self.row + 2
 
     def composite(self) -> int:
@@ -190,6 +191,16 @@ class FrontSheet:
         }.items():
             rule = {"type": "formula", "criteria": condition, "format": self.book.add_format(look)}
             self.sheet.conditional_format(self._table, _AT["z"], self.row - 1, _LAST, rule)
+
+
+def _column_widths() -> dict[str, int]:
+    """Wider where a language's words need it."""
+    words = {key: [kind] if kind else [] for key, (kind, _, _) in _COLUMNS.items()}
+    words["flag"] += ["result_low", "result_high", "result_unable"]
+    return {
+        key: max([width, *(len(say(kind)) + 1 for kind in words[key])])
+        for key, (_, width, _) in _COLUMNS.items()
+    }
 
 
 def _number_rule(

@@ -5,6 +5,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_range, xl_range_abs
 
+from cognorm.base.language import local_name
 from cognorm.clinical.base_rate import SIMULATED, low_patterns
 from cognorm.clinical.composite import domains
 from cognorm.clinical.dated import BORN, TESTED
@@ -85,7 +86,7 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
         if rates:
             _write_base_rates(norms, reading, rates)
         front.findings([written(finding, typed_in) for finding in reading["findings"] if finding])
-        front.finish(_footnotes(norms, marks), say("footer_disclaimer"))
+        front.finish(_footnotes(norms, marks), wording.disclaimer())
 
 
 def _remark_on_details(
@@ -137,7 +138,7 @@ def _details(
     for name, covariate in norms.study.covariates.items():
         label, rows[name] = wording.heading(norms.study, name), front.row
         if covariate.levels:
-            levels = workings.column(list(covariate.levels))
+            levels = workings.column(list(map(local_name, covariate.levels)))
             cell = front.field(label, say("hint_levels"), levels)
             inputs[fields[name]] = workings.level_field(cell, levels)
         else:

@@ -1,0 +1,104 @@
+"""Language files: the built-in translations, and a user's own."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from string import Formatter
+from typing import Any
+
+from cognorm.base.errors import OutputError, suggestion
+from cognorm.base.language import ENGLISH, Language
+from cognorm.base.message import PAGES, Message
+from cognorm.base.output import PathArg
+from cognorm.base.schema import read_toml
+from cognorm.library.catalogue import find
+
+TRANSLATED_PAGES = ("clinic", "criteria")
+"""The pages of the catalogue that a clinician reads. Refusals are on others."""
+
+_MAX_TITLE = 32  # of a refusal in a spreadsheet
+_SHEET_NAME = (r"(?!')[^][:*?/\\]{1,31}(?<!')", "language_sheet_name")
+_FORMS = {
+    "decimal_mark": (r"[.,]", "language_decimal_mark"),
+    "thousands_mark": (r"[.,'’\s]?", "language_thousands_mark"),
+    "date_format": (r"(dd([-./])mm\2yyyy|mm([-./])dd\3yyyy|yyyy([-./])mm\4dd)", "language_date"),
+    "field_not_possible": (rf".{{1,{_MAX_TITLE}}}", "language_title"),
+    "sheet_calculator": _SHEET_NAME,
+    "sheet_steps": _SHEET_NAME,
+    "sheet_tables": _SHEET_NAME,
+    "sheet_base_rates": _SHEET_NAME,
+}
+"""The keys that take only some texts: a pattern for those, and the message that describes them."""
+
+
+def language_text(name: str) -> str:
+    """A built-in language's file. The English one has the catalogue's words put in."""
+    file = find("language", name)
+    text = file.read_text(encoding="utf-8")
+    if file.stem != "en":
+        return text
+    pages = [(PAGES / f"{page}.toml").read_text(encoding="utf-8") for page in TRANSLATED_PAGES]
+    return text.replace("\n[names]", "\n".join(["", *pages, "[names]"]))
+
+
+def load_language(source: PathArg) -> Language:
+    """By its code or its file. Keys that the file lacks stay English."""
+    if (name := os.fspath(source)) == "en":
+        return ENGLISH
+    path = Path(name) if Path(name).suffix else find("language", name, OutputError)
+    english, given = tomllib.loads(language_text("en")), read_toml(path, OutputError)
+    if problems := list(_problems(given, english)):
+        raise OutputError(Message("invalid_language", path=path), *problems)
+    words = english | given
+    names = {name.casefold(): local for name, local in words.pop("names").items()}
+    formats = [words.pop(key) for key in ("decimal_mark", "thousands_mark", "date_format")]
+    return Language(words, names, *formats)
+
+
+def _problems(given: dict[str, Any], english: dict[str, Any]) -> Iterator[Message]:
+    for key, text in given.items():
+        if key not in english:
+            yield Message("language_unknown_key", key=key, suggestion=suggestion(key, english))
+        elif key == "names":
+            yield from _problems_of_names(text, english)
+        elif not isinstance(text, str) or (english[key] and not text and key not in _FORMS):
+            yield Message("language_not_text", key=key)
+        elif key in _FORMS and not re.fullmatch(_FORMS[key][0], text):
+            yield Message(_FORMS[key][1], key=key, value=text, most=_MAX_TITLE)
+        elif placeholders(text) != (wanted := placeholders(english[key])):
+            kind = "language_placeholders" if wanted else "language_no_placeholders"
+            yield Message(kind, key=key, wanted=sorted(wanted or ()), english=english[key])
+    words = english | given
+    sheets = [str(words[key]).casefold() for key, form in _FORMS.items() if form is _SHEET_NAME]
+    if len(set(sheets)) < len(sheets):
+        yield Message("language_same_sheets")
+    if words["decimal_mark"] == words["thousands_mark"]:
+        yield Message("language_same_marks")
+
+
+def _problems_of_names(names: Any, english: dict[str, Any]) -> Iterator[Message]:
+    if not isinstance(names, dict):
+        yield Message("language_names_not_table")
+        return
+    for name, local in names.items():
+        if not (isinstance(local, str) and local):
+            yield Message("language_not_text", key=name)
+        elif name in english:
+            yield Message("language_key_among_names", key=name)
+    # The workbook tells levels apart by their names.
+    if str(names.get("male", "male")).casefold() == str(names.get("female", "female")).casefold():
+        yield Message("language_same_sexes")
+
+
+def placeholders(template: str) -> set[str] | None:
+    """Each as it is written, such as "{low:g}". None if the braces do not pair up."""
+    try:
+        return {
+            "{" + name + (f"!{how}" if how else "") + (f":{spec}" if spec else "") + "}"
+            for _, name, spec, how in Formatter().parse(template)
+            if name is not None
+        }
+    except ValueError:
+        return None
