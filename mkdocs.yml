@@ -57,6 +57,7 @@ nav:
       - One battery from several norms: combining.md
       - Profiles: profile.md
       - Classification rules: criteria.md
+      - Languages: languages.md
   - For data managers:
       - Norms for a cohort: tutorial-cohort.md
       - Scoring and lookup tables: scoring.md

@@ -18,8 +18,8 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, NamedTuple
 
-from cognorm.base.language import ENGLISH, local_number, speaking, spoken
 from cognorm.base.frozen import FrozenDict
+from cognorm.base.language import ENGLISH, local_number, speaking, spoken
 
 Terms = Mapping[str, str]
 """An edge's templates for the kinds that begin with @."""

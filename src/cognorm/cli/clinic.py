@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 import cognorm
-from cognorm.base.language import speaking
 from cognorm.base.errors import OutputError
+from cognorm.base.language import speaking
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.base.language import local_name, local_number
 from cognorm.base.arrays import Covariates
+from cognorm.base.language import local_name, local_number
 from cognorm.base.message import Message
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import any_of, place, place_covariate

@@ -6,8 +6,8 @@ from datetime import datetime
 
 import numpy as np
 
-from cognorm.base.language import local_name, local_number, spoken
 from cognorm.base.errors import DataError, suggestion
+from cognorm.base.language import local_name, local_number, spoken
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.clinical.dated import BORN, TESTED

@@ -9,7 +9,12 @@ from cognorm.base.errors import CognormError, suggestion
 from cognorm.study.settings import READY_STUDIES
 
 _HERE = Path(__file__).parent
-FOLDERS = {"norms": _HERE / "norms", "study": READY_STUDIES, "rule": _HERE / "rules", "language": _HERE / "languages",}
+FOLDERS = {
+    "norms": _HERE / "norms",
+    "study": READY_STUDIES,
+    "rule": _HERE / "rules",
+    "language": _HERE / "languages",
+}
 
 _SHARED_NAMES = {
     "mocatots": "moca",

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from cognorm.base.language import local_name
 from cognorm.base.arrays import Array
+from cognorm.base.language import local_name
 from cognorm.base.message import Message
 from cognorm.clinical.criteria.outcome import OUTCOMES, apply_rule
 from cognorm.clinical.criteria.rule import Rule

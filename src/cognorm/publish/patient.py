@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cognorm.base.language import local_number
 from cognorm.base.arrays import Array
+from cognorm.base.language import local_number
 from cognorm.clinical.composite import domains
 from cognorm.clinical.criteria.about import about_rule
 from cognorm.clinical.criteria.rule import Rule

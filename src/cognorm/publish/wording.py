@@ -210,7 +210,9 @@ def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[
     parts, ranges = [size], [norms.tests[test].support.ranges for test in tests]
     for name, summary in sample.covariates.items():
         label = study.label(name) if name in study.covariates else name
-        counts = [say("sample_level", level=local_name(k), count=n) for k, n in summary.counts.items()]
+        counts = [
+            say("sample_level", level=local_name(k), count=n) for k, n in summary.counts.items()
+        ]
         if len(counts) > _MAX_LISTED_LEVELS or len(", ".join(counts)) > _MAX_LEVELS_TEXT:
             parts.append(say("sample_many_levels", name=label, count=len(counts)))
         elif counts:

@@ -15,9 +15,9 @@ from pydantic import (
     model_validator,
 )
 
-from cognorm.base.language import local_name
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
+from cognorm.base.language import local_name
 from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
 from cognorm.study.derivation import (
     check_sources,

@@ -74,8 +74,8 @@ def opened(browser, tmp_path):
     page.on("console", lambda message: problems.append(message.text))
     page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
 
-    def open_page(norms):
-        write_calculator(norms, path)
+    def open_page(norms, **options):
+        write_calculator(norms, path, **options)
         page.goto(path.as_uri())
         page.wait_for_function("() => !document.getElementById('not-started')")
         return page

@@ -12,7 +12,11 @@ from cognorm.model.record import NormRecord
 def about_rule(rule: Rule, norms: NormRecord, tests: Collection[str], cut: float) -> Message:
     groups = tests_by_domain(rule, norms.study, [name for name in tests if norms.tests[name].has_z])
     mapping = [
-        Message("rule_domain", domain=local_name(domain), tests=[norms.study.label(name) for name in names])
+        Message(
+            "rule_domain",
+            domain=local_name(domain),
+            tests=[norms.study.label(name) for name in names],
+        )
         if names
         else Message("rule_domain_empty", domain=local_name(domain))
         for domain, names in groups.items()

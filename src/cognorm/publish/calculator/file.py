@@ -1,12 +1,14 @@
 """Writing a calculator in the format of its extension."""
 
+from cognorm.base.language import speaking
 from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.model.record import NormRecord
+from cognorm.pipeline.language_files import load_language
 
 EXTENSIONS = (".html", ".xlsx")
 
 
-def write_calculator(norms: NormRecord, path: PathArg) -> None:
+def write_calculator(norms: NormRecord, path: PathArg, *, language: PathArg = "en") -> None:
     """Write one self-contained file that scores a patient against `norms`.
 
     The file works offline, and holds no participant's data.
@@ -18,11 +20,14 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     path : str or path-like
         The file to write: `.html` for a web page, or `.xlsx` for a workbook of live formulas.
         An existing file is replaced.
+    language : str or path-like, optional
+        "en", one of the model-translated "de", "es", "it" and "nl", or a language file of your own.
 
     Raises
     ------
     OutputError
-        If `path` has another extension, or the norms are too large for a workbook.
+        If `path` has another extension, the norms are too large for a workbook, or the language
+        is unknown or its file is faulty.
 
     Examples
     --------
@@ -36,7 +41,7 @@ def write_calculator(norms: NormRecord, path: PathArg) -> None:
     path = check_output(path, EXTENSIONS)
     needed = norms.study.covariates_to_score(*norms.tests)
     norms = norms.replace(study=norms.study.replace(covariates=needed))
-    with replacing(path) as draft:
+    with speaking(load_language(language)), replacing(path) as draft:
         if path.suffix.lower() == ".html":
             from cognorm.publish.calculator.page import calculator_page
 

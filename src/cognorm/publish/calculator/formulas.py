@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from xlsxwriter.utility import quote_sheetname, xl_range_abs
 
-from cognorm.base.language import local_number
 from cognorm.base.arrays import runs
 from cognorm.base.errors import OutputError
+from cognorm.base.language import local_number
 from cognorm.data.formats.excel import MAX_COLUMNS, MAX_ROWS
 from cognorm.model.steps import MARGIN
 from cognorm.publish.calculator.program import Program, earlier_steps
@@ -223,7 +223,8 @@ def _printed(value: str, format_name: str) -> str:
     if not ends:
         return digits
     low, high = ends
-    return f'IF({value}<{low},"<{local_number(low)}",IF({value}>{high},">{local_number(high)}",{digits}))'
+    below, above = local_number(f"<{low}"), local_number(f">{high}")
+    return f'IF({value}<{low},"{below}",IF({value}>{high},"{above}",{digits}))'
 
 
 def _check_room(rows: int, columns: int) -> None:

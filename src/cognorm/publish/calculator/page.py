@@ -6,6 +6,7 @@ import hashlib
 import json
 from typing import Any
 
+from cognorm.base.language import spoken
 from cognorm.clinical.base_rate import SIMULATED, worst_first
 from cognorm.clinical.composite import domains
 from cognorm.clinical.reading import INTERVAL
@@ -18,7 +19,7 @@ from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
 from cognorm.publish.text import NUMBER_FORMATS
-from cognorm.study.parsing import BLANK_WORDS, PATTERNS, Notation
+from cognorm.study.parsing import BLANK_WORDS, Notation, typed_patterns
 from cognorm.study.roles import AGE
 
 _LONG_TABLE = 200
@@ -31,6 +32,7 @@ _SCRIPT_WORDS = (
     "button_not_copied",
     "button_nothing_to_copy",
     "heading_flag",
+    "footer_translation",
 )
 
 
@@ -71,7 +73,9 @@ def _data(norms: NormRecord, program: Program) -> dict[str, Any]:
         "numberFormats": {name: form._asdict() for name, form in NUMBER_FORMATS.items()},
         "words": {kind: wording.say(kind) for kind in _SCRIPT_WORDS},
         "thresholds": THRESHOLDS.range,
-        "patterns": PATTERNS,
+        "patterns": typed_patterns(),
+        "decimalMark": spoken().decimal_mark,
+        "dateFormat": spoken().date_format,
         "blankWords": sorted(BLANK_WORDS),
         "notations": _notations(norms),
         "fields": recording.field_names(norms),

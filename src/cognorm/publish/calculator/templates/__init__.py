@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from cognorm.base.language import local_name, local_number
 from cognorm.base.version import VERSION
 from cognorm.model.record import NormRecord
 from cognorm.publish import results, wording
@@ -31,6 +32,7 @@ def render(template: str, norms: NormRecord, tests: Collection[str] = (), **valu
     environment.globals.update(
         wording=wording, say=wording.say, possible=possible, asset=asset, version=VERSION
     )
+    environment.filters.update(local_name=local_name, local_number=local_number)
     environment.globals["all_columns"] = list(results.COLUMNS)
     values = {
         "columns": results.columns(norms, tests),

@@ -53,7 +53,7 @@ function checkScore(row, { cells }, impossible, inconsistent) {
 function update() {
   const [min, max] = data.thresholds;
   const typed = entryOf(threshold.id).value;
-  const sds = min <= typed && typed <= max ? typed : Number(threshold.defaultValue);
+  const sds = min <= typed && typed <= max ? typed : Number(threshold.defaultValue.replace(",", "."));
   showRefusal(threshold, sds !== typed);
   document.body.style.setProperty("--cut", sds);
 

@@ -5,9 +5,16 @@ const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 
 function printed(value, { decimals, ends }) {
-  if (ends && value < ends[0]) return `<${ends[0]}`;
-  if (ends && value > ends[1]) return `>${ends[1]}`;
-  return (decimals === null ? String(value) : value.toFixed(decimals)).replace("-", "−");
+  if (ends && value < ends[0]) return localNumber(`<${ends[0]}`);
+  if (ends && value > ends[1]) return localNumber(`>${ends[1]}`);
+  return localNumber(decimals === null ? String(value) : value.toFixed(decimals));
+}
+
+const localNumber = (numeral) => numeral.replace("-", "−").replace(".", data.decimalMark);
+
+function localDate(iso) {
+  const [year, month, day] = iso.split("-");
+  return data.dateFormat.replace("yyyy", year).replace("mm", month).replace("dd", day);
 }
 
 // The words of a text that Python described (see publish/text.py).
@@ -69,6 +76,7 @@ const tidy = (text) => text.replace(/\s+/g, " ").trim();
 function textOf(cell) {
   const field = cell.querySelector("input, select");
   if (field?.placeholder && !field.value) return field.placeholder;
+  if (field?.type === "date" && field.value) return localDate(field.value);
   if (field) return field.value && (field.selectedOptions?.[0].text ?? tidy(field.value));
   const texts = (nodes) => [...nodes].map((node) => node.textContent).filter(Boolean);
   if (cell.matches("td.label")) return texts(cell.querySelectorAll(":scope > :not(.flag)")).join("; ");
@@ -108,6 +116,7 @@ function report() {
     ...(second ? [secondHeading(), grid(byId("changes"))] : []),
     ...lines("#notes li:not([hidden], .unused)"),
     ...all("#provenance div:not(.unused)").map(fact),
+    data.words.footer_translation,
   ].filter((part) => part.length);
 }
 
