@@ -43,6 +43,7 @@ plugins:
 nav:
   - Start: index.md
   - The app: app.md
+  - Without Python: standalone.md
   - For authors of norms:
       - From controls to a paper: tutorial-author.md
       - Comparison, report and figures: report.md
@@ -52,6 +53,7 @@ nav:
       - Coming from R: coming-from.md
   - For clinicians:
       - Reading one patient's scores: tutorial-clinician.md
+      - One page for all published norms: library-page.md
       - Published norms: published-norms.md
       - Typing in a paper's norms: typing-norms.md
       - One battery from several norms: combining.md

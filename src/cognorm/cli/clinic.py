@@ -124,18 +124,26 @@ def calculator(
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
     language: LanguageOption = "en",
 ) -> None:
-    """Write a calculator: a web page or a workbook."""
-    from cognorm.publish.calculator import EXTENSIONS, write_calculator
+    """Write a calculator: a web page or a workbook.
+
+    Give "library" as NORMS for one page with all the built-in norms.
+    """
+    from cognorm.publish.calculator import EXTENSIONS, LIBRARY, write_calculator
 
     check_output(output, EXTENSIONS, [norms])
-    write_calculator(cognorm.load(norms), output, language=language)
+    write_calculator(
+        LIBRARY if norms == LIBRARY else cognorm.load(norms), output, language=language
+    )
     options.wrote(output)
 
 
 @commands.command()
 def copy(
     kind: Annotated[str, typer.Argument(metavar="norms|study|rule|language")],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `cognorm list`.")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help="A name from `cognorm list`, or a language's code."),
+    ],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
@@ -145,9 +153,12 @@ def copy(
     from cognorm.library.catalogue import find
     from cognorm.pipeline.language_files import language_text
 
-    if (file := find(kind, name)).suffix != ".toml":
+    if kind == "language":
+        text = language_text(name)
+    elif (file := find(kind, name)).suffix == ".toml":
+        text = file.read_text(encoding="utf-8")
+    else:
         raise OutputError("copy_of_fitted_norms", name=name)
-    text = language_text(name) if kind == "language" else file.read_text(encoding="utf-8")
     if output is None:
         print(text, end="")
         return

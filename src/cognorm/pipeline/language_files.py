@@ -13,9 +13,9 @@ from cognorm.base.language import ENGLISH, Language
 from cognorm.base.message import PAGES, Message
 from cognorm.base.output import PathArg
 from cognorm.base.schema import read_toml
-from cognorm.library.catalogue import find
+from cognorm.library.catalogue import built_in
 
-TRANSLATED_PAGES = ("clinic", "criteria")
+TRANSLATED_PAGES = ("clinic", "criteria", "library_page")
 """The pages of the catalogue that a clinician reads. Refusals are on others."""
 
 _MAX_TITLE = 32  # of a refusal in a spreadsheet
@@ -33,9 +33,15 @@ _FORMS = {
 """The keys that take only some texts: a pattern for those, and the message that describes them."""
 
 
+def _built_in_file(code: str) -> Path:
+    if (file := (files := built_in("language")).get(code.casefold())) is None:
+        raise OutputError("unknown_language", value=code, codes=files)
+    return file
+
+
 def language_text(name: str) -> str:
     """A built-in language's file. The English one has the catalogue's words put in."""
-    file = find("language", name)
+    file = _built_in_file(name)
     text = file.read_text(encoding="utf-8")
     if file.stem != "en":
         return text
@@ -47,7 +53,7 @@ def load_language(source: PathArg) -> Language:
     """By its code or its file. Keys that the file lacks stay English."""
     if (name := os.fspath(source)) == "en":
         return ENGLISH
-    path = Path(name) if Path(name).suffix else find("language", name, OutputError)
+    path = Path(name) if Path(name).suffix else _built_in_file(name)
     english, given = tomllib.loads(language_text("en")), read_toml(path, OutputError)
     if problems := list(_problems(given, english)):
         raise OutputError(Message("invalid_language", path=path), *problems)
