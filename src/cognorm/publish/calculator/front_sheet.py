@@ -8,7 +8,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_rowcol_to_cell
 
-from cognorm.base.language import spoken
+from cognorm.base.language import local_name, spoken
 from cognorm.publish.calculator.formulas import address, matches, number_format, put_formula, quoted
 from cognorm.publish.results import COLUMNS, WORKBOOK
 from cognorm.publish.text import NUMBER_FORMATS
@@ -197,10 +197,12 @@ def _column_widths() -> dict[str, int]:
     """Wider where a language's words need it."""
     words = {key: [kind] if kind else [] for key, (kind, _, _) in _COLUMNS.items()}
     words["flag"] += ["result_low", "result_high", "result_unable"]
-    return {
+    widths = {
         key: max([width, *(len(say(kind)) + 1 for kind in words[key])])
         for key, (_, width, _) in _COLUMNS.items()
     }
+    unable = len(say("hint_unable", hint="0–300", codes=[996]) + local_name("seconds"))
+    return widths | {"hint": max(widths["hint"], unable - 2)}  # hints are in smaller type
 
 
 def _number_rule(
