@@ -15,7 +15,7 @@ from cognorm.base.output import PathArg
 from cognorm.base.schema import read_toml
 from cognorm.library.catalogue import built_in
 
-TRANSLATED_PAGES = ("clinic", "criteria", "library_page")
+TRANSLATED_PAGES = ("clinic", "criteria", "library_page", "visits")
 """The pages of the catalogue that a clinician reads. Refusals are on others."""
 
 _MAX_TITLE = 32  # of a refusal in a spreadsheet

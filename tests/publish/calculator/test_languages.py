@@ -107,6 +107,28 @@ def test_a_copy_can_be_corrected_and_what_it_lacks_stays_english(cli, tmp_path):
     assert " RS " in printed and "Source: " in printed and "Normgroep: " in printed
 
 
+def test_a_report_of_two_visits_is_translated_and_marked(cli, tmp_path):
+    typed = ["tombaugh-tmt", "age=72", "education=12", "trails_b=90", "then", "trails_b=190"]
+    cli("patient", *typed, "years=1.5", "-o", "en.html")
+    cli("patient", *typed, "years=1,5", "--language", "de", "-o", "de.html")
+    english, german = ((tmp_path / f"{code}.html").read_text("utf-8") for code in ("en", "de"))
+    z_scores = re.findall(r"\bz (-?\d\.\d\d)", english)
+    assert len(z_scores) >= 2 and all(f"z {z.replace('.', ',')}" in german for z in z_scores)
+    assert '<html lang="de">' in german and "Alter 73,5" in german and MARK in german
+
+
+def test_the_library_s_page_is_translated_and_marked(opened):
+    page = opened("library", language="it")
+    page.get_by_label("Sesso").select_option(label="femmina")
+    page.locator("input[value=trails_b]").check()
+    for field, text in {"age": "77", "education": "16", "trails_b": "90,0"}.items():
+        page.locator(f"#{field}").fill(text)
+    page.locator(".offer[data-source=tombaugh-tmt] .use:visible").click()
+    page.get_by_role("button", name="Copia per Word").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert "\t0,24\t" in copied and "Nella media" in copied and MARK in copied
+
+
 def test_a_copy_of_english_changes_nothing(tmp_path):
     (file := tmp_path / "mine.toml").write_text(language_text("en"), "utf-8")
     norms = cognorm.load("uds3")
