@@ -73,6 +73,7 @@ def filled(text):
     text = text.replace('better = "?"', 'better = "higher"')
     text = text.replace('range = "?"', "range = [-1000, 1000000]")
     text = text.replace('levels = "?"', "levels = { male = [1], female = [2] }\nmissing = [255]")
+    text = re.sub(r'screened = "\?".*?(screened = \d+).*', r"\1", text)
     text = re.sub(r'missing = "\?".*If so: (missing = \[.*?\])\..*', r"\1", text)
     return tomllib.loads(re.sub(r'(?m)^keep = .*|^\[covariates.age\]\ncolumn = "\?"', "", text))
 
@@ -205,3 +206,11 @@ def test_items_and_totals_are_noticed():
     assert '# items = ["r4", "r5", "r6", "r7"]' in text
     data.loc[3, "sum"] += 1
     assert "but not in 1 of the rows" in draft_study(read_table(data))
+
+
+@pytest.mark.parametrize("written", [60, 10])
+def test_ages_in_years_and_months_are_neither_words_nor_missing(written):
+    ages = [f"{7 + i % 4};{i % 12}" if i < written else "8" for i in range(60)]
+    text = draft_study(read_table(cohort(60).assign(age=ages)))
+    assert "It holds words" not in text
+    assert tomllib.loads(text)["covariates"]["age"] == {"column": "age"}

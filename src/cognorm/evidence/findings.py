@@ -14,8 +14,8 @@ from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
 from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.methods import METHODS, known_method
-from cognorm.methods.screening import SCREENING_NOTES
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
+from cognorm.model.screening import SCREENING_NOTES
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
 
@@ -101,7 +101,7 @@ def examine(
     rates: dict[str, dict[Cut, Rates]] = {method: {} for method in held}
     allowed = {}
     if held:
-        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.controls)
+        groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.with_all_covariates)
         for each in dict.fromkeys([*CHECKED_CUTS, cut]):
             standard = (groups, each.share, attainable_shares(fits, each))
             allowed[each] = flag_rates(standard[2], weights, *standard)
@@ -126,7 +126,7 @@ def examine(
         else {},
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
-        small_groups=small_groups(sample.controls),
+        small_groups=small_groups(sample.with_all_covariates),
         screened_at=_screened_at(fits),
     )
 

@@ -68,5 +68,5 @@ class Lapses(Record):
 
 def share_and_offset(logit: Any) -> tuple[Any, Any]:
     """A share under a half, and the shift of the others' deviates that keeps the median still."""
-    share = 0.5 / (1 + np.exp(-np.maximum(logit, -20)))
+    share = 0.5 / (1 + np.exp(-np.clip(logit, -20, 20)))
     return share, special.ndtri((0.5 - share) / (1 - share))
