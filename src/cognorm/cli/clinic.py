@@ -7,6 +7,7 @@ import typer
 
 import cognorm
 from cognorm.base.errors import OutputError
+from cognorm.base.language import speaking
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
 
@@ -35,6 +36,14 @@ CriteriaOption = Annotated[
         help="Classification rules: names from `cognorm list`, or .toml files.",
     ),
 ]
+LanguageOption = Annotated[
+    str,
+    typer.Option(
+        "--language",
+        metavar="LANGUAGE",
+        help="en, or model-translated: de, es, it, nl. Or your own .toml file.",
+    ),
+]
 
 
 def _cut_z(given: str | None) -> float:
@@ -60,6 +69,7 @@ def _typed_visits(words: list[str]) -> list[dict[str, str]]:
 
 @commands.command()
 def patient(
+    context: typer.Context,
     norms: options.NormsArgument,
     values: Annotated[
         list[str] | None,
@@ -75,12 +85,15 @@ def patient(
     cut: CutOption = None,
     pair: PairOption = None,
     criteria: CriteriaOption = None,
+    language: LanguageOption = "en",
 ) -> None:
     """Read one patient's scores, from one visit or several."""
+    from cognorm.pipeline.language_files import load_language
     from cognorm.pipeline.rule_files import load_rules
     from cognorm.publish.patient_report import patient_text, write_patient_report
     from cognorm.publish.visits import read_visits
 
+    context.with_resource(speaking(load_language(language)))
     rules, typed = load_rules(criteria or ()), _typed_visits(values or [])
     visits = read_visits(cognorm.load(norms), typed, _cut_z(cut), _test_pairs(pair), rules)
     if output is None:
@@ -121,6 +134,7 @@ def profile(
 def calculator(
     norms: options.NormsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="An .html or .xlsx file.")],
+    language: LanguageOption = "en",
 ) -> None:
     """Write a calculator: a web page or a workbook.
 
@@ -129,25 +143,34 @@ def calculator(
     from cognorm.publish.calculator import EXTENSIONS, LIBRARY, write_calculator
 
     check_output(output, EXTENSIONS, [norms])
-    write_calculator(LIBRARY if norms == LIBRARY else cognorm.load(norms), output)
+    write_calculator(
+        LIBRARY if norms == LIBRARY else cognorm.load(norms), output, language=language
+    )
     options.wrote(output)
 
 
 @commands.command()
 def copy(
-    kind: Annotated[str, typer.Argument(metavar="norms|study|rule")],
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A name from `cognorm list`.")],
+    kind: Annotated[str, typer.Argument(metavar="norms|study|rule|language")],
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help="A name from `cognorm list`, or a language's code."),
+    ],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A new .toml file. Without it, the text is printed."),
     ] = None,
 ) -> None:
-    """Copy out built-in norms, a ready study file or a rule, to edit."""
+    """Copy out built-in norms, a ready study file, a rule or a language, to edit."""
     from cognorm.library.catalogue import find
+    from cognorm.pipeline.language_files import language_text
 
-    if (file := find(kind, name)).suffix != ".toml":
+    if kind == "language":
+        text = language_text(name)
+    elif (file := find(kind, name)).suffix == ".toml":
+        text = file.read_text(encoding="utf-8")
+    else:
         raise OutputError("copy_of_fitted_norms", name=name)
-    text = file.read_text(encoding="utf-8")
     if output is None:
         print(text, end="")
         return

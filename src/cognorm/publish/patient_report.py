@@ -67,7 +67,7 @@ def _document(visits: Sequence[PatientVisit], with_figures: bool) -> Document:
         (say("footer_reading"), wording.how_to_read(norms)),
     ]
     blocks += [Paragraph(text, f"{name}:") for name, text in facts if text]
-    blocks.append(Paragraph(say("footer_version", version=VERSION), say("footer_disclaimer")))
+    blocks.append(Paragraph(say("footer_version", version=VERSION), wording.disclaimer()))
     return Document(norms.title, say("heading_patient_page"), blocks)
 
 

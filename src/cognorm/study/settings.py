@@ -17,6 +17,7 @@ from pydantic import (
 
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.frozen import FrozenDict
+from cognorm.base.language import local_name
 from cognorm.base.schema import EMPTY, Frozen, Record, explain, read_toml
 from cognorm.study.derivation import (
     check_sources,
@@ -282,7 +283,8 @@ class Study(Record):
 
     def label(self, name: str) -> str:
         """What to print for a covariate or test."""
-        return self.measure(name).label or name
+        label = self.measure(name).label or name
+        return local_name(label) if name in self.covariates else label
 
     def unit(self, name: str) -> str:
         """The unit that the study gives, or else the role's. Categories have none."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from cognorm.base.message import Message
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import TOO_FEW, TOO_MANY
 
@@ -17,6 +18,7 @@ def as_page(document: Document) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    environment.globals["language_code"] = Message("language_code").text()
     environment.filters["base64"] = lambda data: b64encode(data).decode()
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["css_text"] = _css_text

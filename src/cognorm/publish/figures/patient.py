@@ -4,8 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
+from cognorm.base.language import local_number
 from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style
 from cognorm.publish.figures.lettering import wrapped
 from cognorm.publish.patient import Patient, Row
@@ -16,6 +17,11 @@ _REACH = 4
 """The profile runs this many SDs each way. A z beyond is drawn at the end, beside its value."""
 _MAX_COLUMNS = 4
 _SHADE: dict[str, Any] = {"color": PALE, "alpha": 0.6, "linewidth": 0}
+
+
+class _LocalTicks(ScalarFormatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return local_number(super().__call__(x, pos))
 
 
 @style()
@@ -88,6 +94,8 @@ def over_time_chart(visits: Sequence[PatientVisit]) -> Chart | None:
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)
     panels[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    for axis in (panels[0].xaxis, panels[0].yaxis):
+        axis.set_major_formatter(_LocalTicks())
     chart.supxlabel(say("field_years"), size=8)
     chart.supylabel(say("heading_z"), size=8)
     return chart

@@ -67,6 +67,7 @@ function report() {
     ...visitsReport(),
     ...lines("#notes li:not([hidden], .unused)"),
     ...all("#provenance div:not(.unused)").map(factOf),
+    data.words.footer_translation,
   ].filter(Boolean);
 }
 

@@ -27,7 +27,8 @@ function checkDetail(field, { blank, code, impossible }, needed, refusal) {
 function checkThreshold() {
   const [min, max] = data.thresholds;
   const typed = entryOf(threshold.id).value;
-  const sds = min <= typed && typed <= max ? typed : Number(threshold.defaultValue);
+  const usual = Number(threshold.defaultValue.replace(",", "."));
+  const sds = min <= typed && typed <= max ? typed : usual;
   showRefusal(threshold, sds !== typed);
   document.body.style.setProperty("--cut", sds);
   return sds;

@@ -37,6 +37,7 @@ function libraryReport() {
     ...remarks.map((remark) => `${textOf(remark.parentNode)}: ${remark.textContent}`),
     ...lines(".notes li, #how-to-read"),
     ...all(".cited:not([hidden], .unused)").map(citation),
+    data.words.footer_translation,
   ].filter(Boolean);
 }
 
