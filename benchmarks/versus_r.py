@@ -3,6 +3,7 @@
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,6 @@ from benchmarks.scenarios import SCENARIOS
 from benchmarks.speed import best_of
 from cognorm.example.cohort import synthetic_controls
 from cognorm.example.demo import STUDY
-
-_TIMED_SAMPLES = 3
-"""gamlss takes about half a minute for each."""
 
 
 def accuracy_tables() -> list[pd.DataFrame]:
@@ -41,15 +39,16 @@ def accuracy_tables() -> list[pd.DataFrame]:
 
 
 def fit_time_tables() -> list[pd.DataFrame]:
-    """Each method is timed right after its peer, on the same 3,000 controls and probes."""
+    """Medians over the scenarios. Each method is timed right after its peer, on the same data."""
     rows = []
-    for scenario in SCENARIOS[:_TIMED_SAMPLES]:
-        task = (scenario, scenario.controls(3000, 0), scenario.probes().drop(columns="true_z"))
-        for method, peer in (("joint", "gamlss"), ("scam", "scam")):
-            theirs = run_peer(peer, *task)[1]
-            ours = best_of(partial(by_method(method), *task), 3)
-            rows.append((f"`{method}`, {scenario.name}", ours, f"R {peer}", theirs))
-    return [_times(sorted(rows))]
+    for method, peer in (("joint", "gamlss"), ("scam", "scam")):
+        theirs, ours = [], []
+        for scenario in SCENARIOS:
+            task = (scenario, scenario.controls(3000, 0), scenario.probes().drop(columns="true_z"))
+            theirs.append(run_peer(peer, *task)[1])
+            ours.append(best_of(partial(by_method(method), *task), 3))
+        rows.append((f"`{method}`, 3,000 controls", median(ours), f"R {peer}", median(theirs)))
+    return [_times(rows)]
 
 
 def other_time_tables() -> list[pd.DataFrame]:

@@ -75,7 +75,7 @@ def find_levels(
     labels = {key_of(code): without_code(label) for code, label in notes.value_labels.items()}
     found: dict[str, tuple[str, list[Code]]] = {}
     first_spelling: dict[Band, str] = {}
-    for cell in series.drop_nulls().unique().sort():
+    for cell in sorted(series.drop_nulls().unique(), key=str):
         key = key_of(cell, sex)
         if key in skipped or _in_ranges(key, notes.missing_ranges):
             continue

@@ -6,7 +6,7 @@ has a range of possible scales, and gets the shrinkage that their posterior aver
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -76,22 +76,36 @@ class Prior:
         The likelihood is exp(linear·d - d'·information·d / 2), where d is the coefficients'
         distance from their prior mean. Each group is updated with the others' `precision` fixed.
         """
+        if not self.hyperpriors:
+            return precision
         covariance = np.linalg.inv(information + precision)
-        distance, learnt = covariance @ linear, precision.copy()
-        for members, log_scale_sd in self.hyperpriors:
-            sd = self.sd[members]
-            units = sd[:, None] * sd
-            # This group's likelihood with the others integrated out, in units of its SDs.
-            marginal = np.linalg.inv(covariance[members, members])
-            eigenvalues, axes = np.linalg.eigh((marginal - precision[members, members]) * units)
-            evidence = (sd * (marginal @ distance[members])) @ axes
-            factors, log_prior = scale_nodes(log_scale_sd)
-            prior = factors[:, None] ** -2.0
-            variance = 1 / (np.maximum(eigenvalues, 0) + prior)
-            log_weights = (
-                log_prior + (np.log(variance * prior) + evidence**2 * variance).sum(axis=1) / 2
-            )
-            weights = np.exp(log_weights - log_weights.max())
-            average = (weights @ (variance * prior)) / (weights @ variance)
-            learnt[members, members] = (axes * average) @ axes.T / units
+        members, is_member, factors, log_prior = self._groups
+        block = members[:, :, None], members[:, None, :]
+        inside = is_member[:, :, None] & is_member[:, None, :]
+        sd, padding = self.sd[members], np.eye(members.shape[1])
+        units = sd[:, :, None] * sd[:, None, :]
+        # Each group's likelihood with the others integrated out, in units of its SDs.
+        marginal = np.linalg.inv(np.where(inside, covariance[block], padding)) * inside
+        eigenvalues, axes = np.linalg.eigh((marginal - precision[block] * inside) * units)
+        pull = sd * np.einsum("gij,gj->gi", marginal, (covariance @ linear)[members])
+        evidence = pull[:, None, :] @ axes
+        # Arrays from here on are (groups, factors, members). Padding adds nothing to the weights.
+        prior = factors[:, :, None] ** -2.0
+        variance = 1 / (np.maximum(eigenvalues, 0)[:, None, :] + prior)
+        log_fit = (np.log(variance * prior) + evidence**2 * variance).sum(axis=2) / 2
+        log_weights = (log_prior + log_fit)[:, None, :]
+        weights = np.exp(log_weights - log_weights.max(axis=2, keepdims=True))
+        average = (weights @ (variance * prior)) / (weights @ variance)
+        learnt, blocks = precision.copy(), (axes * average) @ axes.mT / units
+        rows, columns = np.broadcast_arrays(*block)
+        learnt[rows[inside], columns[inside]] = blocks[inside]
         return learnt
+
+    @cached_property
+    def _groups(self) -> tuple[Array, Array, Array, Array]:
+        """The groups padded to one size, as one call for all is much quicker than a call each."""
+        starts, stops = np.array([(place.start, place.stop) for place, _ in self.hyperpriors]).T
+        members = starts[:, None] + np.arange((stops - starts).max())
+        is_member = members < stops[:, None]
+        factors, log_prior = np.stack([scale_nodes(sd) for _, sd in self.hyperpriors], axis=1)
+        return members * is_member, is_member, factors, log_prior

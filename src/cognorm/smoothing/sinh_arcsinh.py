@@ -29,14 +29,15 @@ def power_of(weight: float) -> float:
 def sinh_arcsinh(u: Array, skew: Any, weight: float) -> Transformed:
     """g(u) = (sinh(p arcsinh(u) - skew) + sinh(skew)) / (p cosh(skew)), p = power_of(weight)."""
     power = power_of(weight)
-    angle = power * np.arcsinh(u)
+    root = np.sqrt(1 + u * u)
+    angle = np.copysign(power * np.log(np.abs(u) + root), u)  # quicker than np.arcsinh
     exponential = np.exp(np.clip(angle - skew, -30, 30))
     norm, tanh_skew = 1 / (2 * power * np.cosh(skew)), np.tanh(skew)
-    w = (exponential - 1 / exponential) * norm + tanh_skew / power
-    by_angle = (exponential + 1 / exponential) * norm
+    rising, falling = exponential * norm, norm / exponential
+    w, by_angle = rising - falling + tanh_skew / power, rising + falling
     return Transformed(
         w,
-        by_u=power * by_angle / np.sqrt(1 + u * u),
+        by_u=power * by_angle / root,
         by_skew=1 / power - by_angle - w * tanh_skew,
         by_weight=(by_angle * angle - w) * (1 - np.tanh(weight) ** 2),
     )

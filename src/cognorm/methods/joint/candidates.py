@@ -28,6 +28,9 @@ _MIN_OUTLIER_PROBABILITY = 0.9
 _MAX_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
 
+_Distinct = tuple[Array, dict[str, Array], Array]
+"""The score, covariates and weight of each distinct control."""
+
 
 class Candidate(NamedTuple):
     """A fitted model, the number of controls that it sets aside, and how probable it is."""
@@ -41,13 +44,14 @@ class Candidate(NamedTuple):
 def fit_candidates(sample: Sample) -> list[Candidate]:
     """The model without lapses and then the one with them, leaving out an improbable one."""
     model = Model.of(sample)
-    plain = _Search(sample, model)
+    distinct = _distinct_rows(sample)
+    plain = _Search(sample, distinct, model)
     try:
         without = plain.maximise(model.start(sample))
         if not plain.shows_spread:
             return [plain.finish(without, 1.0)]
         lapsing, even = (
-            _Search(sample, model.with_lapses()),
+            _Search(sample, distinct, model.with_lapses()),
             without.log_evidence - priors.LAPSE_LOG_ODDS,
         )
         probability = 0.0
@@ -81,14 +85,14 @@ def blend(candidates: list[Candidate]) -> tuple[Model, Array]:
 class _Search:
     """The search for one model's coefficients."""
 
-    def __init__(self, sample: Sample, model: Model) -> None:
+    def __init__(self, sample: Sample, distinct: _Distinct, model: Model) -> None:
         self.model = model
         self.feasible_mode = partial(mode_with_age_sign, sample.test.age_sign, model.effects)
         # Where nearly all score alike, the few others alone show the spread: they are not outliers.
         off_mode = sample.score.size - np.unique(sample.score, return_counts=True)[1].max()
         self.shows_spread = off_mode >= MIN_OFF_MODE
         share = priors.CONTAMINATION if self.shows_spread else priors.NEGLIGIBLE_CONTAMINATION
-        self.likelihoods = _likelihoods(sample, model, share)
+        self.likelihoods = _likelihoods(sample, distinct, model, share)
 
     def maximise(self, start: Array, min_log_evidence: float = -np.inf) -> Posterior:
         prior = self.model.prior
@@ -126,7 +130,7 @@ def _with_usual_shapes(posterior: Posterior, effects: Effects) -> Posterior:
 
 
 def _likelihoods(
-    sample: Sample, model: Model, share: float
+    sample: Sample, distinct: _Distinct, model: Model, share: float
 ) -> list[Callable[[Array], IntervalLikelihood]]:
     """`share` is that of contamination."""
     contamination = share * sample.step / np.ptp(model.axis.knots)
@@ -142,7 +146,7 @@ def _likelihoods(
             Edges(rows, parts), Edges(cut, parts), weights, contamination, known
         )
 
-    score, covariates, weights = _distinct_rows(sample)
+    score, covariates, weights = distinct
     likelihoods: list[Callable[[Array], IntervalLikelihood]] = []
     for run in runs(score.size, ROWS_AT_A_TIME):
         rows, cut = model.rows(score[run], take(covariates, run)), None
@@ -153,7 +157,7 @@ def _likelihoods(
     return likelihoods
 
 
-def _distinct_rows(sample: Sample) -> tuple[Array, dict[str, Array], Array]:
+def _distinct_rows(sample: Sample) -> _Distinct:
     """Identical controls as one row with their summed weight."""
     columns = np.array([*sample.covariates.values(), sample.score])
     order = np.lexsort(columns)
