@@ -80,6 +80,8 @@ def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandForm
     like, anywhere = _like(controls, rng), _anywhere(norms, test, rng)
     people = {name: np.append(like[name], anywhere[name]) for name in controls}
     z = lookup.score_matrix(norms, test, raw, people).z
+    possible = np.isfinite(z).any(axis=0)  # a span of 1 or 2 lies in the range, but has no z
+    raw, z = raw[possible], z[:, possible]
     formula = _fit(raw, z, people, *_terms(norms.study, controls), norms.study.tests[test].sign)
     formula = _shortened(formula, norms, test)
 
