@@ -18,12 +18,11 @@ from cognorm.model.derived import SuspectCodes
 from cognorm.model.scorer import is_impossible
 from cognorm.study.measures import Codes, Covariate, Part, Score, Test
 from cognorm.study.possible import possible
-from cognorm.study.roles import AGE, EDUCATION, SEX
+from cognorm.study.roles import AGE, EDUCATION, EDUCATION_CODES_BELOW, SEX
 from cognorm.study.settings import WAVE, Study
 
 _KEY_COLUMNS = ("id", "visit", "date")
 _MIN_EDUCATION_CATEGORIES = 3
-_EDUCATION_CODES_BELOW = 10
 
 
 @dataclass(frozen=True)
@@ -234,7 +233,7 @@ def refuse_education_categories(table: DataTable, study: Study) -> None:
         for code in notes.value_labels
         if not isinstance(code, str) and code not in notes.missing_codes
     ]
-    if len(codes) < _MIN_EDUCATION_CATEGORIES or max(codes) >= _EDUCATION_CODES_BELOW:
+    if len(codes) < _MIN_EDUCATION_CATEGORIES or max(codes) >= EDUCATION_CODES_BELOW:
         return
     norms_use_years = max(covariate.bands or [np.inf]) > max(codes)
     values = read_numbers(table, column, covariate.missing)

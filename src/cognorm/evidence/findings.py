@@ -15,7 +15,7 @@ from cognorm.evidence.patients import PatientResults, PatientSample, assess_pati
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.methods import METHODS, known_method
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
-from cognorm.model.screening import SCREENING_NOTES
+from cognorm.model.screening import notes_on_screening
 
 R2_MODELS = {"r2_linear": "Linear", "r2_additive": "Additive", "r2_sd": "SD model"}
 
@@ -133,7 +133,7 @@ def examine(
 
 def _screened_at(fits: Fits) -> float | None:
     notes = () if fits.refusal else fits.fitted.notes
-    return next((note.facts["cut"] for note in notes if note.kind in SCREENING_NOTES), None)
+    return next((note.facts["cut"] for note in notes_on_screening(notes)), None)
 
 
 def _adjusted_r2(fits: Fits) -> dict[str, float]:

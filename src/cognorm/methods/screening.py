@@ -7,7 +7,7 @@ from dataclasses import replace
 from cognorm.base.errors import FitError
 from cognorm.base.message import Message
 from cognorm.methods.sample import Fit, Sample
-from cognorm.model.screening import SCREENING_NOTES, apparent_cut
+from cognorm.model.screening import apparent_cut, notes_on_screening
 
 
 def fit_allowing_for_screening(sample: Sample, fit: Callable[[Sample], Fit], method: str) -> Fit:
@@ -27,7 +27,7 @@ def fit_allowing_for_screening(sample: Sample, fit: Callable[[Sample], Fit], met
 
 def adaptation_notes(local: Sample, original: tuple[Message, ...]) -> list[Message]:
     """What the original norms say of screening still holds. Local controls may add to it."""
-    notes = [note for note in original if note.kind in SCREENING_NOTES]
+    notes = notes_on_screening(original)
     if (cut := undeclared_cut(local)) is not None:
         notes.append(Message("local_seems_screened", cut=cut))
     return notes

@@ -1,9 +1,12 @@
 """Whether a sample's scores stop so abruptly that worse ones seem to have been screened out."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array
+from cognorm.base.message import Message
 
 SCREENING_NOTES = (
     "screened",
@@ -55,3 +58,7 @@ def _deviance(counts: Array) -> float:
         coefficients = np.linalg.lstsq(design * root[:, None], working * root, rcond=None)[0]
         expected = np.exp(np.clip(design @ coefficients, -30, 30))
     return float(2 * special.kl_div(counts, expected).sum())
+
+
+def notes_on_screening(notes: Iterable[Message]) -> list[Message]:
+    return [note for note in notes if note.kind in SCREENING_NOTES]

@@ -19,7 +19,7 @@ from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form, waves_in
 from cognorm.data.write import Columns, Words, joined, write_results
 from cognorm.model.record import NormRecord
-from cognorm.model.screening import SCREENING_NOTES
+from cognorm.model.screening import notes_on_screening
 from cognorm.study.settings import Study
 
 _ROWS_AT_A_TIME = 1 << 17
@@ -58,9 +58,8 @@ class Patients:
         for name in readings.scores:
             if caution := study.tests[name].caution:
                 notify("test_caution", test=name, caution=caution)
-            for note in norms.tests[name].notes:
-                if note.kind in SCREENING_NOTES:
-                    notify("test_caution", test=name, caution=note)
+            for note in notes_on_screening(norms.tests[name].notes):
+                notify("test_caution", test=name, caution=note)
         return cls(data, study.replace(covariates=found), table, long, readings)
 
     def with_results(self, columns: Columns) -> Any:

@@ -12,7 +12,7 @@ from cognorm.clinical.true_score import has_true_score
 from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
-from cognorm.model.screening import SCREENING_NOTES
+from cognorm.model.screening import notes_on_screening
 from cognorm.study.ages import format_age
 from cognorm.study.measures import Score
 from cognorm.study.roles import AGE
@@ -138,7 +138,7 @@ def covers_children(norms: NormRecord, name: str) -> bool:
 
 def caution(norms: NormRecord, name: str) -> str:
     """The study's caution about a test, and the fit's warning that its controls were screened."""
-    screening = (str(note) for note in norms.tests[name].notes if note.kind in SCREENING_NOTES)
+    screening = map(str, notes_on_screening(norms.tests[name].notes))
     return " ".join(filter(None, [norms.study.tests[name].caution, *screening]))
 
 

@@ -4,6 +4,8 @@ import math
 from typing import NamedTuple
 
 AGE, EDUCATION, SEX = "age", "education", "sex"
+EDUCATION_CODES_BELOW = 10
+"""Education that stays under this may be codes, such as 1 = primary, which would pass for years."""
 
 
 class Role(NamedTuple):

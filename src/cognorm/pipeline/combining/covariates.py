@@ -7,9 +7,7 @@ from cognorm.model.recoding import Recoding, recoded
 from cognorm.pipeline.combining.shares import Share
 from cognorm.study.measures import Codes, Covariate, Measure
 from cognorm.study.parsing import SEX_WORDS, fold, key_of
-from cognorm.study.roles import AGE, EDUCATION, SEX, by_role
-
-_EDUCATION_CODES_BELOW = 10
+from cognorm.study.roles import AGE, EDUCATION, EDUCATION_CODES_BELOW, SEX, by_role
 
 
 def with_shared_covariates(shares: Sequence[Share]) -> tuple[list[Share], dict[str, Covariate]]:
@@ -63,9 +61,9 @@ def _unit(name: str, share: Share) -> object:
     covariate = share.norms.study.covariates[name]
     if name == AGE:
         return covariate.units_a_year
-    if name == EDUCATION:  # codes such as 1 = primary to 4 = university would pass for years
+    if name == EDUCATION:
         spans = share.norms.spans(name)
-        return not spans or max(high for _, high in spans) >= _EDUCATION_CODES_BELOW
+        return not spans or max(high for _, high in spans) >= EDUCATION_CODES_BELOW
     return fold(covariate.unit or "")
 
 
