@@ -19,7 +19,7 @@ resource = pytest.importorskip("resource")
 
 STUDY = '[covariates.age]\n[tests.score]\nbetter = "higher"\nrange = [0, 100]\n'
 STOPPED_WHILE_WRITING = """
-import signal, sys, polars as pl, xlsxwriter.worksheet
+import pathlib, signal, sys, polars as pl
 from cognorm.data.write import write_frames
 
 def stop(*_):
@@ -32,7 +32,7 @@ def parts():
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-xlsxwriter.worksheet.Worksheet.freeze_panes = stop
+pathlib.Path.write_bytes = stop
 write_frames(parts(), sys.argv[1])
 """
 

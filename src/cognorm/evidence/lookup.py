@@ -100,7 +100,8 @@ def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Dat
         "expected": expected_score(norms, name, fitted.distribution.expected(placed)),
         "sd": fitted.distribution.sd(placed, test.oriented_range),
     }
-    columns |= {f"cut_{cut.key}": cut_off(norms, name, covariates, cut.z) for cut in PRINTED_CUTS}
+    found = cut_offs(norms, name, covariates, [cut.z for cut in PRINTED_CUTS])
+    columns |= {f"cut_{cut.key}": raw for cut, raw in zip(PRINTED_CUTS, found, strict=True)}
     figures = (
         pl.Series(k, np.where(covered, v, np.nan), nan_to_null=True) for k, v in columns.items()
     )

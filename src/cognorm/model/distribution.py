@@ -148,7 +148,10 @@ class Distribution(Record):
             return self.score_at(1.0, covariates) - self.score_at(0.0, covariates)
         nodes = np.linspace(-4, 4, 81)
         weights = special.softmax(-(nodes**2) / 2)
-        scores = np.array([np.clip(self.score_at(z, covariates), *ends) for z in nodes])
+        for_everyone = nodes.reshape(-1, *[1] * max(map(np.ndim, covariates.values()), default=0))
+        scores = np.concatenate(
+            [np.clip(self.score_at(z, covariates), *ends) for z in np.split(for_everyone, 9)]
+        )
         return np.sqrt(weights @ (scores - weights @ scores) ** 2)
 
     def centre_and_spread(self, covariates: Covariates) -> tuple[Any, Any]:

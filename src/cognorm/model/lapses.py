@@ -15,7 +15,7 @@ _COMPRESS_BEYOND = 40.0
 """Past this the Weibull hazard grows slowly, so that the worst scores stay finite and in order."""
 _NEAREST = 1e-9
 """The least depth, which keeps its log finite."""
-_BISECTIONS = 24
+_BISECTIONS = 9
 
 
 class Lapses(Record):
@@ -53,17 +53,32 @@ class Lapses(Record):
         """The inverse of `mixer`. The two functions are g without lapses, and its inverse."""
         (share, offset), depth = share_and_offset(self.share(covariates)), self.depth(covariates)
         better = standard_of(-special.ndtri(special.ndtr(-np.maximum(z, 0)) / (1 - share)) - offset)
+        if np.all(z >= 0):
+            return better
         # Below the median there is no formula, but the answer lies between the two components'.
         worse = np.clip(z, -30, 0)
         usual = standard_of(worse - offset)
         lapsed = -np.exp(depth + np.log(-np.log(special.ndtr(worse))) / self.power)
-        low, high = np.arcsinh(np.minimum(usual, lapsed)), np.arcsinh(np.maximum(usual, lapsed))
         mixed = self.mixer(covariates)
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            too_low = mixed(np.sinh(middle), deviate_of(np.sinh(middle))) < worse
-            low, high = np.where(too_low, middle, low), np.where(too_low, high, middle)
-        return np.where(z >= 0, better, np.where(z < -30, z, np.sinh((low + high) / 2)))
+
+        def excess(angle: Any) -> Any:
+            standard = np.sinh(angle)
+            return mixed(standard, deviate_of(standard)) - worse
+
+        angle = _root(
+            excess, np.arcsinh(np.minimum(usual, lapsed)), np.arcsinh(np.maximum(usual, lapsed))
+        )
+        return np.where(z >= 0, better, np.where(z < -30, z, np.sinh(angle)))
+
+
+def _root(rising: Callable[[Any], Any], low: Any, high: Any) -> Any:
+    """By bisection, and then along a straight line through what is left of the bracket."""
+    width = high - low
+    for _ in range(_BISECTIONS):
+        width = width / 2
+        low = low + width * (rising(low + width) < 0)
+    below, above = rising(low), rising(low + width)
+    return low + width * np.clip(-below / np.maximum(above - below, 1e-300), 0, 1)
 
 
 def share_and_offset(logit: Any) -> tuple[Any, Any]:

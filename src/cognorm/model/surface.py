@@ -1,12 +1,12 @@
 """Functions of a person's covariates, built from lines, curves, levels and formulas.
 
 Everything that scores a person, here and in the modules beside this one, uses element-wise NumPy
-operations and `pick` alone, and never branches on a value. The calculators rely on that: they run
-this same code on symbols to obtain their formulas.
+operations, `pick` and `as_index` alone, and never branches on a value. The calculators rely on
+that: they run this same code on symbols to obtain their formulas.
 """
 
 from collections.abc import Iterable, Sequence
-from functools import singledispatch
+from functools import lru_cache, singledispatch
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -24,7 +24,13 @@ Z = "@z"
 @singledispatch
 def pick(index: Any, values: Sequence[float] | Array) -> Any:
     """values[index], for a whole-number index of any type."""
-    return np.take(values, np.asarray(index).astype(np.intp), mode="clip")
+    return np.asarray(values).take(np.asarray(index, np.intp), mode="clip")
+
+
+@singledispatch
+def as_index(place: Any) -> Any:
+    """The whole part of a number that is not negative, as `pick` takes it quickest."""
+    return np.asarray(place).astype(np.intp)
 
 
 class Line(Record):
@@ -54,14 +60,20 @@ class Curve(Record):
         return self
 
     def __call__(self, covariates: Covariates) -> Array:
-        pieces = len(self.values) - 1
-        place = np.clip(
-            (covariates[self.of] - self.low) * (pieces / (self.high - self.low)), 0, pieces
-        )
-        if pieces == 1:
-            return self.values[0] + place * (self.values[1] - self.values[0])
-        piece, rises = np.floor(place), np.diff([*self.values, self.values[-1]])
-        return pick(piece, self.values) + (place - piece) * pick(piece, rises)
+        place = np.clip(covariates[self.of], self.low, self.high) - self.low
+        intercepts, slopes, pieces_a_unit = _straight_pieces(self.values, self.high - self.low)
+        if len(self.values) == 2:
+            return intercepts[0] + slopes[0] * place
+        piece = as_index(place * pieces_a_unit)
+        return pick(piece, intercepts) + pick(piece, slopes) * place
+
+
+@lru_cache(maxsize=1024)
+def _straight_pieces(values: tuple[float, ...], width: float) -> tuple[Array, Array, float]:
+    """Each piece's intercept and slope, and a flat piece for the upper end itself."""
+    pieces_a_unit = (len(values) - 1) / width
+    rises = np.diff([*values, values[-1]])
+    return values - rises * np.arange(len(values)), rises * pieces_a_unit, pieces_a_unit
 
 
 class Levels(Record):

@@ -95,11 +95,13 @@ def _score_every_row(
     further = {key: np.empty(score.size) for key in fitted.gives if key in FIGURES}
     result = Scores(z, percentile, low, high, np.empty(score.size, np.uint32), further)
 
-    def score_rows(rows: slice) -> None:
-        cells = {key: Cell.of(covariates[key][rows]) for key in fitted.support.covariates}
+    def score_rows(run: slice) -> None:
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
+            # Interpolating the score axis is several times quicker with the scores nearly in order.
+            rows = run.start + np.argsort(score[run].astype(np.int16), kind="stable")
+            cells = {key: Cell.of(values[rows]) for key, values in covariates.items()}
             assessed = assess_cells(study, name, fitted, Cell.of(score[rows]), cells)
-        code = status_code(assessed.flags, score[rows].size)
+        code = status_code(assessed.flags, rows.size)
         part = Scores.of(assessed.standing[:4], code)
         for target, values in zip(result[:5], part[:5], strict=True):
             target[rows] = values

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from cognorm.model.surface import pick
+from cognorm.model.surface import as_index, pick
 
 Step = tuple[Any, ...]
 """An operation's name, then its operands: earlier steps by index.
@@ -102,6 +102,9 @@ class Symbol(NDArrayOperatorsMixin):
 @pick.register
 def _pick(index: Symbol, values: Any) -> Any:
     return index.tape.look_up("pick", index, values) if np.ptp(values) else np.float64(values[0])
+
+
+as_index.register(Symbol, np.floor)
 
 
 def _where(condition: Any, yes: Any, no: Any) -> Any:

@@ -11,7 +11,6 @@ from cognorm.clinical.composite import domains
 from cognorm.clinical.dated import BORN, TESTED
 from cognorm.clinical.reading import Figures, Reading
 from cognorm.clinical.whole import battery_of
-from cognorm.data.formats.excel import workbook
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
@@ -34,6 +33,7 @@ from cognorm.publish.calculator.program import (
     parts_before,
     record_reading,
 )
+from cognorm.publish.documents.excel import workbook
 from cognorm.publish.text import joined, when
 from cognorm.publish.wording import say
 from cognorm.study.measures import Covariate, Score

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from cognorm.data.formats.excel.reading import read
-from cognorm.data.formats.excel.writing import MAX_COLUMNS, MAX_ROWS, workbook, write, write_frame
+from cognorm.data.formats.excel.sheet import MAX_COLUMNS, MAX_ROWS
+from cognorm.data.formats.excel.writing import write
 
-__all__ = ["MAX_COLUMNS", "MAX_ROWS", "read", "workbook", "write", "write_frame"]
+__all__ = ["MAX_COLUMNS", "MAX_ROWS", "read", "write"]
