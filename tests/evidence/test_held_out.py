@@ -10,7 +10,7 @@ from cognorm.evidence.held_out import deal_folds, hold_out
 
 def test_leaving_one_out_gives_the_textbook_z():
     frame = people(40)
-    held = hold_out(fits_of(frame), "linear", folds=40)
+    held = hold_out(fits_of(frame), ["linear"], folds=40)["linear"]
     x = np.column_stack([np.ones(40), frame["age"], frame["education"], frame["sex"] == "male"])
     y, expected = frame["memory"].to_numpy(), []
     for row in range(40):
@@ -26,7 +26,7 @@ def test_leaving_one_out_gives_the_textbook_z():
 def test_crps_is_that_of_the_fitted_normal_distribution():
     scores = np.random.default_rng(0).normal(50, 10, 60)
     fits = fits_of(pl.DataFrame({"memory": scores}), {"tests": {"memory": OPEN | {"step": 1e-4}}})
-    held = hold_out(fits, "naive", folds=60)
+    held = hold_out(fits, ["naive"], folds=60)["naive"]
     sd, z = np.array([np.delete(scores, row).std(ddof=1) for row in range(60)]), held.z
     exact = sd * (z * (2 * stats.norm.cdf(z) - 1) + 2 * stats.norm.pdf(z) - 1 / np.sqrt(np.pi))
     np.testing.assert_allclose(held.crps, exact, rtol=0.01)
@@ -35,7 +35,7 @@ def test_crps_is_that_of_the_fitted_normal_distribution():
 def test_residuals_are_normal_on_a_coarse_scale_with_a_ceiling():
     scores = np.minimum(np.random.default_rng(0).normal(5, 1.2, 2000).round(), 6)
     study = {"tests": {"span": {"better": "higher", "range": [0, 6]}}}
-    held = hold_out(fits_of(pl.DataFrame({"span": scores}), study), "joint", folds=3)
+    held = hold_out(fits_of(pl.DataFrame({"span": scores}), study), ["joint"], folds=3)["joint"]
     assert stats.kstest(held.residual, "norm").pvalue > 0.05
     assert stats.kstest(held.z, "norm").pvalue < 1e-6
 

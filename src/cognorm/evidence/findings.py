@@ -94,7 +94,7 @@ def examine(
 ) -> Findings:
     sample = fits.sample
     folds, weights = fold_count(len(sample.everyone), folds), sample.weights
-    attempts = {method: hold_out(fits, method, folds) for method in methods}
+    attempts = hold_out(fits, methods, folds)
     held = {
         method: result for method, result in attempts.items() if not isinstance(result, Message)
     }

@@ -1,5 +1,7 @@
 """Cross-validation: each control is scored by norms that were fitted without them."""
 
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,12 @@ from cognorm.base.message import Message
 from cognorm.data.controls import Controls
 from cognorm.evidence.fits import Fits
 from cognorm.model.distribution import Distribution
+from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import place
 from cognorm.model.shape import unrounded
 from cognorm.pipeline.batch import score_test
-from cognorm.pipeline.fitting import fit_test
+from cognorm.pipeline.fitting import fit_sample
+from cognorm.pipeline.samples import sample_for
 
 _LEVELS = (np.arange(50)[:, None] + 0.5) / 50
 
@@ -47,35 +51,41 @@ def deal_folds(controls: Controls, count: int) -> Array:
     return fold
 
 
-def hold_out(fits: Fits, method: str, folds: int) -> HeldOut | Message:
-    """The held-out results, or why the method refuses these controls."""
-    sample = fits.sample
-    if isinstance(refusal := fits.attempt(method), Message):
-        return refusal
-    study, name, controls = sample.study, sample.name, sample.controls
-    results, fold = np.full((4, len(controls)), np.nan), deal_folds(controls, folds)
-    chance = np.random.default_rng(1).random(len(controls))
-    reason = Message("no_held_out_z")
+def hold_out(fits: Fits, methods: Sequence[str], folds: int) -> dict[str, HeldOut | Message]:
+    """For each method the held-out results, or why it refuses these controls."""
+    name, controls = fits.sample.name, fits.sample.controls.of_test(fits.sample.name)
+    attempts = {method: fits.attempt(method) for method in methods}
+    refusals = {method: why for method, why in attempts.items() if isinstance(why, Message)}
+    results = {m: np.full((4, len(controls)), np.nan) for m in methods if m not in refusals}
+    fold, chance = deal_folds(controls, folds), np.random.default_rng(1).random(len(controls))
+    reasons = dict.fromkeys(results, Message("no_held_out_z"))
     for rows in (fold == index for index in np.unique(fold)):
-        try:
-            fitted = fit_test(controls.take(~rows), name, method)
-        except FitError as error:
-            reason = error.messages[0]
-            continue
-        plain = fitted.distribution.replace(uncertainty=None)  # limits cost time
-        fitted, left = fitted.replace(distribution=plain), controls.take(rows)
-        raw, covariates = left.scores[name], place(study, fitted, left.covariates).covariates
-        scores = score_test(study, name, fitted, raw, left.covariates)
-        with np.errstate(all="ignore"):  # people without norms flow through, and are blanked below
-            crps = _crps(fits, fitted.distribution, raw, covariates)
-            worse, no_better = shares_around(fits, fitted.distribution, raw, covariates)
-        share = worse + chance[rows] * (no_better - worse)
-        residual = special.ndtri(np.clip(share, 1e-9, 1 - 1e-9))
-        figures = [scores.z, scores.percentile, crps, residual]
-        results[:, rows] = np.where(np.isnan(scores.z), np.nan, figures)
-    if np.isnan(results[0]).all():
-        return Message("refused_when_held_out", reason=reason)
-    return HeldOut(*results)
+        others = cache(partial(sample_for, controls.take(~rows), name, wants_limits=False))
+        left_out = controls.take(rows)
+        for method, figures in results.items():
+            try:
+                fitted = fit_sample(others(), method)
+            except FitError as error:
+                reasons[method] = error.messages[0]
+            else:
+                figures[:, rows] = _scored(fits, fitted, left_out, chance[rows])
+    for method, figures in results.items():
+        if np.isnan(figures[0]).all():
+            refusals[method] = Message("refused_when_held_out", reason=reasons[method])
+    return {method: refusals.get(method) or HeldOut(*results[method]) for method in methods}
+
+
+def _scored(fits: Fits, fitted: FittedTest, left_out: Controls, chance: Array) -> Array:
+    """The figures of `HeldOut`. `chance` breaks each person's ties."""
+    study, name = fits.sample.study, fits.sample.name
+    raw, covariates = left_out.scores[name], place(study, fitted, left_out.covariates).covariates
+    scores = score_test(study, name, fitted, raw, left_out.covariates)
+    with np.errstate(all="ignore"):  # people without norms flow through, and are blanked below
+        crps = _crps(fits, fitted.distribution, raw, covariates)
+        worse, no_better = shares_around(fits, fitted.distribution, raw, covariates)
+    share = worse + chance * (no_better - worse)
+    residual = special.ndtri(np.clip(share, 1e-9, 1 - 1e-9))
+    return np.where(np.isnan(scores.z), np.nan, [scores.z, scores.percentile, crps, residual])
 
 
 def shares_around(
@@ -98,7 +108,7 @@ def _crps(fits: Fits, distribution: Distribution, raw: Array, covariates: Covari
     scores, so that none gains or loses by how it treats ties and the ends of the scale."""
     sign = fits.sample.test.sign
     centiles = fits.sample.possible(
-        sign * distribution.score_at(special.ndtri(_LEVELS), covariates)
+        sign * distribution.scores_at(special.ndtri(_LEVELS[:, 0]), covariates)
     )
     miss = sign * (raw - centiles)
     return 2 * (miss * (_LEVELS - (miss < 0))).mean(axis=0)

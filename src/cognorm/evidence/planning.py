@@ -19,7 +19,8 @@ from cognorm.model.needs import with_distribution
 from cognorm.model.provenance import CovariateSummary
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
-from cognorm.pipeline.fitting import fit_test
+from cognorm.pipeline.fitting import fit_sample
+from cognorm.pipeline.samples import sample_for
 from cognorm.study.roles import AGE, EDUCATION
 
 MIN_PLANNED, MAX_PLANNED = 40, 30_000
@@ -147,7 +148,9 @@ class _Simulation:
             scores = {self.test: self._scores(rng.normal(size=band.size), covariates)}
             controls = Controls(self.study, covariates, scores, np.ones(band.size), band.size, ())
             try:
-                fitted = fit_test(controls, self.test, self.method)
+                fitted = fit_sample(
+                    sample_for(controls, self.test, wants_limits=False), self.method
+                )
             except FitError:
                 return np.full(_PROBES, np.nan)
             return (

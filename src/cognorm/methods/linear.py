@@ -39,11 +39,9 @@ def _fit(sample: Sample, regression: Regression, shape: Ranks | None) -> Fit:
 
 def distribution_of(sample: Sample, regression: Regression) -> Distribution:
     design = regression.design
-    return Distribution(
-        centre=design.surface(regression.coefficients),
-        spread=Surface(constant=regression.sd),
-        uncertainty=Uncertainty(
-            leverage=design.leverage(rounded_inverse(design, sample), round(sample.n)),
-            df=Surface(constant=regression.df),
-        ),
-    )
+    centre, spread = design.surface(regression.coefficients), Surface(constant=regression.sd)
+    if not sample.wants_limits:
+        return Distribution(centre=centre, spread=spread)
+    leverage = design.leverage(rounded_inverse(design, sample), round(sample.n))
+    uncertainty = Uncertainty(leverage=leverage, df=Surface(constant=regression.df))
+    return Distribution(centre=centre, spread=spread, uncertainty=uncertainty)

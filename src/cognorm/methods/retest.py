@@ -65,9 +65,10 @@ def fit_retest(
         {name: values for name, values in covariates.items() if np.ptp(values)},
         weights * effective_count(weights) / weights.sum() / discount,
         max(round(z_step, 2), _GRID),
+        wants_limits=False,
     )
     model = RetestModel(
-        distribution=joint.fit_without_intervals(sample),
+        distribution=joint.fit(sample).distribution,
         ranges={name: span_of(values) for name, values in covariates.items()},
         people=int(np.count_nonzero(visits)),
         visits=int(usable.sum()),

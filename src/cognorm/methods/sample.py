@@ -32,6 +32,8 @@ class Sample:
     step: float
     decimals: int | None = None
     """What scores are rounded to, where the step is one such as 100 / 12."""
+    wants_limits: bool = True
+    """False lets a method leave out the limits of z, where they would only cost time."""
 
     @property
     def n(self) -> float:

@@ -16,7 +16,7 @@ def fit_allowing_for_screening(sample: Sample, fit: Callable[[Sample], Fit], met
     if worse := int((sample.score < test.oriented_cut).sum()):
         raise FitError("worse_than_screened", count=worse, cut=test.screened)
     result, allowed_for = fit(sample), method == "joint"
-    if allowed_for and (cut := undeclared_cut(sample)) is not None:
+    if allowed_for and sample.wants_limits and (cut := undeclared_cut(sample)) is not None:
         try:
             other = fit(replace(sample, test=test.replace(screened=cut))).distribution
             result = replace(result, distribution=result.distribution.replace(if_screened=other))

@@ -63,14 +63,15 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
         )
     if unplaced := sample.score.size - sum(rows.size for rows in members):
         notes.append(Message("controls_below_bands", count=unplaced))
+    uncertainty = Uncertainty(
+        leverage=Surface.by_stratum(1 / sizes), df=Surface.by_stratum(sizes - 1)
+    )
     distribution = Distribution(
         centre=Surface.by_stratum(means),
         spread=Surface.by_stratum(sds),
         shape=Ranks(grid=_SCORE_GRID, tallies=tuple(tallies)) if ranked else None,
         strata=Strata(edges=strata.edges, counts=tuple(counts)),
-        uncertainty=Uncertainty(
-            leverage=Surface.by_stratum(1 / sizes), df=Surface.by_stratum(sizes - 1)
-        ),
+        uncertainty=uncertainty if sample.wants_limits else None,
     )
     return Fit(distribution, {"strata": size, "strata_without_norms": len(gaps)}, tuple(notes))
 

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, FiniteFloat, NonNegativeInt
 from scipy import special
 
-from cognorm.base.arrays import Covariates
+from cognorm.base.arrays import Array, Covariates
 from cognorm.base.schema import Record
 from cognorm.model.adaptation import Adaptation
 from cognorm.model.conversion import held_within
@@ -135,6 +135,12 @@ class Distribution(Record):
         value = self.centre(covariates) + self._spread(covariates) * z
         return self.warp.inverse(value) if self.warp else value
 
+    def scores_at(self, rising_z: Array, covariates: Covariates) -> Array:
+        """`score_at`, with a row for each z and a column for each person."""
+        z = rising_z.reshape(-1, *[1] * max(map(np.ndim, covariates.values()), default=1))
+        halves = np.split(z, [np.searchsorted(rising_z, 0)])  # only the worse may need a search
+        return np.concatenate([self.score_at(half, covariates) for half in halves])
+
     def expected(self, covariates: Covariates) -> Any:
         """The fitted mean where the centre is one, on the score's own scale; else the median."""
         if isinstance(self.shape, Ranks) and not self.adaptation:
@@ -148,10 +154,7 @@ class Distribution(Record):
             return self.score_at(1.0, covariates) - self.score_at(0.0, covariates)
         nodes = np.linspace(-4, 4, 81)
         weights = special.softmax(-(nodes**2) / 2)
-        for_everyone = nodes.reshape(-1, *[1] * max(map(np.ndim, covariates.values()), default=0))
-        scores = np.concatenate(
-            [np.clip(self.score_at(z, covariates), *ends) for z in np.split(for_everyone, 9)]
-        )
+        scores = np.clip(self.scores_at(nodes, covariates), *ends)
         return np.sqrt(weights @ (scores - weights @ scores) ** 2)
 
     def centre_and_spread(self, covariates: Covariates) -> tuple[Any, Any]:

@@ -108,7 +108,10 @@ def _score_every_row(
         for key, values in assessed.figures.items():
             further[key][rows] = np.where(part.scored, values, np.nan)
 
-    run_all(score_rows, runs(score.size, _CHUNK))
+    if score.size > _CHUNK:
+        run_all(score_rows, runs(score.size, _CHUNK))
+    else:
+        score_rows(slice(0, score.size))
     return result
 
 

@@ -19,7 +19,7 @@ from cognorm.model.provenance import CovariateSummary, Provenance, SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.model.retest import Visit
 from cognorm.pipeline.batch import score_test
-from cognorm.pipeline.samples import sample_for
+from cognorm.pipeline.samples import TestSample, sample_for
 
 
 def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
@@ -59,11 +59,16 @@ def _battery(controls: Controls, tests: dict[str, FittedTest]) -> Battery:
 
 def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
     controls, chosen = controls.of_test(name), method_for(controls.study, name, method)
-    sample, support, left_out, notes, _ = sample_for(controls, name)
+    fitted = fit_sample(sample_for(controls, name), chosen)
+    return _with_retest(controls, name, fitted) if controls.later else fitted
+
+
+def fit_sample(prepared: TestSample, method: str) -> FittedTest:
+    sample, support, left_out, notes, _ = prepared
     refuse_redundant(sample)
-    result = fit_allowing_for_screening(sample, METHODS[chosen].fit, chosen)
+    result = fit_allowing_for_screening(sample, METHODS[method].fit, method)
     fitted = FittedTest(
-        method=chosen,
+        method=method,
         n=sample.score.size,
         step=sample.step,
         decimals=sample.decimals,
@@ -74,8 +79,7 @@ def fit_test(controls: Controls, name: str, method: str | None = None) -> Fitted
         details=result.details,
         notes=notes + result.notes,
     )
-    fitted = with_coverage(controls.study, fitted)
-    return _with_retest(controls, name, fitted) if controls.later else fitted
+    return with_coverage(sample.study, fitted)
 
 
 def _with_retest(controls: Controls, name: str, fitted: FittedTest) -> FittedTest:

@@ -84,7 +84,7 @@ def _refuse_uneven(weights: Array) -> None:
         )
 
 
-def sample_for(controls: Controls, name: str) -> TestSample:
+def sample_for(controls: Controls, name: str, wants_limits: bool = True) -> TestSample:
     study, score = controls.study, controls.scores[name]
     _refuse_uneven(controls.weights[np.isfinite(score)])  # first, or levels would seem rare
     test, (used, left_out, notes) = study.tests[name], usable(controls, name)
@@ -112,7 +112,7 @@ def sample_for(controls: Controls, name: str) -> TestSample:
     )
     step = test.step or resolution(score, test.range)
     decimals = rounding(score, step, test.range)
-    sample = Sample(study, test, score * test.sign, varying, weights, step, decimals)
+    sample = Sample(study, test, score * test.sign, varying, weights, step, decimals, wants_limits)
     return TestSample(sample, support, tuple(left_out), tuple(notes), used)
 
 

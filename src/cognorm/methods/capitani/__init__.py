@@ -30,11 +30,12 @@ def fit(sample: Sample) -> Fit:
 def _distribution(sample: Sample, adjustment: Adjustment) -> Distribution:
     shaped = replace(sample, covariates=adjustment.shaped(sample.covariates))
     plain = distribution_of(shaped, adjustment.regression)
-    assert plain.uncertainty
-    leverage = adjustment.with_formulas(plain.uncertainty.leverage)
+    uncertainty = plain.uncertainty
+    if uncertainty:
+        uncertainty = uncertainty.replace(leverage=adjustment.with_formulas(uncertainty.leverage))
     distribution = plain.replace(
         centre=adjustment.with_formulas(plain.centre),
-        uncertainty=plain.uncertainty.replace(leverage=leverage),
+        uncertainty=uncertainty,
         adjusted_to=adjustment.reference_score,
     )
     standard = distribution.ranked(sample.score, sample.covariates, sample.test.oriented_range)

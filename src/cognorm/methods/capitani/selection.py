@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -79,11 +80,12 @@ class _LeastSquares:
         covariance = np.atleast_2d(np.cov(columns, aweights=sample.weights))
         sds = np.sqrt(np.diag(covariance))
         self.correlations = covariance / np.outer(sds, sds)
+        self.unexplained = cache(self._unexplained)
 
     def size(self, model: Model) -> int:
         return sum(len(self.columns[predictor]) for predictor in model)
 
-    def unexplained(self, model: Model) -> float:
+    def _unexplained(self, model: Model) -> float:
         """1 - R²."""
         used = np.array([i for predictor in model for i in self.columns[predictor]], int)
         with_score = self.correlations[0, used]

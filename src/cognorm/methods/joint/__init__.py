@@ -11,6 +11,6 @@
 | `uncertainty` | The standard error of z |
 """
 
-from cognorm.methods.joint.estimate import fit, fit_without_intervals
+from cognorm.methods.joint.estimate import fit
 
-__all__ = ["fit", "fit_without_intervals"]
+__all__ = ["fit"]

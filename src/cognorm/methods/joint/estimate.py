@@ -9,7 +9,6 @@ from cognorm.methods.joint.candidates import Candidate, blend, fit_candidates
 from cognorm.methods.joint.uncertainty import fit_uncertainty
 from cognorm.methods.regression import MIN_CONTROLS_PER_COEFFICIENT, refuse_too_few
 from cognorm.methods.sample import Fit, Sample
-from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Details
 from cognorm.model.shape import unrounded
 from cognorm.study.roles import AGE
@@ -24,13 +23,10 @@ def fit(sample: Sample) -> Fit:
     sample = replace(sample, score=unrounded(sample.score, sample.step, sample.decimals))
     candidates = fit_candidates(sample)
     result = _averaged(sample, candidates)
-    uncertainty = fit_uncertainty(sample, candidates, result.distribution)
-    added = {"uncertainty": uncertainty, "decimals": sample.decimals}
-    return replace(result, distribution=result.distribution.replace(**added))
-
-
-def fit_without_intervals(sample: Sample) -> Distribution:
-    return _averaged(sample, fit_candidates(sample)).distribution
+    fitted = result.distribution
+    uncertainty = fit_uncertainty(sample, candidates, fitted) if sample.wants_limits else None
+    fitted = fitted.replace(uncertainty=uncertainty, decimals=sample.decimals)
+    return replace(result, distribution=fitted)
 
 
 def _averaged(sample: Sample, candidates: list[Candidate]) -> Fit:

@@ -65,7 +65,7 @@ def fit(sample: Sample) -> Fit:
     distribution = Distribution(
         centre=mean.surface(sample),
         spread=Surface.product(spread),
-        uncertainty=_uncertainty(sample, mean, windows, spread),
+        uncertainty=_uncertainty(sample, mean, windows, spread) if sample.wants_limits else None,
     )
     return Fit(distribution, details, tuple(notes))
 

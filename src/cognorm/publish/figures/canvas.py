@@ -1,23 +1,21 @@
 """The look that all figures share."""
 
-import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
-from PIL import Image
 
 from cognorm.base.arrays import Array
 from cognorm.publish.documents.model import Picture
 from cognorm.publish.figures.lettering import FONT, POINTS, families_for, width, wrapped
+from cognorm.publish.figures.pixels import as_png
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE, RED, GREEN, PINK, ORANGE, SKY = (
@@ -39,7 +37,6 @@ LINES: list[dict[str, Any]] = [
 COLUMN, PAGE, HEIGHT = 3.5, 7.2, 2.8
 """Inches: a journal's column and page."""
 LINE_HEIGHT = 0.135
-_SCREEN_DPI = 180
 _ROW_LABEL = 1.45
 """Inches."""
 
@@ -106,19 +103,8 @@ class Chart(Figure):
             yield from (tick.label1 for tick in axes.yaxis.majorTicks)
 
     def picture(self) -> Picture:
-        """As pixels, in a small palette: a third of the bytes, and quicker to compress."""
-        dpi, stream = self.dpi, io.BytesIO()
-        self.set_dpi(_SCREEN_DPI)
-        renderer = _renderer(round(self.bbox.width), round(self.bbox.height))
-        renderer.clear()
         with style():
-            self.draw(renderer)
-        image = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
-        image = image.quantize(255, Image.Quantize.FASTOCTREE)
-        image.putpalette([255 if value > 250 else value for value in image.getpalette() or ()])
-        image.save(stream, "png")
-        self.set_dpi(dpi)
-        return Picture(stream.getvalue(), tuple(self.get_size_inches().tolist()), self.caption)
+            return Picture(as_png(self), tuple(self.get_size_inches().tolist()), self.caption)
 
     def _repr_png_(self) -> bytes:
         return self.picture().png
@@ -127,12 +113,6 @@ class Chart(Figure):
         """In inches. Fixed margins cost half as much as matplotlib's measured layout."""
         across, up = self.get_size_inches()
         self.subplots_adjust(left / across, bottom / up, 1 - right / across, 1 - top / up)
-
-
-@lru_cache(maxsize=4)
-def _renderer(width: int, height: int) -> RendererAgg:
-    """Shared, because matplotlib remembers the sizes of texts for each renderer."""
-    return RendererAgg(width, height, _SCREEN_DPI)
 
 
 class _ShortNumbers(ScalarFormatter):
