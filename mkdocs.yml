@@ -42,32 +42,22 @@ plugins:
 
 nav:
   - Start: index.md
-  - The app: app.md
-  - Without Python: standalone.md
-  - For authors of norms:
-      - From controls to a paper: tutorial-author.md
-      - Comparison, report and figures: report.md
-      - Tables for a paper or manual: tables.md
-      - Reliability: reliability.md
-      - The two papers: papers.md
-      - Coming from R: coming-from.md
+  - For authors:
+      - From controls to a paper: author.md
+      - Tables and reliability: tables.md
+      - Two published analyses: papers.md
   - For clinicians:
-      - Reading one patient's scores: tutorial-clinician.md
-      - One page for all published norms: library-page.md
+      - One patient's scores: clinician.md
       - Published norms: published-norms.md
       - Typing in a paper's norms: typing-norms.md
-      - One battery from several norms: combining.md
-      - Profiles: profile.md
-      - Classification rules: criteria.md
-      - Languages: languages.md
   - For data managers:
-      - Norms for a cohort: tutorial-cohort.md
-      - Scoring and lookup tables: scoring.md
+      - Scoring a cohort: data-manager.md
+      - Profiles and rules: profile.md
       - Data files: files.md
   - Reference:
       - The study file: study-file.md
-      - Python API: reference.md
       - Methods: methods.md
-      - The norm file: norm-file.md
       - Benchmarks: benchmarks.md
+      - The norm file: norm-file.md
+      - In Python: python.md
       - Development: development.md

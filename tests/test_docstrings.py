@@ -13,7 +13,7 @@ import pytest
 import cognorm
 from cognorm.example import cohort
 
-REFERENCE = Path(__file__).resolve().parents[1] / "docs/reference.md"
+REFERENCE = Path(__file__).resolve().parents[1] / "docs/python.md"
 
 
 def examples():

@@ -64,7 +64,7 @@ class Coverage(Record):
 
 
 class Rule(Record):
-    """A classification rule. docs/criteria.md explains each setting."""
+    """A classification rule. docs/profile.md explains each setting."""
 
     name: Annotated[str, Field(pattern=r"^[\w-]+$")]
     title: str
