@@ -16,8 +16,9 @@ from cognorm.example.cohort import synthetic_controls
 from cognorm.example.demo import STUDY
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-SCALE, DPI = 1.5, 150
-WINDOW = {"width": 1180, "height": 720}
+SCALE, DPI, MARGIN = 1.5, 150, 12
+APP_WINDOW = {"width": 1440, "height": 780}
+CALCULATOR_WINDOW = {"width": 1180, "height": 720}
 
 SCORES = {
     "trails_a": "33",
@@ -44,6 +45,7 @@ def draw_figures() -> None:
 
 
 def draw_app(page: Page) -> None:
+    page.set_viewport_size(APP_WINDOW)
     with running_app(page):
         page.get_by_role("button", name="Try the synthetic example").click()
         page.get_by_role("link", name="Next: Describe").click()
@@ -79,7 +81,7 @@ def draw_library(page: Page, folder: Path) -> None:
 
 
 def enter_patient(page: Page, calculator: Path) -> None:
-    page.set_viewport_size(WINDOW)
+    page.set_viewport_size(CALCULATOR_WINDOW)
     page.goto(calculator.as_uri())
     page.wait_for_selector("#not-started", state="hidden")
     page.get_by_label("Age", exact=True).fill("72")
@@ -91,7 +93,7 @@ def photograph_to_findings(page: Page, name: str) -> None:
     """From the top of the page to the end of the card that holds the scores."""
     page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
     card = page.locator(".card:has(#findings)").bounding_box()
-    clip = {"x": 0, "y": 0, "width": WINDOW["width"], "height": card["y"] + card["height"] + 12}
+    clip = {"x": 0, "y": 0, **CALCULATOR_WINDOW, "height": card["y"] + card["height"] + MARGIN}
     page.screenshot(path=IMAGES / name, full_page=True, clip=clip)
 
 

@@ -56,3 +56,17 @@ def test_links_lead_somewhere(page):
     prose = FENCE.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!\w+:|#)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_every_picture_is_on_a_page():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    pictures = {picture.name for picture in (ROOT / "docs" / "images").iterdir()}
+    assert pictures == set(re.findall(r"images/([\w.-]+)\)", text))
+
+
+def test_the_readme_quotes_the_benchmarks():
+    def figures(page):
+        return set(re.findall(r"\| (\d+\.\d+)(?= \|)", page.read_text(encoding="utf-8")))
+
+    assert (quoted := figures(ROOT / "README.md"))
+    assert quoted - figures(ROOT / "docs" / "benchmarks.md") == set()
