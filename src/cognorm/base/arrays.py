@@ -61,8 +61,8 @@ def coarsened(value: float, sd: float, n: float, unit: float = 1.0, origin: floa
     """
     if sd <= 0:
         return float(value)
-    grid = unit * power_of_two(sd / n / unit)
-    return float(origin + np.round(np.round((value - origin) / grid, 6)) * grid)
+    grid = float(unit * power_of_two(sd / n / unit))
+    return float(origin + round(round(float(value - origin) / grid, 6)) * grid)
 
 
 def publishable_mean_and_sd(

@@ -70,9 +70,8 @@ def _shared_with_processes(
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # A forked copy of a process that has run polars can hang. Ctrl-C is the parent's to handle.
-    context, ignore_ctrl_c = get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(others, context, initializer=signal.signal, initargs=ignore_ctrl_c)
+    # A forked copy of a process that has run polars can hang.
+    pool = ProcessPoolExecutor(others, get_context("spawn"), initializer=_start_worker)
     idle: SimpleQueue[Callable[[Job], Result]] = SimpleQueue()
     idle.put(work)
     for _ in range(others):
@@ -91,6 +90,11 @@ def _shared_with_processes(
         raise CognormError("worker_stopped") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.disable()  # garbage is collected after each job
 
 
 def _run_and_collect_garbage(work: Callable[[Job], Result], job: Job) -> Result:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from cognorm.base.arrays import Array
 from cognorm.base.message import Message
@@ -35,7 +36,7 @@ class Sample:
     wants_limits: bool = True
     """False lets a method leave out the limits of z, where they would only cost time."""
 
-    @property
+    @cached_property
     def n(self) -> float:
         return float(self.weights.sum())
 

@@ -24,7 +24,7 @@ class Tally(Record):
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
-        if len(self.points) != len(self.counts) or np.any(np.diff(self.points) <= 0):
+        if len(self.points) != len(self.counts) or list(self.points) != sorted(set(self.points)):
             raise ValueError("points must rise, and have a count each")
         return self
 

@@ -118,6 +118,6 @@ def _score_every_row(
 def status_code(flags: Flags, size: int) -> Array:
     code = np.zeros(size, np.uint32)
     for word, applies in flags.items():
-        if np.any(applies):
+        if np.count_nonzero(applies):
             code |= np.multiply(applies, 1 << WORDS.index(word), dtype=np.uint32)
     return code

@@ -1,6 +1,7 @@
 """Equivalent scores: the controls' adjusted scores, cut at non-parametric limits."""
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ class EquivalentScores(NamedTuple):
     """Of the controls, with each equivalent score. Empty if there are none."""
 
 
+@cache
 def tolerance_ranks(n: int) -> tuple[int | None, int | None]:
     """The ranks, from the worst, of the outer and inner 95% limits of the 5th percentile."""
     at_most = special.bdtr(np.arange(n), n, 0.05)  # P(B ≤ r - 1) for r = 1..n

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class Model:
         return Prior.of([*groups, *model_parts.tails_and_warp()])
 
     def split(self, coefficients: Array) -> Parts:
-        return Parts(*np.split(coefficients, np.cumsum([*map(len, self.terms), 1])))
+        ends = [0, *accumulate([*map(len, self.terms), 1]), None]
+        return Parts(*(coefficients[start:end] for start, end in pairwise(ends)))
 
     def rows(self, score: Array, covariates: Covariates) -> Rows:
         matrix = self.effects.matrix(covariates, score.size)

@@ -1,7 +1,7 @@
 """The look that all figures share."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 
@@ -62,6 +63,7 @@ def _settings() -> Any:
         **dict.fromkeys(("figure.autolayout", "figure.constrained_layout.use"), False),
         **dict.fromkeys(("text.parse_math", "text.usetex"), False),  # a user's $ is a dollar
         **dict.fromkeys(("axes.formatter.useoffset", "axes.formatter.use_mathtext"), False),
+        "axes.formatter.limits": (-99, 99),  # every tick shows its whole value
         "font.family": [FONT],
         "lines.linewidth": 1.4,
         "legend.frameon": False,
@@ -79,6 +81,7 @@ class Chart(Figure):
     """A matplotlib figure with a `caption`, which keeps its style when it is saved."""
 
     caption = ""
+    plain_axes: Sequence[Axis] = ()
 
     def savefig(self, *args: Any, **options: Any) -> None:
         with style():
@@ -104,10 +107,12 @@ class Chart(Figure):
 
     def picture(self) -> Picture:
         with style():
-            return Picture(as_png(self), tuple(self.get_size_inches().tolist()), self.caption)
+            png = as_png(self, self.plain_axes)
+        return Picture(png, tuple(self.get_size_inches().tolist()), self.caption)
 
     def _repr_png_(self) -> bytes:
-        return self.picture().png
+        with style():
+            return as_png(self)  # its owner may have restyled the axes
 
     def margins(self, left: float, bottom: float, top: float, right: float = 0.14) -> None:
         """In inches. Fixed margins cost half as much as matplotlib's measured layout."""
@@ -141,7 +146,8 @@ def panel(x_label: str, y_label: str, caption: str) -> tuple[Chart, Axes]:
     axes.xaxis.set_label_coords(0.5, -0.24 / (box.height * (HEIGHT + below)))
     axes.yaxis.set_label_coords(-0.48 / (box.width * COLUMN), 0.5)
     axes.set_title("", y=1)
-    for axis in (axes.xaxis, axes.yaxis):
+    chart.plain_axes = (axes.xaxis, axes.yaxis)
+    for axis in chart.plain_axes:
         axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(_ShortNumbers())
     return chart, axes
@@ -166,6 +172,7 @@ def labelled_rows(
         axes.tick_params(left=False)
         axes.set_title("", y=1)
     each[0].set_yticks(rows, labels, linespacing=1.05)
+    chart.plain_axes = [axes.xaxis for axes in each]
     chart.supxlabel(x_label, y=0.05 / up, size=8)
     return chart, each, rows
 

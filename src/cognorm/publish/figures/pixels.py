@@ -1,10 +1,12 @@
 """Figures as pixels for a page or document, of which a report has over a hundred."""
 
 import io
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -15,19 +17,40 @@ from cognorm.base.arrays import Array
 _DPI = 180
 
 
-def as_png(figure: Figure) -> bytes:
-    """In a small palette: a third of the bytes, and quicker to compress."""
+def as_png(figure: Figure, plain_axes: Sequence[Axis] = ()) -> bytes:
+    """In a small palette: a third of the bytes, and quicker to compress.
+
+    `plain_axes` have ticks that all look alike, and a label that is empty or at a fixed place.
+    """
     dpi, stream = figure.dpi, io.BytesIO()
     figure.set_dpi(_DPI)
     renderer = _renderer(round(figure.bbox.width), round(figure.bbox.height))
     renderer.clear()
+    for axis in plain_axes:
+        axis.set_visible(False)
     figure.draw(renderer)
+    for axis in plain_axes:
+        axis.set_visible(True)
+        _draw_with_one_tick(axis, renderer)
     figure.set_dpi(dpi)
     image = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
     image = image.quantize(255, Image.Quantize.FASTOCTREE)
     image.putpalette([255 if value > 250 else value for value in image.getpalette() or ()])
     image.save(stream, "png", compress_level=3)
     return stream.getvalue()
+
+
+def _draw_with_one_tick(axis: Axis, renderer: RendererAgg) -> None:
+    """Making an object for every tick would take a third of the time of a figure."""
+    places, (tick,) = list(axis.get_majorticklocs()), axis.get_major_ticks(1)
+    low, high = sorted(axis.get_view_interval())
+    slack = 1e-10 * (high - low)
+    for place, label in zip(places, axis.get_major_formatter().format_ticks(places), strict=True):
+        if low - slack <= place <= high + slack:
+            tick.update_position(place)
+            tick.label1.set_text(label)
+            tick.draw(renderer)
+    axis.label.draw(renderer)
 
 
 class _Renderer(RendererAgg):
