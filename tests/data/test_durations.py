@@ -35,7 +35,7 @@ def test_durations_are_read_as_text_and_given_back(unit):
 @pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
 def test_every_output_holds_them(suffix, tmp_path):
     table = DataTable(pl.DataFrame({"took": SPANS[:4]}))
-    write_results(table, [{"n": table.row_numbers()}], file := tmp_path / f"out{suffix}")
+    write_results([(table, {"n": table.row_numbers()})], file := tmp_path / f"out{suffix}")
     assert read_table(file).frame["took"].to_list() == list(SECONDS)[:4]
     if suffix == ".xlsx":
         assert openpyxl.load_workbook(file).active["A3"].value == SPANS[1]

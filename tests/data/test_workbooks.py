@@ -28,7 +28,7 @@ def saved(folder, cells, number_format="General"):
 
 
 def written_back(table, folder):
-    write_results(table, [{"z": table.row_numbers()}], folder / "out.xlsx")
+    write_results([(table, {"z": table.row_numbers()})], folder / "out.xlsx")
     return list(openpyxl.load_workbook(folder / "out.xlsx").active.iter_rows(min_row=2))
 
 

@@ -1,5 +1,8 @@
 """Nothing is lost on the way out, and text stays text."""
 
+from datetime import date, datetime
+from functools import partial
+
 import openpyxl
 import pandas as pd
 import polars as pl
@@ -10,8 +13,8 @@ from cohorts import assert_same_results, cohort, study
 import cognorm
 from cognorm.base.output import replacing
 from cognorm.data.write import write_frames
-from cognorm.pipeline import scoring
-from cognorm.pipeline.patients import Patients
+from cognorm.pipeline.file_to_file import write_with_results
+from cognorm.pipeline.scoring import score_columns
 
 NORMS = cognorm.fit(cohort(), study(), "linear")
 READERS = {
@@ -25,8 +28,7 @@ READERS = {
 
 
 def write_scored(source, target):
-    patients = Patients.read(source, NORMS)
-    patients.write_rowwise(lambda readings: scoring.score_columns(NORMS, readings), target)
+    write_with_results(cognorm.Source(source), NORMS, None, partial(score_columns, NORMS), target)
 
 
 @pytest.mark.parametrize("suffix", READERS)
@@ -88,3 +90,29 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(failure, tmp_
         draft.write_text("half of the n")
         raise failure
     assert target.read_text() == "old" and list(tmp_path.iterdir()) == [target]
+
+
+def test_categorical_text_is_guarded_against_formulas_too(tmp_path):
+    cells = pl.Series(["=1+1", "b"])
+    frame = pl.DataFrame({"a": cells.cast(pl.Categorical), "b": cells.cast(pl.Enum(cells))})
+    write_frames([frame], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[1] == "'=1+1,'=1+1"
+
+
+def test_a_star_in_a_name_gives_no_other_column_its_format(tmp_path):
+    frame = pl.DataFrame({"day*": [date(2020, 3, 1)], "days": [12]})
+    write_frames([frame], tmp_path / "out.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)
+    assert rows == [("day*", "days"), (datetime(2020, 3, 1), 12)]
+
+
+def test_a_workbook_too_large_for_memory_has_the_same_cells(tmp_path, monkeypatch):
+    frame = pl.DataFrame({"id": ["007", "=1+1"], "score": ["12", "N/A"], "z": [0.5, None]})
+    monkeypatch.setattr("cognorm.data.formats.excel.writing._MAX_CELLS_IN_MEMORY", 1)
+    write_frames([frame], tmp_path / "out.xlsx")
+    _, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
+    assert [[cell.value for cell in row] for row in rows] == [
+        ["007", 12, 0.5],
+        ["=1+1", "N/A", None],
+    ]
+    assert rows[1][0].data_type == "s"

@@ -42,7 +42,7 @@ def columns_found(table: DataTable, study: Study) -> dict[str, str | None]:
 
 def save_results(table: DataTable, added: pl.DataFrame, path: PathArg) -> None:
     """As the commands write them: the table's own cells and labels, and then the new columns."""
-    write_results(table, [added.to_dict()], path)  # type: ignore[list-item]
+    write_results([(table, added.to_dict())], path)  # type: ignore[list-item]
 
 
 def outcomes(table: DataTable, study: Study, added: pl.DataFrame) -> list[Outcome]:

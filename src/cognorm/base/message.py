@@ -26,8 +26,9 @@ Terms = Mapping[str, str]
 
 PAGES = Path(__file__).with_name("messages")
 
+MAX_CELLS_NAMED, MAX_ROWS_NAMED = 100, 5
+"""The cells that a message keeps for an app to point at, and the rows that its words name."""
 _LISTED = 8
-_CELLS_SHOWN = 5
 
 
 class Cells(NamedTuple):
@@ -40,10 +41,15 @@ class Cells(NamedTuple):
     """Of the first cells; there may be fewer of these than `total`."""
     total: int
 
+    def followed_by(self, later: "Cells") -> "Cells":
+        rows, values = (self.rows + later.rows), (self.values + later.values)
+        named = slice(MAX_CELLS_NAMED)
+        return self._replace(rows=rows[named], values=values[named], total=self.total + later.total)
+
     def __str__(self) -> str:
-        pairs = zip(self.rows[:_CELLS_SHOWN], self.values, strict=False)
+        pairs = zip(self.rows[:MAX_ROWS_NAMED], self.values, strict=False)
         places = ", ".join(f"row {row} has {_shown(value)}" for row, value in pairs)
-        unshown = self.total - _CELLS_SHOWN
+        unshown = self.total - MAX_ROWS_NAMED
         more = f", and {plural(unshown, 'more row')}" if unshown > 0 else ""
         return f'{self.table}, column "{self.column}": {places}{more}'
 

@@ -1,7 +1,7 @@
 """For the clinician."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,10 @@ from cognorm.base.errors import OutputError
 from cognorm.base.language import speaking
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
+
+if TYPE_CHECKING:
+    from cognorm.data.readings import Readings
+    from cognorm.data.write import Columns
 
 commands = typer.Typer()
 
@@ -117,16 +121,18 @@ def profile(
 ) -> None:
     """Score patients, and read each battery as a whole."""
     from cognorm.pipeline.criteria import announced_rules
+    from cognorm.pipeline.file_to_file import write_with_results
     from cognorm.pipeline.scoring import scores_and_profile
 
     cut_z = _cut_z(cut)
     source = options.source(data, sheet, encoding)
-    loaded, patients = options.norms_and_patients(norms, source, column, output)
-    rules = announced_rules(criteria or (), loaded, patients.readings.scores, cut_z)
-    patients.write_rowwise(
-        lambda readings: scores_and_profile(loaded, readings, cut_z, _test_pairs(pair), rules),
-        output,
-    )
+    loaded = options.norms_to_score(norms, data, output)
+
+    def results(readings: "Readings") -> "Columns":
+        rules = announced_rules(criteria or (), loaded, readings.scores, cut_z)
+        return scores_and_profile(loaded, readings, cut_z, _test_pairs(pair), rules)
+
+    write_with_results(source, loaded, options.pairs(column), results, output)
     options.wrote(output)
 
 

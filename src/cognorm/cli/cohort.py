@@ -33,13 +33,15 @@ def change(
 ) -> None:
     """Compare each later visit with the person's first."""
     from cognorm.pipeline.change import change_columns
+    from cognorm.pipeline.patients import Patients
 
     if person and not plot:
         raise typer.BadParameter(
             "it says whom to draw, so add --plot person.png.", param_hint="--person"
         )
     source = options.source(data, sheet, encoding)
-    loaded, visits = options.norms_and_patients(norms, source, column, output)
+    loaded = options.norms_to_score(norms, data, output)
+    visits = Patients.read(source, loaded, options.pairs(column))
     if plot:
         from cognorm.publish.figures.trajectory import trajectory
 

@@ -1,5 +1,6 @@
 """From controls to scored patients."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -92,9 +93,13 @@ def score(
     encoding: options.EncodingOption = None,
 ) -> None:
     """Add z, percentile and status to a table of patients."""
+    from cognorm.pipeline.file_to_file import write_with_results
     from cognorm.pipeline.scoring import score_columns
 
-    source = options.source(data, sheet, encoding)
-    loaded, patients = options.norms_and_patients(norms, source, column, output)
-    patients.write_rowwise(lambda readings: score_columns(loaded, readings, extra or ()), output)
+    source, loaded = (
+        options.source(data, sheet, encoding),
+        options.norms_to_score(norms, data, output),
+    )
+    results = partial(score_columns, loaded, extras=extra or ())
+    write_with_results(source, loaded, options.pairs(column), results, output)
     options.wrote(output)

@@ -13,7 +13,6 @@ from cognorm.base.output import TABLE_EXTENSIONS, check_output
 if TYPE_CHECKING:
     from cognorm.data.table import Source
     from cognorm.model.record import NormRecord
-    from cognorm.pipeline.patients import Patients
 
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A CSV, Excel, SPSS, Stata, SAS or Parquet file.")
@@ -79,16 +78,11 @@ def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
     return Source(str(path), sheet, encoding)
 
 
-def norms_and_patients(
-    norms: str, data: "Source", columns: list[str] | None, output: Path | None
-) -> tuple["NormRecord", "Patients"]:
-    """The inputs of a command that adds columns to a table, once its output is known to be safe."""
-    from cognorm.pipeline.patients import Patients
-
+def norms_to_score(norms: str, data: Path, output: Path | None) -> "NormRecord":
+    """The norms of a command that adds columns to a table, once its output is known to be safe."""
     if output:
         check_output(output, TABLE_EXTENSIONS, [data, norms])
-    loaded = cognorm.load(norms)
-    return loaded, Patients.read(data, loaded, pairs(columns))
+    return cognorm.load(norms)
 
 
 def pairs(given: list[str] | None) -> dict[str, str]:

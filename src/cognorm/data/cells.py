@@ -1,6 +1,6 @@
 """A column of cells as numbers. `parsing` reads each distinct cell that is not a plain number."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes, Covariate, Score
 from cognorm.study.parsing import (
     BLANK_WORDS,
+    Comma,
     Notation,
     comma_in,
     is_number,
@@ -44,7 +45,7 @@ def _read(table: DataTable, column: str, notation: Notation) -> Array:
         values = series.cast(pl.Float64).to_numpy(writable=True)
         values[np.isinf(values)] = UNREADABLE
     else:
-        values = _parse(as_text(series), notation, table.decimal_comma)
+        values = _parse(as_text(series), notation, table.decimal_comma, notes.elsewhere)
     for code in filter(is_number, notation.unable):
         values[values == float(code)] = UNABLE
     for code in filter(is_number, notation.codes):
@@ -54,22 +55,28 @@ def _read(table: DataTable, column: str, notation: Notation) -> Array:
     return values
 
 
-def _parse(text: pl.Series, notation: Notation, decimal_comma: bool) -> Array:
+def _parse(
+    text: pl.Series, notation: Notation, decimal_comma: bool, elsewhere: Iterable[str]
+) -> Array:
     """Text as numbers. A comma gets a meaning only if the whole column agrees on one."""
     values = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
     rows = np.flatnonzero(~np.isfinite(values) & text.is_not_null().to_numpy())
-    if not rows.size:
-        return values
     not_plain = text.gather(rows)
-    with_comma = [tidy(cell) for cell in not_plain.unique() if "," in cell]
-    comma_uses = set(map(comma_in, with_comma)) - {None}
-    if decimal_comma and with_comma:
+    shown = comma_examples([*not_plain.unique(), *elsewhere])
+    comma_uses = shown.keys() - {None}
+    if decimal_comma and shown:
         comma_uses.add("decimal")
     comma = next(iter(comma_uses)) if len(comma_uses) == 1 else None
-    values[rows] = translate(not_plain, lambda cell: parse_number(cell, notation, comma))
+    if rows.size:
+        values[rows] = translate(not_plain, lambda cell: parse_number(cell, notation, comma))
     if "decimal" in comma_uses:  # beside decimal commas, 1.234 may well be a thousand and more
         values[text.str.contains(_MAYBE_THOUSANDS).fill_null(False).to_numpy()] = UNREADABLE
     return values
+
+
+def comma_examples(cells: Iterable[str]) -> dict[Comma | None, str]:
+    """A cell for each use of a comma that these show. None stands for one that leaves doubt."""
+    return {comma_in(tidy(cell)): cell for cell in cells if "," in cell}
 
 
 def as_text(series: pl.Series) -> pl.Series:

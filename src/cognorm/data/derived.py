@@ -6,14 +6,12 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.base.markers import BLANK, INCONSISTENT, UNDEFINED, is_marked
-from cognorm.base.message import Message
+from cognorm.base.message import MAX_ROWS_NAMED, Message
 from cognorm.data.table import DataTable
 from cognorm.model.derived import SuspectCodes, derive
 from cognorm.model.scorer import Cell, is_impossible
 from cognorm.study.possible import possible
 from cognorm.study.settings import Study
-
-_MAX_ROWS_NAMED = 5
 
 
 def derived_scores(
@@ -69,7 +67,7 @@ def _in_rows(kind: str, table: DataTable, study: Study, name: str, where: Array)
             table=table.name,
             row=int(rows[0]),
             column=table.find(score.column),
-            rows=rows[:_MAX_ROWS_NAMED].tolist(),
+            rows=rows[:MAX_ROWS_NAMED].tolist(),
             count=rows.size,
             problem=problem,
         )

@@ -58,7 +58,7 @@ def has_summary(rows: Sequence[Row]) -> bool:
     return any(_SUMMARY.fullmatch(fold(cell)) for row in rows for cell in row if cell)
 
 
-def lay_out(body: DataTable, header: Row) -> DataTable:
+def lay_out(body: DataTable, header: Row, is_last_run: bool = True) -> DataTable:
     """Name the columns of the rows under a header, and drop what is not data."""
     counts: Counter[str] = Counter()
     columns, notes = [], {}
@@ -72,7 +72,8 @@ def lay_out(body: DataTable, header: Row) -> DataTable:
                 notes[columns[-1].name] = body.notes[cells.name]
     repeated = frozenset(fold(name) for name, count in counts.items() if count > 1)
     table = replace(body, frame=pl.DataFrame(columns), notes=notes, repeated=repeated)
-    return _without_footer(_without_empty_rows(table))
+    table = _without_empty_rows(table)
+    return _without_footer(table) if is_last_run else table
 
 
 def _without_empty_rows(table: DataTable) -> DataTable:

@@ -28,10 +28,8 @@ def read_levels(
 ) -> Array:
     """The index of each cell's level, or a marker."""
     notes, series = table.notes_on(column), table.frame[column]
-    parser = LevelParser(
-        levels, (*missing, *notes.missing_codes), sex, _words(series) if sex else ()
-    )
-
+    neighbours = _words(series).union(map(key_of, notes.elsewhere)) if sex else set()
+    parser = LevelParser(levels, (*missing, *notes.missing_codes), sex, neighbours)
     _apply_value_labels(parser, table, column, list(levels), sex)
 
     def level(cell: object) -> float:

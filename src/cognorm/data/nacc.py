@@ -60,6 +60,10 @@ def as_uds3(table: DataTable, study: Study) -> tuple[DataTable, Study]:
     return table, study
 
 
+def has_uds4_rows(table: DataTable) -> bool:
+    return bool(_uds4_rows(table).any())
+
+
 def row_flags(
     table: DataTable, study: Study, versions: Mapping[str, int]
 ) -> dict[str, dict[str, Array]]:

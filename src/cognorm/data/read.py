@@ -11,8 +11,8 @@ import polars as pl
 
 from cognorm.base.errors import DataError
 from cognorm.data import redcap
-from cognorm.data.formats import delimited, excel, statistical
-from cognorm.data.table import MAX_EXACT_INTEGER, DataTable, Source, check_size
+from cognorm.data.formats import delimited, excel, parquet, statistical
+from cognorm.data.table import MAX_EXACT_INTEGER, DataTable, Source
 from cognorm.data.tokens import columns_in
 from cognorm.study.parsing import fold
 from cognorm.study.settings import WAVE, Study
@@ -34,7 +34,7 @@ def read_table(
     all the same, because a person's rows there fill each other's blanks. `also` names
     columns to read beside the study's.
     """
-    wanted = _wanted(study) if study else set()
+    wanted = wanted_columns(study) if study else set()
     if isinstance(data, DataTable):
         return data
     if isinstance(data, pl.LazyFrame):
@@ -44,7 +44,7 @@ def read_table(
     if is_pandas(data):
         names = {fold(str(name)) for name in (*data.columns, *data.index.names)}
         if study and not ids and not names & {redcap.EVENT, redcap.INSTRUMENT, *redcap.LABELS}:
-            wanted = _wanted(study.replace(id=None))
+            wanted = wanted_columns(study.replace(id=None))
         return _from_pandas(data, wanted | set(map(fold, also)))
     if isinstance(data, str | PathLike):
         return _from_file(data if isinstance(data, Source) else Source(fspath(data)), wanted)
@@ -55,7 +55,7 @@ def is_pandas(data: Data) -> bool:
     return hasattr(data, "iloc") and hasattr(data, "columns")
 
 
-def _wanted(study: Study) -> set[str]:
+def wanted_columns(study: Study) -> set[str]:
     """The folded name of every column that the study may read."""
     measures = study.measures
     names = [study.id, study.visit, study.date, study.weight, *measures]
@@ -80,20 +80,11 @@ def _from_file(source: Source, wanted: Collection[str]) -> DataTable:
         if suffix in statistical.READERS:
             return _with_whole_numbers(statistical.read(source))
         if suffix == ".parquet":
-            return _from_parquet(path)
+            return parquet.read(path)
     except OSError as error:
         raise DataError("unreadable_data_file", path=path, cause=error.strerror or error) from None
     known = (*DELIMITED, *WORKBOOKS, *statistical.READERS, ".parquet")
     raise DataError("unknown_data_format", table=path.name, extensions=known)
-
-
-def _from_parquet(path: Path) -> DataTable:
-    try:
-        scan = pl.scan_parquet(path, glob=False)
-        check_size(path.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return DataTable(scan.collect(), path.name)
-    except pl.exceptions.PolarsError:
-        raise DataError("damaged_parquet", table=path.name) from None
 
 
 def _with_whole_numbers(table: DataTable) -> DataTable:

@@ -13,7 +13,7 @@ import polars as pl
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError, suggestion
-from cognorm.base.message import Cells, Message
+from cognorm.base.message import MAX_CELLS_NAMED, Cells, Message
 from cognorm.data.durations import duration_text
 from cognorm.study.parsing import fold
 
@@ -21,7 +21,6 @@ MAX_CELLS = 500_000_000
 MAX_COLUMNS = 16_384
 MAX_EXACT_INTEGER = 2**53
 """A float holds every whole number below this exactly."""
-_MAX_CELLS_NAMED = 100
 
 NUMERAL = r"^-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]\d\d?)?$"
 """Text that a number can stand for: no leading zero, and no more digits than a float keeps."""
@@ -116,7 +115,7 @@ class FormattedCell(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnNotes:
-    """What SPSS, Stata or a workbook knew about a column."""
+    """What is known about a column beside its cells, as by SPSS, Stata or a workbook."""
 
     label: str | None = None
     value_labels: dict[float | str, str] = field(default_factory=dict)
@@ -130,6 +129,8 @@ class ColumnNotes:
     tag_labels: dict[str, str] = field(default_factory=dict)
     formatted: dict[float | str, FormattedCell] = field(default_factory=dict)
     """The workbook's cells behind values of the table, such as 0.85 under 0% behind "85%"."""
+    elsewhere: tuple[str, ...] = ()
+    """For a run of a longer table, cells from all of the column that bear on how it is read."""
 
     @cached_property
     def missing_codes(self) -> tuple[float | str, ...]:
@@ -210,7 +211,7 @@ class DataTable:
 
     def cells(self, column: str, rows: Sequence[int] | Array) -> Cells:
         """Where some cells are and what they hold, for a message."""
-        first = np.asarray(rows[:_MAX_CELLS_NAMED], int)
+        first = np.asarray(rows[:MAX_CELLS_NAMED], int)
         numbers, values = self.row_numbers()[first].tolist(), self.frame[column].gather(first)
         return Cells(self.name, column, tuple(numbers), tuple(values), len(rows))
 

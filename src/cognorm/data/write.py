@@ -1,11 +1,14 @@
 """Writing results beside the input's columns, as a frame of the input's kind or as a file."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError, OutputError, notify
@@ -14,18 +17,18 @@ from cognorm.base.output import (
     PathArg,
     check_output,
     replacing,
-    scratch_folder,
     writing,
 )
+from cognorm.base.schema import EMPTY
 from cognorm.data.durations import duration_from_text
-from cognorm.data.formats import delimited, excel, statistical
+from cognorm.data.formats import delimited, excel, parquet, statistical
 from cognorm.data.read import Data, is_pandas
 from cognorm.data.recognise import role_of
 from cognorm.data.table import NUMERAL, PADDED, ColumnNotes, DataTable
 
+_TEXT = (".csv", ".tsv")
 _TEXT_DECIMALS = 6
 _ROWS_GLANCED_AT = 20
-_PARQUET_GROUP_ROWS = 50_000
 _WHOLE = r"^(0|-?[1-9]\d{0,14})$"
 
 
@@ -77,23 +80,32 @@ def _refuse_clashes(table: DataTable, columns: Columns) -> None:
 
 def typed(table: DataTable) -> pl.DataFrame:
     """The frame, with text columns as numbers wherever that loses nothing, not even a zero."""
+    return _with_types(table, table.frame.lazy()).collect()
+
+
+def _with_types(table: DataTable, whole: pl.LazyFrame) -> pl.LazyFrame:
+    """`whole` has all rows of the table's columns. They are looked at a column at a time."""
     if not table.untyped:
-        return table.frame.with_columns(duration_from_text(*c) for c in table.durations.items())
+        return whole.with_columns(duration_from_text(*c) for c in table.durations.items())
+    columns = (whole.select(name).collect().to_series() for name in table.frame.columns)
+    return whole.with_columns(_conversion(cells, table.decimal_comma) for cells in columns)
 
-    def all_match(cells: pl.Series, pattern: str) -> bool:
+
+def _conversion(cells: pl.Series, decimal_comma: bool) -> pl.Expr:
+    column = with_points = cs.by_name(cells.name).as_expr()
+    if decimal_comma and not cells.str.contains(".", literal=True).any():
+        with_points = column.str.replace(",", ".", literal=True)
+
+    def all_match(pattern: str) -> bool:
         head = cells.head(_ROWS_GLANCED_AT)  # which rules out most columns of words quickly
-        return head.str.contains(pattern).all() and cells.str.contains(pattern).all()
+        matches = with_points.str.contains(pattern).all()
+        return all(rows.to_frame().select(matches).item() for rows in (head, cells))
 
-    def converted(cells: pl.Series) -> pl.Series:
-        commas = table.decimal_comma and not cells.str.contains(".", literal=True).any()
-        with_points = cells.str.replace(",", ".", literal=True) if commas else cells
-        if all_match(with_points, _WHOLE):
-            return with_points.cast(pl.Int64)
-        if all_match(with_points, NUMERAL) and not _is_numbering(cells):
-            return with_points.cast(pl.Float64)
-        return cells
-
-    return pl.DataFrame([converted(cells) for cells in table.frame])
+    if all_match(_WHOLE):
+        return with_points.cast(pl.Int64)
+    if all_match(NUMERAL) and not _is_numbering(cells):
+        return with_points.cast(pl.Float64)
+    return column
 
 
 def _is_numbering(cells: pl.Series) -> bool:
@@ -103,64 +115,52 @@ def _is_numbering(cells: pl.Series) -> bool:
     return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
 
 
-def write_results(table: DataTable, parts: Iterable[Columns], path: PathArg | None) -> None:
-    """Write `table` with new columns that arrive for one run of rows after another."""
+def write_results(parts: Iterable[tuple[DataTable, Columns]], path: PathArg | None) -> None:
+    """Write a table with its new columns. They arrive for one run of its rows after another."""
     suffix = Path(path).suffix.lower() if path else ".csv"
-    as_text = suffix in (".csv", ".tsv")
-    inputs = table.frame if as_text else typed(table)
-    nested = [c.name for c in inputs if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)]
+    parts = iter(parts)
+    first = next(parts)
+    table = first[0]
+    nested = [
+        c.name for c in table.frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Object)
+    ]
     if nested and suffix != ".parquet":
         raise OutputError("nested_cells", column=nested[0], columns=nested, extension=suffix)
     coded = [name for name, notes in table.notes.items() if notes.missing or notes.missing_ranges]
     if coded and suffix != ".sav":
         notify("missing_codes_unmarked", column=coded[0], columns=coded, extension=suffix)
 
-    def frames() -> Iterable[pl.DataFrame]:
-        start = 0
-        for columns in parts:
-            new = pl.DataFrame(_new_series(table, columns))
-            if as_text:
-                new = new.with_columns(pl.col(pl.Float64).round(_TEXT_DECIMALS))
-            yield inputs.slice(start, new.height).hstack(new)
-            start += new.height
+    def frame(run: DataTable, columns: Columns) -> pl.DataFrame:
+        new = pl.DataFrame(_new_series(run, columns))
+        if suffix in _TEXT:
+            new = new.with_columns(pl.col(pl.Float64).round(_TEXT_DECIMALS))
+        return run.frame.hstack(new)
 
-    write_frames(frames(), path, table.notes)
+    frames = starmap(frame, chain([first], parts))
+    write_frames(frames, path, table.notes, partial(_with_types, table))
 
 
 def write_frames(
     parts: Iterable[pl.DataFrame],
     path: PathArg | None,
-    notes: Mapping[str, ColumnNotes] | None = None,
+    notes: Mapping[str, ColumnNotes] = EMPTY,
+    with_types: Callable[[pl.LazyFrame], pl.LazyFrame] = pl.LazyFrame.lazy,
 ) -> None:
-    """Write consecutive runs of rows in the format of the extension; CSV to standard output."""
+    """Write consecutive runs of rows in the format of the extension; CSV to standard output.
+
+    `with_types` is applied to the whole, for the formats that have types.
+    """
     if path is None:
         with writing("standard output"):
             delimited.write(parts, sys.stdout.buffer)
         return
     suffix = check_output(path, TABLE_EXTENSIONS).suffix.lower()
     with replacing(path) as draft:
-        if suffix in (".csv", ".tsv"):
+        if suffix in _TEXT:
             with draft.open("wb") as stream:
                 delimited.write(parts, stream, "," if suffix == ".csv" else "\t")
         elif suffix == ".parquet":
-            _write_parquet(parts, draft)
-        elif suffix == ".xlsx":
-            excel.write(pl.concat(parts), notes or {}, draft)
+            parquet.write(parts, with_types, draft)
         else:
-            statistical.write(pl.concat(parts), notes or {}, draft)
-
-
-def _write_parquet(parts: Iterable[pl.DataFrame], path: Path) -> None:
-    """By way of a scratch file for each part, so that they are never all in memory."""
-    with scratch_folder(path.parent) as folder:
-        files = []
-        for index, part in enumerate(parts):
-            files.append(folder / f"part{index}.arrow")
-            part.write_ipc(files[-1], compression="lz4")
-        try:
-            with path.open("wb") as stream:
-                pl.scan_ipc(files, glob=False).sink_parquet(
-                    stream, row_group_size=_PARQUET_GROUP_ROWS
-                )
-        except pl.exceptions.ComputeError as error:  # how polars reports a failed write here
-            raise OSError(str(error).rpartition("error: ")[2]) from None
+            write = excel.write if suffix == ".xlsx" else statistical.write
+            write(with_types(pl.concat(parts).lazy()).collect(), notes, draft)

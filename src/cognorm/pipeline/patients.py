@@ -9,7 +9,6 @@ import numpy as np
 from cognorm.base.arrays import runs
 from cognorm.base.errors import notify
 from cognorm.base.output import PathArg
-from cognorm.base.parallel import with_progress
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.data import nacc
 from cognorm.data.fractions import refuse_hidden_formats
@@ -22,7 +21,7 @@ from cognorm.model.record import NormRecord
 from cognorm.model.screening import notes_on_screening
 from cognorm.study.settings import Study
 
-_ROWS_AT_A_TIME = 1 << 17
+_ROWS_AT_A_TIME = 150_000
 
 
 @dataclass(frozen=True)
@@ -67,20 +66,20 @@ class Patients:
         return joined(self.data, self.table, self._side_by_side(columns))
 
     def write(self, columns: Columns, path: PathArg | None) -> None:
-        write_results(self.table, [self._side_by_side(columns)], path)
+        write_results([(self.table, self._side_by_side(columns))], path)
 
-    def write_rowwise(self, results: Callable[[Readings], Columns], path: PathArg | None) -> None:
-        """As `write`, a run of rows at a time, so that memory does not grow with the results."""
-        chunks = runs(len(self.table) or 1, _ROWS_AT_A_TIME)
-
-        def parts() -> Iterator[Columns]:
-            for rows in with_progress(chunks, len(chunks), "Scoring"):
-                yield results(self.readings.take(rows))
-
+    def parts(self, results: Callable[[Readings], Columns]) -> Iterator[tuple[DataTable, Columns]]:
+        """Runs of rows with their results, so that memory need not hold them all."""
         if len(self.long) > len(self.table):
-            self.write(results(self.readings), path)
-        else:
-            write_results(self.table, parts(), path)
+            yield self.table, self._side_by_side(results(self.readings))
+            return
+        for rows in self.runs:
+            run = replace(self.table, frame=self.table.frame[rows], lines=None)
+            yield run, results(self.readings.take(rows))
+
+    @property
+    def runs(self) -> list[slice]:
+        return runs(len(self.table) or 1, _ROWS_AT_A_TIME)
 
     def _side_by_side(self, columns: Columns) -> Columns:
         """For visits that came side by side, results go back that way: `mmse_z_W1`."""

@@ -2,13 +2,14 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable
-from itertools import islice
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from cognorm.base.errors import DataError, notify
 from cognorm.data import grid
@@ -24,10 +25,35 @@ _FORMULA = r"^\s*(=.|[-+@].*[(|!]|[-+]\d+[-+*/]\d)"
 
 
 def read(source: Source, wanted: Collection[str]) -> DataTable:
-    name = Path(source).name
-    text = _decode(source).lstrip("\ufeff")
+    text = _decode(source)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    (table,) = _tables(Path(source).name, iter([text]), wanted)
+    return table
+
+
+def read_runs(source: Source, wanted: Collection[str], characters: int) -> Iterator[DataTable]:
+    """The table in runs of rows. The text must be UTF-8, unless the source names its encoding."""
+    with Path(source).open(encoding=source.codec() or "utf-8") as stream:
+        yield from _tables(Path(source).name, _blocks(stream, characters), wanted)
+
+
+def _blocks(stream: TextIO, characters: int) -> Iterator[str]:
+    """Whole rows, of which one may have several lines inside quotes. No block is short."""
+    block = ""
+    while more := stream.read(characters) + stream.readline():
+        if "\0" in more[:_DIALECT_SAMPLE]:
+            raise UnicodeError
+        if block and len(more) >= characters and block.count('"') % 2 == 0:
+            yield block
+            block = ""
+        block += more
+    yield block
+
+
+def _tables(name: str, blocks: Iterator[str], wanted: Collection[str]) -> Iterator[DataTable]:
+    """One for each block of the text."""
+    text = next(blocks).lstrip("\ufeff")
     if not text or text.isspace():
         raise DataError("empty_table", table=name)
     separator = _separator(text)
@@ -36,28 +62,32 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
         head = [(row, rows.line_num) for row in islice(rows, grid.HEAD_ROWS)]
         cells = [row for row, _ in head]
         index = grid.header_index(cells, wanted)
-        start = grid.body_start(name, cells, index)
-        header, lines_above = cells[index], head[start - 1][1]
-        check_size(name, text.count("\n"), len(header))
-        width = len(header) + _SPARE_COLUMNS
-        body = "".join(text.split("\n", lines_above)[lines_above:])
-        del text
-        frame = pl.read_csv(
-            (separator.join(map(str, range(width))) + "\n" + body).encode(),
-            separator=separator,
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        )
+        rows_above = grid.body_start(name, cells, index)
+        header, lines_above = cells[index], head[rows_above - 1][1]
+        text = "".join(text.split("\n", lines_above)[lines_above:])
+        for body, following in pairwise(chain([text], blocks, [None])):
+            table = _body(name, body or "", separator, len(header), rows_above)
+            rows_above += len(table)
+            yield grid.lay_out(table, header, is_last_run=following is None)
     except (csv.Error, pl.exceptions.PolarsError):
         raise DataError("malformed_csv", table=name) from None
-    lines = np.arange(frame.height) + start + 1
+
+
+def _body(name: str, text: str, separator: str, columns: int, rows_above: int) -> DataTable:
+    check_size(name, text.count("\n"), columns)
+    frame = pl.read_csv(
+        (separator.join(map(str, range(columns + _SPARE_COLUMNS))) + "\n" + text).encode(),
+        separator=separator,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+    )
+    lines = np.arange(frame.height) + rows_above + 1
     overlong = frame.select(pl.any_horizontal(pl.nth(-1, -2).str.strip_chars() != "")).to_series()
     if overlong.any():
         raise DataError(
             "too_many_cells", table=name, row=lines[overlong.arg_true()[0]], separator=separator
         )
-    table = DataTable(frame, name, lines, decimal_comma=separator == ";", untyped=True)
-    return grid.lay_out(table, header)
+    return DataTable(frame, name, lines, decimal_comma=separator == ";", untyped=True)
 
 
 def _decode(source: Source) -> str:
@@ -102,6 +132,7 @@ def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",")
 
 
 def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    frame = frame.with_columns(cs.categorical().cast(pl.String), cs.enum().cast(pl.String))
     counts = frame.select(pl.col(pl.String).str.contains(_FORMULA).sum())
     risky = [column.name for column in counts if column.item()]
     guarded = [frame[name].str.replace(f"({_FORMULA})", "'${1}") for name in risky]
