@@ -88,7 +88,7 @@ def test_an_spss_file_becomes_a_report_and_a_calculator(
     user, data_file, tmp_path, check_against_commands
 ):
     user.open(data := data_file("awkward/nhanes400_user_missing.sav"))
-    assert "Animal fluency" in user.sees(".cells thead")
+    assert "Animal fluency" in user.sees(".cells thead") and "2 Female" in user.sees(".cells tbody")
     user.follow("Next: Describe")
     assert user.sees("#next") == "3 columns to settle"
     for column in ("CFDCSR", "CFDAST", "CFDDS"):
@@ -98,6 +98,11 @@ def test_an_spss_file_becomes_a_report_and_a_calculator(
     curves = user.page.locator("figure img")
     before = curves.get_attribute("src")
     assert user.sees(".rates >> nth=0 >> th.chosen") == "joint"
+    group = user.page.locator(".rates tbody th").first
+    group.evaluate("cell => cell.textContent = 'Highest education under ninth grade'")
+    assert group.evaluate(
+        "cell => cell.closest('.scroll').scrollWidth <= cell.closest('.scroll').clientWidth"
+    )
     user.page.select_option("[name=method]", "linear")
     user.wait()
     assert curves.get_attribute("src") != before

@@ -33,16 +33,25 @@ def test_a_rule_is_read_back_and_picks_its_rows(rule, rows):
     assert review(read_table(TABLE), rules.settled(settings)).controls == rows
 
 
-@pytest.mark.parametrize("condition", ["x = 1 OR x = 2", "x < y", "ABS(x) < 3", "x + 1 > 2"])
+@pytest.mark.parametrize(
+    "condition",
+    ["x = 1 OR x = 2", "x < y", "ABS(x) < 3", "x + 1 > 2", "x = 1 AND", f"x IN ({'9' * 60}, y)"],
+)
 def test_other_conditions_are_left_as_written(condition):
     assert rules.parse(condition) is None
     assert rules.settled({"keep": condition}) == {"keep": condition}
 
 
+def test_controls_without_any_score_are_counted_apart():
+    frame = TABLE.with_columns(y=pl.when(pl.col("x") >= -7).then(pl.col("x") + 7))
+    counted = review(read_table(frame), {"tests": {"y": TEST}})
+    assert (counted.controls, counted.with_a_score) == (60, 57)
+
+
 def opened(frame, tmp_path):
     frame.write_csv(tmp_path / "data.csv")
     project = Project()
-    project.open_data(tmp_path / "data.csv")
+    project.open(tmp_path / "data.csv")
     return project
 
 

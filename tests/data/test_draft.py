@@ -68,6 +68,21 @@ def drafted(data):
     return tomllib.loads(draft_study(read_table(data)))
 
 
+@pytest.mark.parametrize(
+    ("groups", "are_ages"),
+    [
+        ([2.0, 2.5, 3.0], True),
+        (["60-69", "70-79", "80+"], True),
+        ([0, 0.5, 1], False),  # a dementia rating
+        ([1, 2, 3], False),
+    ],
+)
+def test_age_groups_are_not_taken_for_diagnoses(groups, are_ages):
+    draft = drafted(pd.DataFrame({"group": groups * 20, "raw": range(60)}))
+    assert ("keep" not in draft) == are_ages and list(draft["tests"]) == ["raw"]
+    assert draft["covariates"]["age"]["column"] == "?"
+
+
 def filled(text):
     """Each ? as its note suggests, with every row a control."""
     text = text.replace('better = "?"', 'better = "higher"')

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from cognorm.base.message import Message
 from cognorm.base.parallel import run_all
 from cognorm.data.read import Data
-from cognorm.evidence.findings import Findings, recommended
+from cognorm.evidence.findings import Findings, examine, recommended
 from cognorm.evidence.fits import read_fits
 from cognorm.evidence.view import View
 from cognorm.methods import METHODS
@@ -15,7 +16,7 @@ from cognorm.publish.documents.model import Block, Picture
 from cognorm.publish.figures.kinds import KINDS
 from cognorm.publish.patient import Patient
 from cognorm.publish.report.cautions import cautions
-from cognorm.publish.tables.comparison import comparison_blocks
+from cognorm.publish.tables.comparison import HOW_TO_READ, comparison_blocks
 from cognorm.publish.tables.verdict import verdict
 from cognorm.study.settings import StudyLike
 
@@ -31,6 +32,7 @@ class Judgement(NamedTuple):
     """Whether the method is among those recommended, with no flag rate out of its range."""
     warnings: list[str]
     blocks: list[Block]
+    how_to_read: str = HOW_TO_READ
 
 
 class Preview:
@@ -49,7 +51,7 @@ class Preview:
     def picture(self) -> Picture | None:
         """Centiles over the controls; or, with no covariate to run along, their distribution."""
         kind = "centiles" if self._fits.sample.numeric else "percentile-normal"
-        chart = KINDS[kind].draw(self._view, findings=NotImplemented)
+        chart = KINDS[kind].draw(self._view, partial(examine, self._fits))
         return chart.picture() if chart else None
 
     def typical_person(self) -> dict[str, str]:

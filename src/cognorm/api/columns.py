@@ -9,12 +9,11 @@ import numpy as np
 import polars as pl
 
 from cognorm.data.cells import as_text, is_blank, read_numbers
-from cognorm.data.draft.text import as_code
 from cognorm.data.read import WORKBOOKS
 from cognorm.data.recognise import known_test
 from cognorm.data.table import DataTable, without_code
 from cognorm.study.measures import Code, Codes
-from cognorm.study.parsing import key_of
+from cognorm.study.parsing import as_code, key_of
 
 MAX_CATEGORIES = 20
 _MAX_BARS = 32
@@ -35,6 +34,23 @@ def rows_as_text(table: DataTable, rows: range) -> dict[int, tuple[str | None, .
     part = table.take(np.array(rows, int))
     cells = pl.DataFrame([as_text(column) for column in part.frame])
     return dict(zip(part.row_numbers().tolist(), cells.rows(), strict=True))
+
+
+def value_labels(table: DataTable, rows: range) -> dict[tuple[str, str], str]:
+    """What SPSS or Stata calls the values in those rows, by column and by text."""
+    found: dict[tuple[str, str], str] = {}
+    for column in table.notes.keys() & set(table.frame.columns):
+        if labels := _labels_by_key(table, column):
+            texts = as_text(table.frame[column].gather(list(rows))).drop_nulls()
+            found |= {
+                (column, text): labels[key_of(text)] for text in texts if key_of(text) in labels
+            }
+    return found
+
+
+def _labels_by_key(table: DataTable, column: str) -> dict[str, str]:
+    labels = table.notes_on(column).value_labels
+    return {key_of(code): without_code(label) for code, label in labels.items()}
 
 
 class Category(NamedTuple):
@@ -80,10 +96,9 @@ class ColumnSummary:
         texts = as_text(cells).filter(~is_blank(cells)).str.strip_chars().alias("text")
         if texts.n_unique() > MAX_CATEGORIES:
             return []
-        value_labels = self.table.notes_on(self.name).value_labels
-        labels = {key_of(code): without_code(label) for code, label in value_labels.items()}
+        labels = _labels_by_key(self.table, self.name)
         found = [
-            Category(code_of(text), labels.get(key_of(text), ""), rows)
+            Category(as_code(text), labels.get(key_of(text), ""), rows)
             for text, rows in texts.value_counts().rows()
         ]
         return sorted(found, key=lambda category: (isinstance(category.code, str), category.code))
@@ -100,9 +115,3 @@ class ColumnSummary:
         else:  # each bar must span equally many whole numbers, or a comb would show
             width = np.ceil((high - low + 1) / _MAX_BARS)
         return Histogram(np.bincount(((numbers - low) // width).astype(int)).tolist(), (low, high))
-
-
-def code_of(text: str) -> Code:
-    """As a study file would have it: 99 for "99" and "99.0", and other text as it is."""
-    code = as_code(text)
-    return int(code) if isinstance(code, float) and code.is_integer() else code

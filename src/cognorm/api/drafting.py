@@ -7,17 +7,21 @@ from typing import Any
 from cognorm.base.errors import CognormError
 from cognorm.base.message import Message
 from cognorm.data.controls import read_controls
-from cognorm.data.draft.settings import OPEN, Settings, draft_covariate, draft_settings
+from cognorm.data.draft.column import is_open_ended, limit_in
+from cognorm.data.draft.settings import OPEN, Answers, Settings, draft_covariate, draft_settings
 from cognorm.data.read import read_table
 from cognorm.data.table import DataTable
 from cognorm.study.settings import WAVE, Study
 
 __all__ = [
     "OPEN",
+    "Answers",
     "Review",
     "Settings",
     "draft_covariate",
     "draft_settings",
+    "is_open_ended",
+    "limit_in",
     "read_table",
     "review",
 ]
@@ -38,6 +42,8 @@ class Review:
     tests: tuple[str, ...] = ()
     """Those that are settled, and that the table can supply."""
     problems: tuple[Message, ...] = ()
+    with_a_score: int | None = None
+    """How many of the controls have a score on any of those tests."""
 
 
 def open_keys(measure: Settings) -> list[str]:
@@ -65,7 +71,8 @@ def review(table: DataTable, settings: Settings) -> Review:
             problems = problems or error.messages
         else:
             tests = tuple(controls.study.tests)
-            return Review(len(controls), controls.rows, controls.excluded, tests, problems)
+            scored = len(controls.with_a_score(tests)) if tests else None
+            return Review(len(controls), controls.rows, controls.excluded, tests, problems, scored)
         if study.waves:  # side by side, only the scores show which visits took place
             break
     return Review(problems=problems)

@@ -1,16 +1,24 @@
-"""Finding norms in the library."""
+"""Finding norms and rules in the library."""
 
 from functools import cache
 
 from cognorm.api.norms import Norms
 from cognorm.api.verbs import load
+from cognorm.clinical.criteria.rule import Rule
 from cognorm.library.catalogue import built_in, shared_name
+from cognorm.pipeline.rule_files import load_rules
 
 
 @cache
 def library() -> dict[str, Norms]:
     """All the built-in norms, by name."""
     return {name: load(name) for name in built_in("norms")}
+
+
+@cache
+def rules() -> dict[str, Rule]:
+    """All the built-in classification rules, by name."""
+    return {rule.name: rule for rule in load_rules(built_in("rule"))}
 
 
 def search(query: str) -> dict[str, list[str]]:

@@ -1,11 +1,13 @@
 """Before and after scoring a table: which columns will be read, and what came of the rows."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import polars as pl
 
 from cognorm.base.output import PathArg
-from cognorm.data.readings import find_column
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import find_column, with_columns
 from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form
 from cognorm.data.write import write_results
@@ -31,6 +33,11 @@ class Outcome(NamedTuple):
     wave: str
     scored: int
     reasons: list[Reason]
+
+
+def read_people(data: Data, study: Study, columns: Mapping[str, str] | None = None) -> DataTable:
+    """The table as `score` would find it. The verbs take it in place of the file."""
+    return read_table(data, with_columns(study, columns))
 
 
 def columns_found(table: DataTable, study: Study) -> dict[str, str | None]:

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from flask import redirect, request, send_file, url_for
 from werkzeug import Response
@@ -39,8 +40,12 @@ def back() -> Response:
     return redirect(page_that_asked(), 303)
 
 
-def download(job: Job | None) -> Response:
-    """The file that a job made. `Jobs.get` gives None for one that is out of date."""
+def result_of(job: Job | None) -> Any:
+    """`Jobs.get` gives None for a job that is out of date."""
     if job is None or job.state != "done":
         raise CognormError("out_of_date")
-    return send_file(Path(job.result), as_attachment=True)
+    return job.result
+
+
+def download(path: Path) -> Response:
+    return send_file(path, as_attachment=True)

@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from cognorm.app import make, use
+from cognorm.app.data_file import ENCODINGS
 from cognorm.app.jobs import problems_of
 from cognorm.app.pages import back, page_that_asked, words
 from cognorm.app.workspace import Workspace, workspace
@@ -30,7 +31,9 @@ def create_site(space: Workspace) -> WSGIApplication:
     notices.filters.clear()  # the command line's would turn messages into its own words
     site.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     site.jinja_env.filters.update(words=words, plural=plural, thousands="{:,}".format)
-    site.jinja_env.globals.update(sections=SECTIONS, max_bytes=MAX_BYTES, Message=Message)
+    site.jinja_env.globals.update(
+        sections=SECTIONS, max_bytes=MAX_BYTES, Message=Message, encodings=ENCODINGS
+    )
     for section in SECTIONS.values():
         site.register_blueprint(section)
     site.add_url_rule("/", "home", lambda: redirect(url_for("make.start")))

@@ -37,6 +37,17 @@ ColumnsOption = Annotated[
 ]
 
 
+def _patients_file(
+    patients: Path | None, data: Path, sheet: str | None, encoding: str | None
+) -> "cognorm.Source | None":
+    """--sheet belongs to the controls' workbook."""
+    return (
+        options.source(patients, sheet if patients == data else None, encoding)
+        if patients
+        else None
+    )
+
+
 @commands.command()
 def compare(
     data: options.DataArgument,
@@ -65,7 +76,7 @@ def compare(
     comparison = cognorm.compare(
         options.source(data, sheet, encoding),
         study,
-        patients and options.source(patients, sheet if patients == data else None, encoding),
+        _patients_file(patients, data, sheet, encoding),
         patients_where=patients_where,
         tests=options.words(test),
         methods=options.words(method),
@@ -108,8 +119,7 @@ def report(
         study,
         output,
         method,
-        patients=patients
-        and options.source(patients, sheet if patients == data else None, encoding),
+        patients=_patients_file(patients, data, sheet, encoding),
         patients_where=patients_where,
         tests=options.words(test),
         folds=folds,
@@ -130,10 +140,7 @@ def figures(
     test: options.TestsOption = None,
     kind: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KINDS",
-            help=f"Any of {', '.join(KINDS)}. By default, all.",
-        ),
+        typer.Option(metavar="KINDS", help=f"Any of {', '.join(KINDS)}. By default, all."),
     ] = None,
     formats: Annotated[
         list[str] | None,

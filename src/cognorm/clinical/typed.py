@@ -13,8 +13,9 @@ from cognorm.base.message import Message
 from cognorm.clinical.dated import BORN, TESTED, age_from_dates, years_between
 from cognorm.clinical.reading import Entries, Reading
 from cognorm.model.scorer import Cell
+from cognorm.study.levels import LevelParser
 from cognorm.study.measures import Covariate
-from cognorm.study.parsing import LevelParser, Notation, is_number, parse_typed
+from cognorm.study.parsing import Notation, is_number, parse_typed
 from cognorm.study.possible import possible
 from cognorm.study.roles import AGE, SEX
 from cognorm.study.settings import Study
@@ -158,7 +159,7 @@ def refuse_impossible(study: Study, reading: Reading, shown: Mapping[str, str]) 
     names = [name for name in names if set(study.with_sources(name)[:-1]).isdisjoint(names)]
     problems = [
         Message(
-            "typed_impossible",
+            "typed_impossible_age" if name == AGE and ";" in shown[name] else "typed_impossible",
             column=name,
             value=shown[name],
             possible=possible(study.measure(name)),

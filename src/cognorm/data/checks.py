@@ -97,8 +97,8 @@ def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: A
     """Raise one error for all the impossible cells in the `used` rows."""
     problems = []
     for name, values in readings.values.items():
-        section = next(
-            key for key in ("tests", "parts", "covariates") if name in getattr(study, key)
+        section = (
+            "tests" if name in study.tests else "parts" if name in study.parts else "covariates"
         )
         bad, remedy = _bad_cells(study, name, values, used)
         if bad.any():

@@ -19,6 +19,8 @@ from cognorm.study.measures import Covariate
 from cognorm.study.parsing import fold
 from cognorm.study.settings import Study
 
+_MAX_OPERATORS = 400
+"""Polars takes minutes over a far longer chain, and then overflows its stack."""
 _ORDERINGS = ("<", "<=", ">", ">=", "BETWEEN")
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}")
 _ANY_NUMBER = Covariate(unit="%")
@@ -33,6 +35,9 @@ def rows_meeting(table: DataTable, study: Study, condition: str) -> Array:
     if WITHHELD in condition:
         raise StudyError("withheld_condition", condition=condition)
     tokens = [token for clause in clauses_of(condition) for token in _with_dates(clause, study)]
+    operators = [t for t in tokens if t.kind in ("keyword", "sign") and t.text not in "(),"]
+    if len(operators) > _MAX_OPERATORS:
+        raise StudyError("condition_too_long", limit=_MAX_OPERATORS)
     columns = _columns_by_alias(table, study, condition, tokens)
     sql = " ".join(
         f"c{i}" if token.kind == "column" else token.text for i, token in enumerate(tokens)
@@ -79,13 +84,14 @@ def _columns_by_alias(
 
     A column gets an alias for each mention, as it may be compared with both text and numbers.
     """
-    columns = {}
+    columns, named = {}, {}
     for position, token in enumerate(tokens):
         if token.kind == "column":
             column = table.require(Message("for_condition", condition=condition), token.text)
-            named = named_for_column(table, study, column, condition)
+            if column not in named:
+                named[column] = named_for_column(table, study, column, condition)
             following = tokens[position + 1 :]
-            columns[f"c{position}"] = _comparable(table, study, column, named, following)
+            columns[f"c{position}"] = _comparable(table, study, column, named[column], following)
     return columns
 
 

@@ -1,12 +1,11 @@
-"""Choosing a study's controls from a table, one row a person, and counting who is left out."""
+"""A study's controls, one row a person, and how they are read from a table."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cognorm.base.arrays import Array, take
-from cognorm.base.errors import DataError
-from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.bands import default_bands
 from cognorm.data.checks import (
@@ -17,21 +16,18 @@ from cognorm.data.checks import (
     with_levels,
     with_part_codes,
 )
-from cognorm.data.condition import rows_meeting
 from cognorm.data.ratings import read_ratings
 from cognorm.data.read import Data, read_table
 from cognorm.data.readings import Readings, read_measures, require_study_columns
 from cognorm.data.screening import require_derived_cuts, screened_tests
+from cognorm.data.selection import Selection
 from cognorm.data.table import DataTable
 from cognorm.data.timeline import Timeline
 from cognorm.data.visits import held_visits, long_form
-from cognorm.data.weights import raked, read_weights
+from cognorm.data.weights import raked, read_weights, refuse_bad_weights
 from cognorm.data.withholding import publishable
-from cognorm.model.strata import MIN_CONTROLS
 from cognorm.study.roles import AGE, EDUCATION, SEX
 from cognorm.study.settings import Study
-
-_ROUNDING_ERROR_IN_YEARS = 1e-9
 
 
 @dataclass(frozen=True)
@@ -105,28 +101,12 @@ class Controls:
             later={},
         )
 
-
-class _Selection:
-    """The rows still in, and how many each rule has removed.
-
-    Where people have several rows, a rule also counts the `people` who lose their last one.
-    """
-
-    def __init__(self, person: Array) -> None:
-        self.person = person
-        self.kept = np.ones(person.size, bool)
-        self.has_visits = self._people() < person.size
-        self.excluded: tuple[Message, ...] = ()
-
-    def require(self, holds: Array, reason: Message, always_list: bool = False) -> None:
-        removed, before = int((self.kept & ~holds).sum()), self._people()
-        self.kept &= holds
-        if removed or always_list:
-            people = {"people": before - self._people()} if self.has_visits else {}
-            self.excluded += (Message(reason.kind, **reason.facts, count=removed, **people),)
-
-    def _people(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.person[self.kept])))
+    def with_a_score(self, tests: Collection[str]) -> "Controls":
+        """Those who have a score on any of these tests, without their scores."""
+        scored = np.any([np.isfinite(self.scores[name]) for name in tests], axis=0)
+        reasons = [] if scored.all() else [Message("no_score", count=(~scored).sum())]
+        people = replace(self, scores={}, sat_later={}, excluded=(*self.excluded, *reasons))
+        return people.take(scored)
 
 
 def read_controls(data: Data, study: Study) -> Controls:
@@ -144,20 +124,21 @@ def select_controls(table: DataTable, study: Study) -> Controls:
     timeline, weights = Timeline.of(table, study), read_weights(table, study)
     public_study = publishable(study, table, timeline.person)
 
-    selection = _Selection(timeline.person)
-    _select_kept(selection, table, study, public_study)
-    _select_weighted(selection, table, study, weights)
+    selection = Selection(table, timeline, study, public_study)
+    selection.require_keep()
+    refuse_bad_weights(table, study, weights, selection.kept)
+    selection.require(weights > 0, Message("no_weight"))
     first = timeline.first_among(selection.kept)
-    _select_robust(selection, table, study, public_study, timeline, first)
+    selection.require_robust(first)
     visits = selection.kept.copy()
     selection.require(first == np.arange(len(table)), Message("later_visit"))
-    _require_enough(selection, table)
+    selection.refuse_too_few()
 
     selected = table if visits.all() else table.take(np.flatnonzero(visits))
     study = with_part_codes(selected, with_levels(selected, study))
     readings = _checked_readings(table, study, visits, first)
-    _select_complete(selection, readings)
-    _require_enough(selection, table)
+    selection.require_complete(readings.covariates)
+    selection.refuse_too_few()
 
     public_study = public_study.replace(
         tests=screened_tests(table, study, readings.take(visits).scores)
@@ -184,7 +165,7 @@ def _checked_readings(table: DataTable, study: Study, visits: Array, first: Arra
 
 
 def _at_first_visit(
-    selection: _Selection, readings: Readings, weights: Array, study: Study, public_study: Study
+    selection: Selection, readings: Readings, weights: Array, study: Study, public_study: Study
 ) -> Controls:
     """The selected rows as controls: clamped, banded and weighted."""
     chosen = readings.take(selection.kept)
@@ -256,73 +237,6 @@ def _with_later_visits(
                 place=place[retests],
             )
     return replace(controls, scores=scores, sat_later=sat_later, later=later, items=items)
-
-
-def _select_kept(
-    selection: _Selection, table: DataTable, study: Study, public_study: Study
-) -> None:
-    if study.keep:
-        holds = rows_meeting(table, study, study.keep) == 1
-        reason = Message("fails_keep", condition=public_study.keep)
-        selection.require(holds, reason, always_list=True)
-
-
-def _select_complete(selection: _Selection, readings: Readings) -> None:
-    for name, values in readings.covariates.items():
-        selection.require(~np.isnan(values), Message("blank_covariate", covariate=name))
-        selection.require(values != CODED, Message("coded_covariate", covariate=name))
-
-
-def _select_weighted(selection: _Selection, table: DataTable, study: Study, weights: Array) -> None:
-    bad = selection.kept & ((weights == UNREADABLE) | (np.isfinite(weights) & (weights < 0)))
-    if bad.any():
-        cells = table.cells(
-            table.require(Message("for_weight"), str(study.weight)), np.flatnonzero(bad)
-        )
-        raise DataError("bad_weight", cells=cells)
-    selection.require(weights > 0, Message("no_weight"))
-
-
-def _select_robust(
-    selection: _Selection,
-    table: DataTable,
-    study: Study,
-    public_study: Study,
-    timeline: Timeline,
-    first: Array,
-) -> None:
-    """Keep those who meet the robust condition at every visit, and were followed long enough.
-
-    A visit at which a blank leaves the condition open neither fails it nor counts as follow-up.
-    """
-    if not (study.robust and public_study.robust):
-        return
-    meets, person = rows_meeting(table, study, study.robust.always), timeline.person
-    ever_fails = np.bincount(person, meets == 0)[person] > 0
-    reason = Message("fails_robust", condition=public_study.robust.always)
-    selection.require(~ever_fails, reason, always_list=True)
-
-    needed = study.robust.follow_up
-    if needed and np.isnan([timeline.dates, timeline.ages]).all():
-        raise DataError("follow_up_without_time")
-    years = np.nan_to_num(timeline.years_since(first))
-    follow_up = np.full(len(table), -1.0)  # by person; negative if the condition is never met
-    np.maximum.at(follow_up, person[meets == 1], years[meets == 1])
-    long_enough = follow_up[person] >= needed - _ROUNDING_ERROR_IN_YEARS
-    selection.require(long_enough, Message("short_follow_up", years=needed), always_list=True)
-
-
-def _require_enough(selection: _Selection, table: DataTable) -> None:
-    count = int(selection.kept.sum())
-    if count >= MIN_CONTROLS:
-        return
-    facts = {"needed": MIN_CONTROLS, "table": table.name, "count": count, "rows": len(table)}
-    removed = [
-        Message("rows_removed", count=why.facts["count"], reason=why) for why in selection.excluded
-    ]
-    if removed:
-        raise DataError("too_few_rows_selected", removed=removed, **facts)
-    raise DataError("too_few_rows", **facts)
 
 
 def _clamped(

@@ -12,15 +12,9 @@ from cognorm.base.message import Message
 from cognorm.data.cells import translate
 from cognorm.data.table import DataTable, without_code
 from cognorm.study.bands import Band, parse_band
+from cognorm.study.levels import LevelParser, m_may_be_mujer
 from cognorm.study.measures import Code, Codes
-from cognorm.study.parsing import (
-    BLANK_WORDS,
-    SEX_WORDS,
-    LevelParser,
-    is_number,
-    key_of,
-    m_may_be_mujer,
-)
+from cognorm.study.parsing import BLANK_WORDS, SEX_WORDS, is_number, key_of
 
 
 def read_levels(

@@ -12,7 +12,7 @@ _SEX = (
     r"(pt|(participant|patient|subject|biological|birth) )?(sex|gender)( id|( assigned)? at birth)?"
     r"|riagendr|(is )?(fe)?male|geschlecht|geslacht|sexe|sexo|sesso|g[ée]nero"
 )
-_SEX_CODING = rf"( ?(\d+|{_A_SEX}|h|v|or|is|other|unknown|coded?))*"
+_SEX_CODING = rf"( ?(\d++|{_A_SEX}|h|v|or|is|other|unknown|coded?))*"
 _NAMES_BY_ROLE = {
     "id": r"(participant|subject|patient|person|record|study|nacc|pt|sub) ?(id|no|num|number)"
     r"|id|seqn|rid|subject|participant|respondent",

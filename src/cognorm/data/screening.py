@@ -1,7 +1,7 @@
 """The cut that a `keep` condition makes on a test's own scores."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def screened_tests(table: DataTable, study: Study, scores: dict[str, Array]) -> 
         if _SCORE not in (words := _keep_words(table, study, name)):
             continue
         seen = np.unique(scores[name][np.isfinite(scores[name])])
-        cut = _Reader(test.sign, decimals_of(seen) if seen.size else 0).lowest_kept(words)
+        cut = _lowest_kept(words, test.sign, decimals_of(seen) if seen.size else 0)
         if max(test.oriented_range[0], test.oriented_cut) < cut < math.inf:
             tests[name] = test.replace(screened=cut * test.sign)
     return tests
@@ -49,15 +49,14 @@ def require_derived_cuts(table: DataTable, study: Study, tests: Mapping[str, Tes
         if source not in study.parts:
             return False
         worst = min(end * sign for end in study.parts[source].range)
-        cut = _Reader(sign, _PART_DECIMALS).lowest_kept(_keep_words(table, study, source))
+        cut = _lowest_kept(_keep_words(table, study, source), sign, _PART_DECIMALS)
         return worst < cut < math.inf
 
-    problems = [
-        Message("screened_source", test=name, source=cut[0])
-        for name, test in tests.items()
-        if test.screened is None
-        if (cut := [key for key in study.with_sources(name)[:-1] if is_cut(key, test.sign)])
-    ]
+    problems = []
+    for name, test in tests.items():
+        sources = study.with_sources(name)[:-1] if test.screened is None else []
+        if cut := [source for source in sources if is_cut(source, test.sign)]:
+            problems.append(Message("screened_source", test=name, source=cut[0]))
     if problems:
         raise StudyError(*problems)
 
@@ -74,45 +73,43 @@ def _keep_words(table: DataTable, study: Study, name: str) -> Words:
     ]
 
 
-class _Reader:
-    """Finds the lowest oriented score that a condition lets through; -inf if it cannot tell."""
+def _lowest_kept(words: Words, sign: int, decimals: int, negated: bool = False) -> float:
+    """The lowest oriented score that a condition lets through; -inf if that cannot be told."""
+    for keyword in ("OR", "AND"):
+        if len(parts := _split(words, keyword)) > 1:
+            cuts = [_lowest_kept(part, sign, decimals, negated) for part in parts]
+            needs_all = (keyword == "AND") != negated  # De Morgan's laws
+            return max(cuts) if needs_all else min(cuts)
+    match words:
+        case ["NOT", *rest]:
+            return _lowest_kept(rest, sign, decimals, not negated)
+        case ["(", *inside, ")"]:
+            return _lowest_kept(inside, sign, decimals, negated)
+        case ["<score>", "IS", "NULL"] if not negated:
+            return math.inf
+        case ["<score>", "BETWEEN", *ends] if "AND" in ends and not negated:
+            low, high = ends[: ends.index("AND")], ends[ends.index("AND") + 1 :]
+            return max(_cut(">=", low, sign, decimals), _cut("<=", high, sign, decimals))
+        case ["<score>", order, *number] if order in _NEGATED:
+            return _cut(_NEGATED[order] if negated else order, number, sign, decimals)
+        case [*number, order, "<score>"] if order in _MIRRORED:
+            return _lowest_kept([_SCORE, _MIRRORED[order], *number], sign, decimals, negated)
+    return -math.inf
 
-    def __init__(self, sign: int, decimals: int) -> None:
-        self.sign, self.decimals = sign, decimals
 
-    def lowest_kept(self, words: Words, negated: bool = False) -> float:
-        joins: dict[str, Callable[..., float]] = {"OR": min, "AND": max}
-        if negated:
-            joins = {"OR": max, "AND": min}
-        for keyword, combined in joins.items():
-            if len(parts := _split(words, keyword)) > 1:
-                return combined(self.lowest_kept(part, negated) for part in parts)
-        match words:
-            case ["NOT", *rest]:
-                return self.lowest_kept(rest, not negated)
-            case ["(", *inside, ")"]:
-                return self.lowest_kept(inside, negated)
-            case ["<score>", "IS", "NULL"] if not negated:
-                return math.inf
-            case ["<score>", "BETWEEN", *ends] if "AND" in ends and not negated:
-                low, high = ends[: ends.index("AND")], ends[ends.index("AND") + 1 :]
-                return max(self._compared(">=", low), self._compared("<=", high))
-            case ["<score>", order, *number] if order in _NEGATED:
-                return self._compared(_NEGATED[order] if negated else order, number)
-            case [*number, order, "<score>"] if order in _MIRRORED:
-                return self.lowest_kept([_SCORE, _MIRRORED[order], *number], negated)
+def _cut(order: str, number: Words, sign: int, decimals: int) -> float:
+    """The same, for one comparison of the score with a number."""
+    try:
+        limit = float("".join(number)) * sign
+    except ValueError:
         return -math.inf
-
-    def _compared(self, order: str, number: Words) -> float:
-        try:
-            limit = float("".join(number)) * self.sign
-        except ValueError:
-            return -math.inf
-        units = round(limit * 10**self.decimals, 6)
-        lowest = {">=": math.ceil(units), ">": math.floor(units) + 1}
-        return (
-            lowest.get(order if self.sign > 0 else _MIRRORED[order], -math.inf) / 10**self.decimals
-        )
+    units = round(limit * 10**decimals, 6)
+    match order if sign > 0 else _MIRRORED[order]:
+        case ">=":
+            return float(np.ceil(units)) / 10**decimals
+        case ">":
+            return float(np.floor(units) + 1) / 10**decimals
+    return -math.inf
 
 
 def _split(words: Words, keyword: str) -> list[Words]:

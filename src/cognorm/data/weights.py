@@ -4,6 +4,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.errors import DataError, suggestion
+from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import read_numbers
 from cognorm.data.table import DataTable
@@ -24,6 +25,13 @@ def read_weights(table: DataTable, study: Study) -> Array:
     if not study.weight:
         return np.ones(len(table))
     return read_numbers(table, table.require(Message("for_weight"), study.weight))
+
+
+def refuse_bad_weights(table: DataTable, study: Study, weights: Array, used: Array) -> None:
+    bad = used & ((weights == UNREADABLE) | (np.isfinite(weights) & (weights < 0)))
+    if study.weight and bad.any():
+        column = table.require(Message("for_weight"), study.weight)
+        raise DataError("bad_weight", cells=table.cells(column, np.flatnonzero(bad)))
 
 
 def raked(weights: Array, covariates: Covariates, study: Study) -> Array:
@@ -59,9 +67,8 @@ def _cells_and_shares(name: str, covariate: Covariate, values: Array) -> tuple[A
             raise DataError("margins_need_a_list", covariate=name)
         keys = [key_of(level, name == SEX) for level in names]
         given = {key_of(level, name == SEX): share for level, share in covariate.margins.items()}
-        if unknown := [
-            level for level in covariate.margins if key_of(level, name == SEX) not in keys
-        ]:
+        unknown = [level for level in covariate.margins if key_of(level, name == SEX) not in keys]
+        if unknown:
             hint = suggestion(unknown[0], names)
             raise DataError(
                 "margin_of_unknown_level", covariate=name, value=unknown[0], suggestion=hint

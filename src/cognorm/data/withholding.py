@@ -58,9 +58,8 @@ def _is_harmless(
     if not column or column == table.find(study.id or "") or _sounds_personal(table, column):
         return False
     if token.kind == "number":
-        return float(token.text) < _MAX_PLAIN_NUMBER and not _identifies_people(
-            table, column, person
-        )
+        is_small = float(token.text) < _MAX_PLAIN_NUMBER
+        return is_small and not _identifies_people(table, column, person)
     cells = as_text(table.frame[column])
     if cells.n_unique() > _MAX_CATEGORIES:
         return False

@@ -13,24 +13,26 @@ CONTROLS = 3430
 PATIENTS = 120
 
 
-class _Outcome(NamedTuple):
+class _SyntheticTest(NamedTuple):
     """`raw` turns ability, in SDs of healthy people of 70, into a score."""
 
     domain: str
     raw: Callable[[Array], Array]
-    ageing: float
-    schooling: float
-    female: float = 0.0
+    age_effect: float
+    education_effect: float
+    female_effect: float = 0.0
     shares_with: str | None = None
     not_done: int = 96
 
 
-def _count(mean: float, sd: float, most: int) -> Callable[[Array], Array]:
-    return lambda ability: np.clip(mean * np.maximum(1 + ability * sd / mean / 2, 0) ** 2, 0, most)
+def _count(mean: float, sd: float, highest: int) -> Callable[[Array], Array]:
+    return lambda ability: np.clip(
+        mean * np.maximum(1 + ability * sd / mean / 2, 0) ** 2, 0, highest
+    )
 
 
-def _items(most: int, middle: float, slope: float) -> Callable[[Array], Array]:
-    return lambda ability: (most + 0.9) * special.expit(middle + slope * ability) - 0.45
+def _items(highest: int, middle: float, slope: float) -> Callable[[Array], Array]:
+    return lambda ability: (highest + 0.9) * special.expit(middle + slope * ability) - 0.45
 
 
 def _seconds(fastest: float, usual: float, spread: float, limit: int) -> Callable[[Array], Array]:
@@ -43,23 +45,23 @@ def _span(usual: float, shortest: int, longest: int) -> Callable[[Array], Array]
     return lambda ability: np.clip(usual + 1.25 * ability, shortest, longest)
 
 
-_OUTCOMES = {
-    "TRAILA": _Outcome("speed", _seconds(9, 28, 0.42, 150), 2.0, 0.06, not_done=996),
-    "TRAILB": _Outcome("speed", _seconds(22, 70, 0.55, 300), 2.1, 0.10, not_done=996),
-    "UDSVERFC": _Outcome("language", _count(15, 4.5, 40), 0.5, 0.09, 0.1),
-    "UDSVERLC": _Outcome("language", _count(14, 4.2, 40), 0.5, 0.10, 0.15, "UDSVERFC"),
-    "ANIMALS": _Outcome("language", _count(21.5, 5.2, 77), 1.3, 0.11, 0.05),
-    "VEG": _Outcome("language", _count(15, 4.0, 77), 1.0, 0.07, 0.6),
-    "MINTTOTS": _Outcome("language", _items(32, 2.8, 0.85), 0.7, 0.10, -0.35),
-    "DIGFORCT": _Outcome("attention", _items(14, 0.4, 0.68), 0.5, 0.07, -0.13),
-    "DIGFORSL": _Outcome("attention", _span(6.7, 3, 9), 0.5, 0.07, -0.13, "DIGFORCT"),
-    "DIGBACCT": _Outcome("attention", _items(14, 0.05, 0.62), 0.7, 0.08, -0.05),
-    "DIGBACLS": _Outcome("attention", _span(5.1, 2, 8), 0.7, 0.08, -0.05, "DIGBACCT"),
-    "CRAFTVRS": _Outcome("memory", _items(44, 0.0, 0.6), 0.9, 0.06, 0.15),
-    "CRAFTDVR": _Outcome("memory", _items(44, -0.25, 0.62), 1.0, 0.07, 0.12, "CRAFTVRS"),
-    "UDSBENTD": _Outcome("memory", _items(17, 0.75, 0.78), 1.3, 0.05, -0.15),
-    "UDSBENTC": _Outcome("visuospatial", _items(17, 2.5, 0.85), 0.4, 0.05),
-    "MOCATOTS": _Outcome("global", _items(30, 2.05, 0.72), 1.4, 0.13, 0.14, not_done=88),
+_TESTS = {
+    "TRAILA": _SyntheticTest("speed", _seconds(9, 28, 0.42, 150), 2.0, 0.06, not_done=996),
+    "TRAILB": _SyntheticTest("speed", _seconds(22, 70, 0.55, 300), 2.1, 0.10, not_done=996),
+    "UDSVERFC": _SyntheticTest("language", _count(15, 4.5, 40), 0.5, 0.09, 0.1),
+    "UDSVERLC": _SyntheticTest("language", _count(14, 4.2, 40), 0.5, 0.10, 0.15, "UDSVERFC"),
+    "ANIMALS": _SyntheticTest("language", _count(21.5, 5.2, 77), 1.3, 0.11, 0.05),
+    "VEG": _SyntheticTest("language", _count(15, 4.0, 77), 1.0, 0.07, 0.6),
+    "MINTTOTS": _SyntheticTest("language", _items(32, 2.8, 0.85), 0.7, 0.10, -0.35),
+    "DIGFORCT": _SyntheticTest("attention", _items(14, 0.4, 0.68), 0.5, 0.07, -0.13),
+    "DIGFORSL": _SyntheticTest("attention", _span(6.7, 3, 9), 0.5, 0.07, -0.13, "DIGFORCT"),
+    "DIGBACCT": _SyntheticTest("attention", _items(14, 0.05, 0.62), 0.7, 0.08, -0.05),
+    "DIGBACLS": _SyntheticTest("attention", _span(5.1, 2, 8), 0.7, 0.08, -0.05, "DIGBACCT"),
+    "CRAFTVRS": _SyntheticTest("memory", _items(44, 0.0, 0.6), 0.9, 0.06, 0.15),
+    "CRAFTDVR": _SyntheticTest("memory", _items(44, -0.25, 0.62), 1.0, 0.07, 0.12, "CRAFTVRS"),
+    "UDSBENTD": _SyntheticTest("memory", _items(17, 0.75, 0.78), 1.3, 0.05, -0.15),
+    "UDSBENTC": _SyntheticTest("visuospatial", _items(17, 2.5, 0.85), 0.4, 0.05),
+    "MOCATOTS": _SyntheticTest("global", _items(30, 2.05, 0.72), 1.4, 0.13, 0.14, not_done=88),
 }
 
 
@@ -146,11 +148,8 @@ def synthetic_visits(size: int = CONTROLS, seed: int = 2021) -> pl.DataFrame:
 
 
 def _cohort(rng: np.random.Generator, size: int, prefix: str, impairment: float) -> pl.DataFrame:
-    age = np.round(
-        np.where(
-            rng.random(size) < 0.05, rng.uniform(30, 55, size), 40 + 51 * rng.beta(3.4, 2.4, size)
-        )
-    )
+    is_young = rng.random(size) < 0.05
+    age = np.where(is_young, rng.uniform(30, 55, size), 40 + 51 * rng.beta(3.4, 2.4, size)).round()
     education = np.clip(np.round(rng.normal(16.2, 2.6, size)), 7, 24)
     female = rng.random(size) < 0.64
     decline = (np.maximum(age - 40, 0) / 50) ** 2.2 - 0.33
@@ -159,7 +158,7 @@ def _cohort(rng: np.random.Generator, size: int, prefix: str, impairment: float)
         domain: 0.75 * general
         + 0.66 * rng.normal(size=size)
         - impairment / 0.7 * rng.gamma(2, 0.5, size)
-        for domain in dict.fromkeys(outcome.domain for outcome in _OUTCOMES.values())
+        for domain in dict.fromkeys(test.domain for test in _TESTS.values())
     }
     columns = {
         "ID": [f"synthetic-{prefix}{number:04}" for number in range(1, size + 1)],
@@ -168,13 +167,13 @@ def _cohort(rng: np.random.Generator, size: int, prefix: str, impairment: float)
         "SEX": 1 + female.astype(int),
     }
     specific: dict[str, Array] = {}
-    for column, outcome in _OUTCOMES.items():
+    for column, test in _TESTS.items():
         specific[column] = rng.normal(size=size)
-        if outcome.shares_with:
-            specific[column] = 0.8 * specific[outcome.shares_with] + 0.6 * specific[column]
-        ability = (0.7 * domains[outcome.domain] + 0.71 * specific[column]) * (1 + 0.15 * decline)
-        ability += outcome.schooling * (education - 16) + outcome.female * (female - 0.64)
-        score = np.round(outcome.raw(ability - outcome.ageing * decline))
+        if test.shares_with:
+            specific[column] = 0.8 * specific[test.shares_with] + 0.6 * specific[column]
+        ability = (0.7 * domains[test.domain] + 0.71 * specific[column]) * (1 + 0.15 * decline)
+        ability += test.education_effect * (education - 16) + test.female_effect * (female - 0.64)
+        score = np.round(test.raw(ability - test.age_effect * decline))
         skipped = rng.random(size) < 0.004 + 0.015 * impairment
-        columns[column] = np.where(skipped, outcome.not_done, score).astype(int)
+        columns[column] = np.where(skipped, test.not_done, score).astype(int)
     return pl.DataFrame(columns)

@@ -24,7 +24,8 @@ def years_and_months(years: Any) -> tuple[Any, Any]:
 
 def format_years_and_months(value: float, age: Covariate) -> str:
     """Such as "7;11", from a value in the covariate's unit."""
-    return "{:.0f};{:.0f}".format(*years_and_months(value / age.units_a_year))
+    years, months = years_and_months(value / age.units_a_year)
+    return f"{years:.0f};{months:.0f}"
 
 
 def format_age(value: float, age: Covariate) -> str:

@@ -8,6 +8,7 @@ Band = tuple[float, float]
 """From the lower edge up to, but not including, the upper edge."""
 
 _NUMBER = r"(\d+(?:\.\d+)?)"
+_WHOLE = r"(\d+)(?:\.0)?"
 _FORMS: dict[str, Callable[..., Band]] = {
     r"all": lambda: (-math.inf, math.inf),
     r"(\d+)(?:-|to)(\d+)": lambda low, high: (low, high + 1),
@@ -17,10 +18,7 @@ _FORMS: dict[str, Callable[..., Band]] = {
     r"(?:>|over)(\d+)": lambda low: (low + 1, math.inf),
     rf">={_NUMBER}": lambda low: (low, math.inf),
     rf"{_NUMBER}(?:\+|(?:and|or)(?:over|older|more))": lambda low: (low, math.inf),
-    r"\((\d+)(?:\.0)?,(\d+)(?:\.0)?\]": lambda low, high: (
-        low + 1,
-        high + 1,
-    ),  # as R and pandas cut
+    rf"\({_WHOLE},{_WHOLE}\]": lambda low, high: (low + 1, high + 1),  # as R and pandas cut
     rf"\[{_NUMBER},{_NUMBER}\)": lambda low, high: (low, high),
     r"(\d+)": lambda only: (only, only + 1),
 }

@@ -65,7 +65,8 @@ def in_order(names: Iterable[str], scores: Mapping[str, Score]) -> list[str]:
     """The names, and all that they are computed from. Each comes after its own sources."""
     graph: dict[str, tuple[str, ...]] = {}
     waiting = list(names)
-    for name in waiting:
+    while waiting:
+        name = waiting.pop(0)
         if name not in graph:
             graph[name] = scores[name].sources if name in scores else ()
             waiting += graph[name]

@@ -15,34 +15,14 @@ from cognorm.study.expressions import parse
 
 AgeEffect = Literal["worsens", "improves", "free"]
 
-
 ADULT_YEARS = 18
-
-
 USUAL_CODES: tuple[float, ...] = (
-    -9999,
-    -999,
-    -99,
-    -88,
-    -9,
-    -8,
-    -7,
-    -4,
-    -1,
-    77,
-    88,
-    95,
-    96,
-    97,
-    98,
-    99,
+    *(-9999, -999, -99, -88, -9, -8, -7, -4, -1),
+    *(77, 88, 95, 96, 97, 98, 99),
+    *(777, 888, 995, 996, 997, 998, 999, 7777, 8888, 9998, 9999, 99999),
 )
-USUAL_CODES += (777, 888, 995, 996, 997, 998, 999, 7777, 8888, 9998, 9999, 99999)
-
-
+"""The numbers that data files often use for "missing"."""
 _UNITS_A_YEAR = {"month": 12, "week": 365.25 / 7, "day": 365.25}
-
-
 _SECONDS = r"s|secs?\.?|seconds?|seconde[sn]?|secondi|segundos?|sek\.?|sekunden?"
 
 
@@ -62,7 +42,7 @@ def as_list(given: Any) -> Any:
     return [given] if isinstance(given, str | int | float) else given
 
 
-def _unquoted(given: Any) -> Any:
+def _range_from_text(given: Any) -> Any:
     """A range typed as text: "[0, 100]", "0-100" or "0 to inf"."""
     if not isinstance(given, str) or given == "?":
         return given
@@ -85,14 +65,10 @@ def _lower_case(given: Any) -> Any:
 
 
 ANY_CASE = BeforeValidator(_lower_case)
-
-
-Interval = Annotated[tuple[float, float], BeforeValidator(_unquoted), AfterValidator(_ordered)]
-
-
+Interval = Annotated[
+    tuple[float, float], BeforeValidator(_range_from_text), AfterValidator(_ordered)
+]
 Code = bool | int | FiniteFloat | str
-
-
 Codes = Annotated[tuple[Code, ...], BeforeValidator(as_list)]
 
 

@@ -1,4 +1,4 @@
-"""What one cell says: a number, a level, a blank or a missing code.
+"""What one cell says: a number, a blank or a missing code.
 
 Files, frames and typed values all go through these functions. The calculator page has a twin of
 `parse_number` in JavaScript, and the tests hold both to one table of cases.
@@ -7,13 +7,11 @@ Files, frames and typed values all go through these functions. The calculator pa
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
 from typing import Literal, NamedTuple
 
 from cognorm.base.language import spoken
 from cognorm.base.markers import BLANK, CODED, UNABLE, UNREADABLE
-from cognorm.study.bands import parse_band
-from cognorm.study.measures import Codes, Covariate, Score, Test
+from cognorm.study.measures import Code, Covariate, Score, Test
 
 BLANK_WORDS = frozenset(
     {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "nd", "n.d.", "n.d", "n/d"}
@@ -28,7 +26,7 @@ SEX_WORDS = {
 _SEX_OF = {word: sex for sex, words in SEX_WORDS.items() for word in words.split()}
 
 PATTERNS = {
-    "plain": r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?",
+    "plain": r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?",
     "decimal_comma": r"[+-]?(\d*|\d{1,3}(\.\d{3})+),\d+(e[+-]?\d+)?",
     "grouped": r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?",
     "either_comma": r"[+-]?[1-9]\d{0,2},\d{3}",
@@ -122,6 +120,14 @@ def key_of(cell: object, sex: bool = False) -> str:
     return _SEX_OF.get(text.rstrip("."), text) if sex else text
 
 
+def as_code(cell: Code) -> Code:
+    """As a study file would have it: 99 for "99" and "99.0", and other text as it is."""
+    if not re.fullmatch(r"-?(\d{1,15}(\.\d+)?|\.\d+)", str(cell), re.ASCII):
+        return cell
+    number = float(cell)
+    return int(number) if number.is_integer() else number
+
+
 def is_number(key: str) -> bool:
     return _matches("plain", key)
 
@@ -169,9 +175,8 @@ def _value(text: str, notation: Notation, comma: Comma | None) -> float:
     sign, value = bound[1], _quantity(bound[2], notation, comma)
     past = notation.past_bound if sign in ("<", ">") and value % 1 == 0 else 0
     if sign[0] in ">≥":
-        return (
-            value + past if notation.top is not None and value + past >= notation.top else math.nan
-        )
+        high_enough = notation.top is not None and value + past >= notation.top
+        return value + past if high_enough else math.nan
     low_enough = notation.bottom is not None and value - past <= notation.bottom
     return value - past if low_enough else math.nan
 
@@ -206,71 +211,3 @@ def comma_in(text: str) -> Comma | None:
     if _matches("grouped", text):
         return "thousands"
     return "decimal" if _matches("decimal_comma", text) else None
-
-
-def m_may_be_mujer(keys: Collection[str]) -> bool:
-    """Beside H (hombre) or V (varón), and with no F, M is a woman; but Dutch has M and V too."""
-    return ("h" in keys or "v" in keys) and "f" not in keys
-
-
-class LevelParser:
-    """Gives the index of the level that a cell means, or BLANK, CODED or UNREADABLE.
-
-    A cell may hold a level's code or its name. Where the levels are bands such as "60-69", it may
-    also hold a number. `neighbours` are the keys of the column's other words, which tell what an M
-    for sex means.
-    """
-
-    def __init__(
-        self,
-        levels: Mapping[str, Codes],
-        missing: Codes,
-        sex: bool,
-        neighbours: Collection[str] = (),
-    ) -> None:
-        declared = {key_of(code): name for name, codes in levels.items() for code in codes}
-        self._sex = sex
-        self._m_is_female = sex and key_of(declared.get("m"), sex) == "female"
-        if self._m_is_female:
-            self._m_is_doubtful = "f" in neighbours
-        else:
-            explained = "m" in declared and {"h", "v"} & set(neighbours) <= declared.keys()
-            self._m_is_doubtful = m_may_be_mujer(neighbours) and not explained
-
-        self.by_name = {self.spelling(name): float(index) for index, name in enumerate(levels)}
-        self.meanings = self.by_name | {key_of(code): CODED for code in missing}
-        for index, codes in enumerate(levels.values()):
-            self.meanings |= {self.spelling(code): index for code in codes}
-        self._in_band = _band_finder(levels)
-
-    def spelling(self, cell: object) -> str:
-        return key_of(cell, self._sex and not (self._m_is_female and key_of(cell) == "m"))
-
-    def __call__(self, cell: object) -> float:
-        key = self.spelling(cell)
-        if self._m_is_doubtful and key_of(cell) == "m":
-            return UNREADABLE
-        if key in self.meanings:
-            return self.meanings[key]
-        return BLANK if key in BLANK_WORDS else self._in_band(key)
-
-
-def _band_finder(levels: Mapping[str, Codes]) -> Callable[[str], float]:
-    """For levels that are bands, a function that finds the one band that holds a value."""
-    bands = [parse_band(name) for name in levels]
-    # Beside a code such as 2 for "60-69", any other number is more likely a wrong code.
-    coded = any(is_number(key_of(code)) for codes in levels.values() for code in codes)
-    if coded or None in bands:
-        return lambda key: UNREADABLE
-    # An open band must not take in a missing code such as 999, or a child among adults.
-    edges = [edge for band in bands if band for edge in band if math.isfinite(edge)] or [0.0]
-    lowest, highest = min(edges) * 2 / 3, max(edges) * 4 / 3
-
-    def find(key: str) -> float:
-        if not is_number(key):
-            return bands.index(band) if (band := parse_band(key)) in bands else UNREADABLE
-        value = float(key)
-        holding = [i for i, band in enumerate(bands) if band and band[0] <= value < band[1]]
-        return holding[0] if len(holding) == 1 and lowest <= value <= highest else UNREADABLE
-
-    return find

@@ -25,4 +25,4 @@ ROLES = {
 
 def by_role(name: str) -> int:
     """A key that sorts age, education and sex ahead of other covariates."""
-    return [*ROLES, name].index(name)
+    return list(ROLES).index(name) if name in ROLES else len(ROLES)

@@ -3,10 +3,10 @@
 from flask import Blueprint, abort, render_template, request
 from werkzeug import Response
 
-from cognorm.api.columns import code_of
 from cognorm.app.make import fields, roles, rules
 from cognorm.app.make.project import edited_project, project
 from cognorm.app.pages import back
+from cognorm.study.parsing import as_code
 
 pages = Blueprint("controls", __name__)
 
@@ -64,7 +64,7 @@ def change_rule(key: str, place: int) -> Response:
     else:
         rule = found[place]._replace(relation=form["relation"])
         read = fields.codes if rule.takes_several else fields.limit
-        values = [*map(code_of, form.getlist("ticked")), *read(form.get("typed", "").strip())]
+        values = [*map(as_code, form.getlist("ticked")), *read(form.get("typed", "").strip())]
         replacement = [rule._replace(values=tuple(values))]
     found[place : place + 1] = replacement
     edited.settings = rules.with_condition(edited.settings, key, found)

@@ -6,26 +6,13 @@ from pathlib import Path
 from flask import Blueprint, redirect, render_template, request, send_file, url_for
 from werkzeug import Response
 
-from cognorm.api.columns import rows_as_text
+from cognorm.api.columns import rows_as_text, value_labels
 from cognorm.app.make.project import STUDY_FILE, Project, project
 from cognorm.app.workspace import workspace
 from cognorm.example import cohort, demo
 
 pages = Blueprint("data", __name__)
 
-ENCODINGS = {
-    "": "Usual",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp932": "Japanese",
-    "gb18030": "Chinese",
-    "cp949": "Korean",
-}
 _MAX_ROWS_SHOWN, _MAX_CELLS_SHOWN = 100, 4000
 
 
@@ -33,14 +20,12 @@ _MAX_ROWS_SHOWN, _MAX_CELLS_SHOWN = 100, 4000
 def page() -> str:
     table = project().table
     if not table:
-        return render_template("make/data.html", encodings=ENCODINGS)
+        return render_template("make/data.html")
     count = max(1, min(_MAX_ROWS_SHOWN, _MAX_CELLS_SHOWN // table.frame.width))
     start = max(0, min(request.args.get("start", 0, int), len(table) - 1))
     shown = range(start, min(start + count, len(table)))
-    rows = rows_as_text(table, shown)
-    return render_template(
-        "make/data.html", rows=rows, shown=shown, count=count, encodings=ENCODINGS
-    )
+    rows, labels = rows_as_text(table, shown), value_labels(table, shown)
+    return render_template("make/data.html", rows=rows, labels=labels, shown=shown, count=count)
 
 
 @pages.post("/data")
@@ -53,7 +38,7 @@ def upload() -> Response:
         if _is_study(path):
             project().open_study(path)
         else:
-            project().open_data(path)
+            project().open(path)
     return _to_data()
 
 
@@ -62,7 +47,7 @@ def example() -> Response:
     path = workspace().new_path("controls.csv")
     cohort.synthetic_controls().write_csv(path)
     project().open_study(demo.STUDY)
-    project().open_data(path)
+    project().open(path)
     project().is_example = True
     return _to_data()
 
@@ -76,8 +61,7 @@ def draft_again() -> Response:
 
 @pages.post("/reading")
 def reading() -> Response:
-    form = request.form
-    project().reading = {key: form[key] for key in ("sheet", "encoding") if form.get(key)}
+    project().choose_reading(request.form)
     project().read()
     return _to_data()
 

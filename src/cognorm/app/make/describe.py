@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from werkzeug import Response
 
-from cognorm.api.columns import Category, code_of
+from cognorm.api.columns import Category
 from cognorm.api.drafting import OPEN, Settings
 from cognorm.app.make import fields, roles
 from cognorm.app.make.project import edited_project, project
@@ -13,7 +13,7 @@ from cognorm.app.make.remedies import remedies
 from cognorm.app.make.roles import Entry
 from cognorm.app.pages import back
 from cognorm.study.measures import as_list
-from cognorm.study.parsing import fold, key_of
+from cognorm.study.parsing import as_code, fold, key_of
 
 pages = Blueprint("describe", __name__)
 pages.add_app_template_filter(fields.shown)
@@ -110,7 +110,7 @@ def _named_levels() -> Settings:
     levels: Settings = {}
     for code, name in zip(*map(request.form.getlist, ("code", "levels")), strict=True):
         if name.strip():
-            levels.setdefault(name.strip(), []).append(code_of(code))
+            levels.setdefault(name.strip(), []).append(as_code(code))
     return levels
 
 

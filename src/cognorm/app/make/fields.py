@@ -8,11 +8,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from cognorm.api.columns import code_of
 from cognorm.api.drafting import OPEN, Settings
 from cognorm.base.errors import StudyError
 from cognorm.study.measures import Code, Interval
-from cognorm.study.parsing import Notation, fold, parse_number
+from cognorm.study.parsing import Notation, as_code, fold, parse_number
 
 NO_LIMIT = "no limit"
 _UNLIMITED = (NO_LIMIT, "none", "inf", "-inf", "∞", "-∞")
@@ -51,7 +50,7 @@ def words_in(text: str) -> list[str]:
 
 
 def codes(text: str) -> list[Code]:
-    return [code_of(word) for word in words_in(text)]
+    return [as_code(word) for word in words_in(text)]
 
 
 def limit(text: str) -> list[Code]:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,18 +26,6 @@ class Inputs:
         return cognorm.fit(self.data, self.study)
 
 
-def _norm_file(inputs: Inputs, path: Path) -> None:
-    inputs.norms.save(path)
-
-
-def _report(inputs: Inputs, path: Path) -> None:
-    cognorm.report(inputs.data, inputs.study, path)
-
-
-def _paper_tables(inputs: Inputs, path: Path) -> None:
-    cognorm.paper_tables(inputs.data, inputs.study).save(path)
-
-
 def _figures(inputs: Inputs, path: Path) -> None:
     from cognorm.evidence.fits import read_fits
     from cognorm.publish.figures.catalogue import each_figure, save_figures
@@ -45,20 +33,10 @@ def _figures(inputs: Inputs, path: Path) -> None:
     save_figures(each_figure(read_fits(inputs.data, inputs.study), None, None), path, ["png"])
 
 
-def _lookup_tables(inputs: Inputs, path: Path) -> None:
+def _tables(inputs: Inputs, path: Path, kind: str | None = None) -> None:
     from cognorm.publish.tables.lookup import write_tables
 
-    write_tables(inputs.norms, path, None, {})
-
-
-def _manual(inputs: Inputs, path: Path) -> None:
-    from cognorm.publish.tables.lookup import write_tables
-
-    write_tables(inputs.norms, path, "manual", {})
-
-
-def _calculator(inputs: Inputs, path: Path) -> None:
-    cognorm.write_calculator(inputs.norms, path)
+    write_tables(inputs.norms, path, kind, {})
 
 
 class Output(NamedTuple):
@@ -77,21 +55,21 @@ OUTPUTS = (
         "Report",
         "For reviewers: the sample, the methods, and each test's curves and checks.",
         {"report.docx": "Word", "report.html": "Web page"},
-        _report,
+        lambda inputs, path: cognorm.report(inputs.data, inputs.study, path),
         ("report",),
     ),
     Output(
         "Calculator",
         "For clinicians: type a patient's scores, and read z and percentiles. It works offline.",
         {"calculator.html": "Web page", "calculator.xlsx": "Excel"},
-        _calculator,
+        lambda inputs, path: cognorm.write_calculator(inputs.norms, path),
         ("calculator", NORM_FILE),
     ),
     Output(
         "Tables for a paper",
         "Bands, cut-offs, scale conversions and regression formulas.",
         {"paper.docx": "Word", "paper.xlsx": "Excel"},
-        _paper_tables,
+        lambda inputs, path: cognorm.paper_tables(inputs.data, inputs.study).save(path),
         ("paper",),
     ),
     Output(
@@ -105,21 +83,21 @@ OUTPUTS = (
         "Lookup tables",
         "From a raw score to z and percentile, for each kind of person.",
         {"tables.xlsx": "Excel"},
-        _lookup_tables,
+        _tables,
         ("table", NORM_FILE),
     ),
     Output(
         "Test manual",
         "Scaled scores by age band, as a published test's manual prints them.",
         {"manual.docx": "Word"},
-        _manual,
+        partial(_tables, kind="manual"),
         ("table", NORM_FILE, "--kind", "manual"),
     ),
     Output(
         "Norm file",
         "The norms themselves, for scoring with cognorm. It holds no control's data.",
         {NORM_FILE: "Norm file"},
-        _norm_file,
+        lambda inputs, path: inputs.norms.save(path),
         ("fit",),
     ),
 )

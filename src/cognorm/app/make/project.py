@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import cognorm
-from cognorm.api.columns import ColumnSummary, sheet_names
+from cognorm.api.columns import ColumnSummary
 from cognorm.api.drafting import (
     OPEN,
     SECTIONS,
+    Answers,
     Review,
     Settings,
     draft_settings,
@@ -17,6 +18,7 @@ from cognorm.api.drafting import (
     read_table,
     review,
 )
+from cognorm.app.data_file import DataFile
 from cognorm.app.jobs import problems_of
 from cognorm.app.make import rules, study_file
 from cognorm.app.notices import collected_notices
@@ -24,7 +26,6 @@ from cognorm.app.workspace import workspace
 from cognorm.base.errors import CognormError
 from cognorm.base.message import Message
 from cognorm.base.shell import command_line
-from cognorm.data.draft.settings import Answers
 from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes, as_list
 
@@ -32,13 +33,9 @@ Result = TypeVar("Result")
 STUDY_FILE = "study.toml"
 
 
-class Project:
+class Project(DataFile):
     def __init__(self) -> None:
-        self.source: cognorm.Source | None = None
-        self.sheets: list[str] = []
-        self.table: DataTable | None = None
-        self.reading_problems: tuple[Message, ...] = ()
-        self.notices: list[Message] = []
+        super().__init__()
         self.review_notices: list[Message] = []
         self.settings: Settings = {}
         self.offered: dict[str, Settings] = {}
@@ -47,18 +44,14 @@ class Project:
         """Whether the settings are only guesses, with none of the user's work in them."""
         self.answers: dict[tuple[str, str], Answers] = {}
         self.is_example = False
-        self.reading: dict[str, str] = {}
-        """The sheet or encoding that the user chose."""
         self.former_covariates: dict[tuple[str, str], Settings] = {}
         """By role and column, in case a column is given its role back."""
         self._summaries: dict[tuple[str, Codes], ColumnSummary] = {}
         self._latest: dict[str, tuple[Hashable, Any]] = {}
 
-    def open_data(self, path: Path) -> None:
+    def open(self, path: Path) -> None:
         """The user's settings stay, as a corrected file needs the same ones."""
-        self.source, self.sheets = cognorm.Source(str(path)), sheet_names(path)
-        if self.reading.get("sheet") not in self.sheets:
-            self.reading.pop("sheet", None)
+        super().open(path)
         self.read()
 
     def open_study(self, path: Path) -> None:
@@ -69,32 +62,20 @@ class Project:
 
     def read(self) -> None:
         """Read the data again, perhaps from another sheet or in another encoding."""
-        assert self.source
-        self.source = cognorm.Source(self.source.path, **self.reading)
-        self.table, self.reading_problems, self._summaries = None, (), {}
-        with collected_notices() as self.notices:
-            try:
-                table = read_table(self.source, self._study_if_valid())
-                self._draft(table)
-                self.table = table
-            except CognormError as error:
-                self.reading_problems = error.messages
+        self._summaries = {}
+        self.read_by(self._read_and_draft)
 
-    def _study_if_valid(self) -> cognorm.Study | None:
-        with suppress(CognormError):
-            return None if self.drafted else self.study
-        return None
-
-    def _draft(self, table: DataTable) -> None:
+    def _read_and_draft(self, source: cognorm.Source) -> DataTable:
+        study = None
+        with suppress(CognormError):  # unfinished settings cannot help to find the table
+            study = None if self.drafted else self.study
+        table = read_table(source, study)
         draft = draft_settings(table)
         self.offered = draft.offered | draft.settings.get("tests", {})
         self.answers = draft.answers
         if self.drafted:
             self.settings = draft.settings
-
-    @property
-    def file_name(self) -> str:
-        return Path(self.source).name if self.source else ""
+        return table
 
     @property
     def study_text(self) -> str:
@@ -164,10 +145,7 @@ class Project:
 
     def command(self, verb: str, *options: str) -> str:
         """A command that reads these data with the saved study file."""
-        flags = [word for key, value in self.reading.items() for word in (f"--{key}", value)]
-        return command_line(
-            "cognorm", verb, self.file_name, *flags, "--study", STUDY_FILE, *options
-        )
+        return command_line("cognorm", verb, *self.command_words, "--study", STUDY_FILE, *options)
 
 
 def project() -> Project:

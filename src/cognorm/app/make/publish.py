@@ -6,7 +6,7 @@ from werkzeug import Response
 from cognorm.app.jobs import Job
 from cognorm.app.make.outputs import BY_FILE, EVERYTHING, NORM_FILE, OUTPUTS, make_file
 from cognorm.app.make.project import STUDY_FILE, project
-from cognorm.app.pages import back, download
+from cognorm.app.pages import back, download, result_of
 from cognorm.app.workspace import workspace
 from cognorm.base.shell import command_line
 
@@ -46,4 +46,4 @@ def make() -> Response:
 
 @pages.get("/publish/<name>")
 def file(name: str) -> Response:
-    return download(_job(name))
+    return download(result_of(_job(name)))

@@ -4,17 +4,16 @@ import math
 import re
 from typing import Any, NamedTuple
 
-from cognorm.api.columns import code_of
+from cognorm.api.drafting import Answers, is_open_ended, limit_in
 from cognorm.app.make.fields import shown
 from cognorm.app.make.project import Project
 from cognorm.app.make.roles import Entry
 from cognorm.base.message import in_words
-from cognorm.data.draft.settings import Answers
 from cognorm.study.measures import Code, as_list
+from cognorm.study.parsing import as_code
 
 _MAX_CODES = 6
-_AT_LEAST = re.compile(r"(?:>=?|≥) ?(\d+)|(\d+) ?\+")
-_WRITTEN_VALUE = re.compile(r"[<>≤≥]|\d ?[+:%]|\d (or|and) ")
+_WRITTEN_VALUE = re.compile(r"\d ?[:%]|\d (or|and) ")
 
 
 class Remedy(NamedTuple):
@@ -30,7 +29,7 @@ def remedies(project: Project, entry: Entry) -> list[Remedy]:
         found += _answers(key, project.answers.get((str(entry.column), key)))
     for message in entry.problems:
         if message.kind == "bad_control_cells" and message.cells:
-            values = dict.fromkeys(code_of(str(value).strip()) for value in message.cells.values)
+            values = dict.fromkeys(as_code(str(value).strip()) for value in message.cells.values)
             found += _as_codes(entry, list(values)) + _as_values(entry, list(values))
         elif message.kind == "derived_among_controls" and entry.column:
             key = "items" if "items" in entry.measure else "formula"
@@ -40,23 +39,28 @@ def remedies(project: Project, entry: Entry) -> list[Remedy]:
 
 def _answers(key: str, answers: Answers | None) -> list[Remedy]:
     """A saved study may ask a question that the draft of these data does not."""
+    if key == "missing" and answers:
+        doubtful = _listed([code for code in answers.yes if code not in answers.no])
+        return [
+            Remedy(f"Treat {doubtful} as missing", key, answers.yes),
+            Remedy("They are real values", key, answers.no),
+        ]
     if key == "missing":
-        no = Remedy("They are real values", key, answers.no if answers else [])
-        if not answers:
-            return [no]
-        doubtful = [code for code in answers.yes if code not in answers.no]
-        return [Remedy(f"Treat {_listed(doubtful)} as missing", key, answers.yes), no]
+        return [Remedy("They are real values", key, [])]
     if key == "screened":
-        no = Remedy("Nobody was left out", key, False)
-        if not answers:
-            return [no]
-        return [Remedy(f"Scores below {answers.yes} were left out", key, answers.yes), no]
+        yes = (
+            [Remedy(f"Scores below {answers.yes} were left out", key, answers.yes)]
+            if answers
+            else []
+        )
+        return [*yes, Remedy("Nobody was left out", key, False)]
     return []
 
 
 def _as_codes(entry: Entry, values: list[Code]) -> list[Remedy]:
     """A cell such as ">300" or "5:10" is no code: calling it one would drop the slowest people."""
-    codes = [value for value in values if not _WRITTEN_VALUE.search(str(value))][:_MAX_CODES]
+    written = [v for v in values if is_open_ended(str(v)) or _WRITTEN_VALUE.search(str(v))]
+    codes = [value for value in values if value not in written][:_MAX_CODES]
     meanings = {"missing": "missing"}
     if entry.section != "covariates":
         meanings["unable"] = "too impaired to do it"
@@ -82,10 +86,9 @@ def _as_values(entry: Entry, values: list[Code]) -> list[Remedy]:
             found.append(Remedy(words, "range", wider))
     if settings.get("whole") and any(isinstance(value, float) for value in numbers):
         found.append(Remedy("Allow fractions", "whole", None))
-    limits = [int(match[1] or match[2]) for text in texts if (match := _AT_LEAST.fullmatch(text))]
-    if limits and entry.section == "covariates" and "levels" not in settings:
-        words = f"Count all from {min(limits)} up as {min(limits)}"
-        found.append(Remedy(words, "clamp", [settings.get("clamp", [-math.inf])[0], min(limits)]))
+    if (limit := limit_in(texts)) and entry.section == "covariates" and "levels" not in settings:
+        clamp = [settings.get("clamp", [-math.inf])[0], as_code(limit)]
+        found.append(Remedy(f"Count all from {limit:g} up as {limit:g}", "clamp", clamp))
     if entry.role == "test" and not settings.get("unit") and any(":" in text for text in texts):
         found.append(Remedy("Read as minutes and seconds", "unit", "seconds"))
     return found

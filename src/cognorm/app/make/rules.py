@@ -5,13 +5,14 @@ Only the condition is kept. One that these rules cannot express is shown as it w
 
 import re
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
-from cognorm.api.columns import code_of
 from cognorm.api.drafting import OPEN, Settings
 from cognorm.base.errors import StudyError
-from cognorm.data.tokens import columns_in
+from cognorm.data.tokens import Token, clauses_of, columns_in
 from cognorm.study.measures import Code
+from cognorm.study.parsing import as_code
 
 RELATIONS = {
     "IN": "is",
@@ -23,13 +24,13 @@ RELATIONS = {
     "IS NOT NULL": "is not blank",
 }
 _SYNONYMS = {"=": "IN", "<>": "NOT IN", "!=": "NOT IN"}
-_VALUE = r"'(?:[^']|'')*'|-?\d*\.?\d+"
+_QUOTED_OR_OPEN = re.compile(r"""('[^']*'|"[^"]*")|\?""")
+_VALUE = r"(?:text|(?:- )?number)"
 _RULE = re.compile(
-    rf"""\s*(?:"(?P<quoted>[^"]+)"|(?P<word>[^\W\d][\w.{{}}]*))\s*
-    (?P<relation>IS\ NOT\ NULL|NOT\ IN\b|IN\b|[<>!]=|<>|[<>=])\s*
-    (?P<values>\?|{_VALUE}|\((?:\s*(?:{_VALUE})\s*,?)+\))?\s*(?:AND\b|$)""",
-    re.VERBOSE | re.IGNORECASE,
+    rf"column (?:(?P<blank>IS NOT NULL)|(?P<list>(?:NOT )?IN) \((?: {_VALUE}(?: , {_VALUE})*)? \)"
+    rf"|(?P<sign>[<>!]=|<>|[<>=]) (?:{_VALUE}|\( \)))(?: AND)?"
 )
+"""Over a clause's keywords and signs, with the kinds of its other tokens."""
 
 
 class Rule(NamedTuple):
@@ -47,8 +48,10 @@ class Rule(NamedTuple):
 
     def __str__(self) -> str:
         start = f"{_named(self.column)} {self.relation}"
-        if not self.values or self.relation == "IS NOT NULL":
-            return f"{start} {OPEN}" if self.is_open else start
+        if self.relation == "IS NOT NULL":
+            return start
+        if self.is_open:
+            return f"{start} {OPEN}"
         as_text = any(isinstance(value, str) for value in self.values)
         values = [_quoted(value) if as_text else str(value) for value in self.values]
         return f"{start} ({', '.join(values)})" if self.takes_several else f"{start} {values[0]}"
@@ -68,18 +71,28 @@ def _quoted(value: Code) -> str:
 
 def parse(condition: str) -> list[Rule] | None:
     """None if it is not a plain list of rules."""
-    found, position = [], 0
-    while position < len(condition):
-        if not (match := _RULE.match(condition, position)):
-            return None
-        relation = _SYNONYMS.get(match["relation"], match["relation"].upper())
-        values = [
-            text[1:-1].replace("''", "'") if text.startswith("'") else code_of(text)
-            for text in re.findall(_VALUE, match["values"] or "")
-        ]
-        found.append(Rule(match["quoted"] or match["word"], relation, tuple(values)))
-        position = match.end()
-    return found
+    with_empty_lists = _QUOTED_OR_OPEN.sub(lambda match: match[1] or "()", condition)
+    try:
+        clauses = clauses_of(with_empty_lists) if condition else []
+    except StudyError:
+        return None
+    found = [rule for clause in clauses if (rule := _as_rule(clause))]
+    return found if len(found) == len(clauses) else None
+
+
+def _as_rule(clause: list[Token]) -> Rule | None:
+    words = [t.text.upper() if t.kind in ("keyword", "sign") else t.kind for t in clause]
+    if not (match := _RULE.fullmatch(" ".join(words))):
+        return None
+    values = [
+        token.value
+        if token.kind == "text"
+        else as_code(("-" if before.text == "-" else "") + token.text)
+        for before, token in pairwise(clause)
+        if token.is_literal
+    ]
+    relation = match["blank"] or match["list"] or match["sign"]
+    return Rule(clause[0].text, _SYNONYMS.get(relation, relation), tuple(values))
 
 
 def condition_in(settings: Settings, key: str) -> str:

@@ -5,7 +5,6 @@ from typing import Any
 from flask import Blueprint, redirect, request, url_for
 from werkzeug import Response
 
-from cognorm.app.make.data import ENCODINGS
 from cognorm.app.use import adapt, library, patient, plan, score
 from cognorm.app.use.choice import choice
 from cognorm.app.use.people import VISIT_KEYS
@@ -29,4 +28,4 @@ def _norms_first() -> Response | None:
 
 @pages.context_processor
 def _choice() -> dict[str, Any]:
-    return {"choice": choice(), "encodings": ENCODINGS, "visit_keys": VISIT_KEYS}
+    return {"choice": choice(), "visit_keys": VISIT_KEYS}

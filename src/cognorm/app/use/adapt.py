@@ -8,14 +8,14 @@ from werkzeug import Response
 
 import cognorm
 from cognorm.api.columns import Category, ColumnSummary
+from cognorm.app.data_file import flags
 from cognorm.app.jobs import Progress
 from cognorm.app.make.rules import Rule
-from cognorm.app.pages import back, download
+from cognorm.app.pages import back, download, result_of
 from cognorm.app.use.choice import NormSet, choice
-from cognorm.app.use.people import Columns, People, flags, take_files
+from cognorm.app.use.people import Columns, People, take_files
 from cognorm.app.use.task import Task
 from cognorm.app.workspace import workspace
-from cognorm.base.errors import CognormError
 
 pages = Blueprint("adapt", __name__, url_prefix="/adapt")
 
@@ -80,7 +80,7 @@ take_files(pages, LocalControls)
 
 def _commands() -> list[str]:
     local = _controls()
-    options = flags(("--title", local.title), ("--keep", local.keep), ("--weight", local.weight))
+    options = flags(title=local.title, keep=local.keep, weight=local.weight)
     output = _output_name(choice().whole.source)
     return choice().commands("adapt", *local.command_words, *options, "-o", output)
 
@@ -107,14 +107,12 @@ def change_options() -> Response:
 
 @pages.post("/use")
 def use() -> Response:
-    job = _TASK.job()
-    if not job or job.state != "done":
-        raise CognormError("out_of_date")
-    choice().use([NormSet(str(job.result), cognorm.load(job.result), tuple(_commands()))])
+    path = result_of(_TASK.job())
+    choice().use([NormSet(str(path), cognorm.load(path), tuple(_commands()))])
     workspace().forget(LocalControls)  # or they would be used to adapt their own norms
     return redirect(url_for("use.library.page"), 303)
 
 
 @pages.get("/file")
 def file() -> Response:
-    return download(_TASK.job())
+    return download(result_of(_TASK.job()))

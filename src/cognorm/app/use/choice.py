@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cognorm
+from cognorm.app.data_file import flags
 from cognorm.app.make.project import project
 from cognorm.app.notices import collected_notices
 from cognorm.app.workspace import workspace
@@ -62,8 +63,9 @@ class Choice:
         path = workspace().new_path(unused_name("combined.json", self.names))
         norms.save(path)
         takes = [f"{test}={Path(source).name}" for test, source in self.take.items()]
-        flags = [word for take in takes for word in ("--take", take)]
-        command = command_line("cognorm", "combine", *self.names, *flags, "-o", path.name)
+        command = command_line(
+            "cognorm", "combine", *self.names, *flags(take=takes), "-o", path.name
+        )
         earlier = [line for chosen in self.sets for line in chosen.commands]
         return NormSet(str(path), norms, (*earlier, command))
 

@@ -8,7 +8,7 @@ from werkzeug import Response
 import cognorm
 from cognorm.app.guard import POLICY
 from cognorm.app.jobs import Progress
-from cognorm.app.pages import download
+from cognorm.app.pages import download, result_of
 from cognorm.app.use.choice import choice
 from cognorm.app.use.task import Task
 from cognorm.base.errors import CognormError
@@ -35,10 +35,10 @@ def page() -> str:
 
 @pages.get("/calculator")
 def calculator() -> Response:
-    job = _TASK.job()
-    if not job or job.state != "done" or request.args["made"] != job.result.parent.name:
+    path = result_of(_TASK.job())
+    if request.args["made"] != path.parent.name:
         raise CognormError("out_of_date")
-    response = send_file(job.result)
+    response = send_file(path)
     # The page has a stricter policy of its own, which allows its one script.
     response.headers[POLICY] = "frame-ancestors 'self'"
     return response
@@ -46,4 +46,4 @@ def calculator() -> Response:
 
 @pages.get("/file")
 def file() -> Response:
-    return download(_TASK.job())
+    return download(result_of(_TASK.job()))

@@ -8,6 +8,7 @@ from flask import Blueprint, render_template, request
 from werkzeug import Response
 
 import cognorm
+from cognorm.app.data_file import flags
 from cognorm.app.jobs import Progress
 from cognorm.app.pages import back
 from cognorm.app.use.choice import choice
@@ -52,14 +53,13 @@ _TASK.offer_again(pages)
 @pages.get("/")
 def page() -> str:
     aim = _aim()
-    words = [word for name, value in vars(aim).items() for word in (f"--{name}", value)]
     return render_template(
         "use/plan.html",
         aim=aim,
         tests=_tests(),
         methods=cognorm.METHODS,
         job=_TASK.job(),
-        commands=choice().commands("plan", *words),
+        commands=choice().commands("plan", *flags(**vars(aim))),
     )
 
 

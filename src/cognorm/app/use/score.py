@@ -6,15 +6,14 @@ from dataclasses import replace
 from flask import Blueprint, render_template, request
 from werkzeug import Response
 
-from cognorm.app.pages import back, download
+from cognorm.api.finding import rules
+from cognorm.app.pages import back, download, result_of
 from cognorm.app.use.choice import choice
 from cognorm.app.use.people import People, take_files
 from cognorm.app.use.scoring import Options, score_file
 from cognorm.app.use.task import Task
 from cognorm.app.workspace import workspace
 from cognorm.base.output import TABLE_EXTENSIONS
-from cognorm.library.catalogue import built_in
-from cognorm.pipeline.rule_files import load_rules
 
 pages = Blueprint("score", __name__, url_prefix="/score")
 
@@ -51,9 +50,13 @@ def page() -> str:
         words = *patients.command_words, *options.command_words, "-o", output
         commands = choice().commands(options.verb, *words)
         job = _TASK.started()
-    rules = {rule.name: rule for rule in load_rules(built_in("rule"))}
     return render_template(
-        "use/score.html", people=patients, options=options, rules=rules, job=job, commands=commands
+        "use/score.html",
+        people=patients,
+        options=options,
+        rules=rules(),
+        job=job,
+        commands=commands,
     )
 
 
@@ -68,4 +71,4 @@ def change_options() -> Response:
 
 @pages.get("/file")
 def file() -> Response:
-    return download(_TASK.job())
+    return download(result_of(_TASK.job()).path)

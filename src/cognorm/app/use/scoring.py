@@ -8,13 +8,12 @@ import polars as pl
 
 import cognorm
 from cognorm.api.columns import rows_as_text
-from cognorm.api.drafting import read_table
-from cognorm.api.results import Outcome, outcomes, save_results
+from cognorm.api.finding import rules
+from cognorm.api.results import Outcome, outcomes, read_people, save_results
+from cognorm.app.data_file import flags
 from cognorm.app.jobs import Progress
-from cognorm.app.use.people import Columns, flags
-from cognorm.data.readings import with_columns
+from cognorm.app.use.people import Columns
 from cognorm.data.table import DataTable
-from cognorm.pipeline.rule_files import load_rules
 
 _MAX_ROWS_SHOWN, _MAX_COLUMNS_SHOWN = 30, 150
 
@@ -50,11 +49,11 @@ class Options:
     @property
     def command_words(self) -> list[str]:
         if self.verb == "change":
-            return flags(("--index", self.index))
+            return flags(index=self.index)
         if self.verb == "profile":
-            pairs = [("--pair", ",".join(pair)) for pair in self.pairs]
-            return flags(("--cut", self.cut), ("--criteria", ",".join(self.criteria)), *pairs)
-        return flags(("--with", ",".join(self.extras)))
+            pairs = [",".join(pair) for pair in self.pairs]
+            return flags(cut=self.cut, criteria=",".join(self.criteria), pair=pairs)
+        return ["--with", ",".join(self.extras)] if self.extras else []
 
 
 @dataclass(frozen=True)
@@ -69,24 +68,21 @@ class Scored:
     row_names: dict[int, str | None]
     """Those rows' numbers, and their cells in the file's first column."""
 
-    def __fspath__(self) -> str:
-        return str(self.path)
-
 
 def score_file(
     _: Progress, folder: Path, source: str, data: cognorm.Source, columns: Columns, options: Options
 ) -> Scored:
     norms = cognorm.load(source)
-    table = read_table(data, with_columns(norms.study, dict(columns)))
+    table = read_people(data, norms.study, dict(columns))
     added = options.apply(norms, table, columns)[:, table.frame.width :]
     path = folder / options.output_name(data)
     save_results(table, added, path)
-    rules = load_rules(options.criteria if options.verb == "profile" else ())
+    applied = options.criteria if options.verb == "profile" else ()
     shown = added[:_MAX_ROWS_SHOWN, :_MAX_COLUMNS_SHOWN]
     return Scored(
         path,
         outcomes(table, norms.study, added),
-        {rule.name: dict(added[rule.column].value_counts().rows()) for rule in rules},
+        {name: dict(added[rules()[name].column].value_counts().rows()) for name in applied},
         shown,
         added.width,
         {number: row[0] for number, row in rows_as_text(table, range(shown.height)).items()},

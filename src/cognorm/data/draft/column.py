@@ -1,6 +1,7 @@
 """What a column's cells show, before any study says what they mean."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -10,14 +11,14 @@ from cognorm.base.arrays import Array
 from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import listing
 from cognorm.data.cells import read_numbers
-from cognorm.data.draft.text import as_code, comment, to_do, toml
+from cognorm.data.draft.text import comment, to_do, toml
 from cognorm.data.recognise import role_of
 from cognorm.data.table import DataTable
 from cognorm.model.codes import likely_codes
 from cognorm.study.measures import Code
-from cognorm.study.parsing import key_of
+from cognorm.study.parsing import as_code, key_of
 
-_NUMBER = r"\d+(?:\.\d+)?"
+_NUMBER = r"[0-9]{1,15}(?:\.[0-9]+)?"
 AT_LEAST = rf"(?:>=?|≥) ?{_NUMBER}|{_NUMBER} ?\+"
 PERCENT = r"\d+([.,]\d+)? ?%"
 CLOCK = r"\d+(:[0-5]\d){1,2}([.,]\d+)?"
@@ -27,6 +28,17 @@ _OPEN_ENDED = (
 )
 _UNABLE = r"(?i)unable|too impaired|(could ?|can ?)n.?t (do|complete|finish)|\bdnf\b|discontinued"
 _MAX_ITEM_SCORE = 10
+
+
+def limit_in(texts: Iterable[str]) -> float | None:
+    """The number in cells such as ">300" and "89+"; the lowest, if they differ."""
+    limits = [re.findall(_NUMBER, text)[0] for text in texts if re.fullmatch(AT_LEAST, text)]
+    return min(map(float, limits), default=None)
+
+
+def is_open_ended(text: str) -> bool:
+    """Such as ">300" or "90 and over". As missing codes, these would drop the most impaired."""
+    return bool(re.search(r"\d", text) and re.search(_OPEN_ENDED, text))
 
 
 class Column:
@@ -79,24 +91,19 @@ class Column:
     @cached_property
     def plain(self) -> Array:
         """The numbers that do not look like missing codes."""
-        return self.numbers[~np.isin(self.numbers, self.codes)]
+        return self.scores[np.isfinite(self.scores)]
 
     @property
     def first_of_each_person(self) -> Array:
         """`plain`, without the later rows of anyone whose id recurs."""
-        frame, rows = (
-            self._table.frame,
-            np.flatnonzero(np.isfinite(self._values) & ~np.isin(self._values, self.codes)),
-        )
+        frame, rows = self._table.frame, np.flatnonzero(np.isfinite(self.scores))
         if person := next((name for name in frame.columns if role_of(name) == "id"), None):
             rows = rows[frame[person].gather(rows).is_first_distinct().to_numpy()]
         return self._values[rows]
 
     @property
     def limit(self) -> float | None:
-        """The number in cells such as ">300" and "89+"; the lowest, if they differ."""
-        limits = (float(re.findall(_NUMBER, text)[0]) for text in self.written_as(AT_LEAST))
-        return min(limits, default=None)
+        return limit_in(self.texts)
 
     def written_as(self, *patterns: str) -> list[str]:
         return [text for text in self.texts if any(re.fullmatch(p, text) for p in patterns)]
@@ -110,11 +117,9 @@ class Column:
         `readable` are the texts that the drafted settings make into values.
         """
         unread = sorted(self.texts.keys() - readable)
-        bounds = [
-            text for text in unread if re.search(r"\d", text) and re.search(_OPEN_ENDED, text)
-        ]
+        bounds = list(filter(is_open_ended, unread))
         lines = self._missing_setting(possible, [text for text in unread if text not in bounds])
-        if bounds:  # as missing codes, they would drop the oldest or the most impaired
+        if bounds:
             shown = listing(map(toml, bounds))
             lines.append(comment(f"TO DO: {shown}: these are values, so do not call them missing."))
             lines.append("# Replace each in the data with the number that it should count as.")

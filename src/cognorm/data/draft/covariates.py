@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from cognorm.base.message import listing
 from cognorm.data.draft.column import AT_LEAST, Column
-from cognorm.data.draft.text import as_code, comment, to_do, toml
+from cognorm.data.draft.text import comment, to_do, toml
 from cognorm.data.levels import find_levels
 from cognorm.data.recognise import stated_sexes
 from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes
-from cognorm.study.parsing import PATTERNS, SEX_WORDS
+from cognorm.study.parsing import PATTERNS, SEX_WORDS, as_code
 from cognorm.study.roles import AGE, ROLES, SEX
 
 

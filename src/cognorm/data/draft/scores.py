@@ -6,9 +6,9 @@ import re
 import numpy as np
 
 from cognorm.data.draft.column import AT_LEAST, CLOCK, PERCENT, Column
-from cognorm.data.draft.screening import screening_lines
 from cognorm.data.draft.text import to_do, toml
 from cognorm.data.recognise import KnownTest, is_derived, known_test, time_unit
+from cognorm.model.screening import apparent_cut
 from cognorm.model.strata import MIN_CONTROLS
 
 _MIN_TIME_LIMIT = 60
@@ -54,7 +54,7 @@ def score_lines(column: Column, taken: set[str]) -> list[str]:
         lines.append(to_do("range", f"{_range_advice(column, known, timed)}; {_seen(column)}"))
     if not timed and _counts_things(column):
         lines.append("whole = true   # only whole numbers are possible; delete this if not")
-    lines += screening_lines(column, known, timed)
+    lines += _screening_lines(column, known, timed)
     readable = column.written_as(PERCENT, CLOCK)
     if _capped(column):
         readable += column.written_as(AT_LEAST)
@@ -69,9 +69,11 @@ def score_lines(column: Column, taken: set[str]) -> list[str]:
 
 def _new_name(column: Column, known: KnownTest | None, taken: set[str]) -> str:
     plain = re.sub(r"[^a-z0-9]+", "_", column.name.lower()).strip("_") or "test"
-    name = preferred = known.name if known and known.name not in taken else plain
+    name = known.name if known and known.name not in taken else plain
+    if name in taken:
+        name += f"_{len(taken)}"
     while name in taken:
-        name = f"{preferred}_{len(taken)}" if name == preferred else f"{name}_"
+        name += "_"
     taken.add(name)
     return name
 
@@ -91,6 +93,20 @@ def _time_unit(column: Column, known: KnownTest | None) -> str | None:
         return None
     often_too_long = plain.size and np.quantile(plain, 0.9) > _MAX_USUAL_SECONDS
     return "" if unit == "seconds" and not known and often_too_long else unit
+
+
+def _screening_lines(column: Column, known: KnownTest | None, timed: bool) -> list[str]:
+    """Asks whether scores that stop abruptly were screened, unless low ones are the good ones."""
+    scores, worst = column.plain, known.range[0] if known else 0
+    if timed or (known and known.better == "lower") or not scores.size or np.any(scores % 1):
+        return []
+    if (cut := apparent_cut(column.first_of_each_person, worst, step=1)) is None:
+        return []
+    advice = (
+        f"scores stop abruptly at {cut:g}. Were people who scored lower left out? "
+        f"If so: screened = {cut:g}. If not: screened = false"
+    )
+    return [to_do("screened", advice)]
 
 
 def _counts_things(column: Column) -> bool:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+import numpy as np
 import polars as pl
 
 from cognorm.base.errors import DataError
@@ -16,8 +17,9 @@ from cognorm.data.people import too_many_sex_changes
 from cognorm.data.recognise import is_bookkeeping, known_test, role_of
 from cognorm.data.redcap import RECORD, is_redcap
 from cognorm.data.table import DataTable
-from cognorm.study.parsing import SEX_WORDS, fold, key_of
-from cognorm.study.roles import ROLES, SEX
+from cognorm.study.bands import parse_band
+from cognorm.study.parsing import SEX_WORDS, fold, is_number, key_of
+from cognorm.study.roles import AGE, ROLES, SEX
 
 _MAX_GROUPS = 11
 _COMMENT_WIDTH = 98
@@ -27,6 +29,7 @@ def draft_study(table: DataTable) -> str:
     """What can be known is filled in. What cannot is marked TO DO, and `fit` refuses without it."""
     columns = _usable_columns(table)
     roles = _roles(table, columns)
+    age_group = roles.pop("group") if _holds_age_groups(table, roles.get("group")) else None
     lines = [
         comment(f"Drafted from {table.name}. Settle each TO DO, and delete the"),
         "# tests that you do not want. A line that starts with # is switched off.",
@@ -37,6 +40,8 @@ def draft_study(table: DataTable) -> str:
     ]
     for role in ROLES:
         lines += ["", *covariate_lines(table, role, roles.get(role))]
+        if role == AGE and age_group and AGE not in roles:
+            lines.append(comment(f"{toml(age_group.name)} may hold age groups or school years."))
     used = {column.name for column in roles.values()}
     scores = [column for column in columns if column.name not in used and holds_scores(column)]
     if not scores:
@@ -110,6 +115,15 @@ def _mixes_people(table: DataTable, person: Column, sex: Column) -> bool:
 
 def _groups(table: DataTable, column: Column) -> list[str]:
     return list(find_levels(table, column.name, (), sex=False))
+
+
+def _holds_age_groups(table: DataTable, group: Column | None) -> bool:
+    """Bands such as 60-69, or half years such as 7.5. A dementia rating has halves from 0."""
+    if not group or fold(group.name) != "group":
+        return False
+    if group.numbers.size and not group.texts:
+        return bool(np.any(group.numbers % 1) and group.numbers.min() > 1)
+    return all(parse_band(name) and not is_number(name) for name in _groups(table, group))
 
 
 def _keep(table: DataTable, group: Column | None) -> list[str]:

@@ -1,7 +1,6 @@
 """Values and notes as lines of TOML."""
 
 import json
-import re
 from collections.abc import Iterable
 
 from cognorm.study.measures import Code
@@ -13,10 +12,6 @@ def toml(value: Code | Iterable[Code]) -> str:
     if isinstance(value, int | float):
         return f"{value:.12g}"
     return f"[{', '.join(map(toml, value))}]"
-
-
-def as_code(key: Code) -> Code:
-    return float(key) if re.fullmatch(r"-?\d*\.?\d+", str(key)) else key
 
 
 def comment(text: str) -> str:

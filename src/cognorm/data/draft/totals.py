@@ -81,10 +81,8 @@ def offered_totals(columns: list[Column], totals: dict[str, Total], taken: set[s
     for name, items in groups.items():
         if len(items) >= _MIN_NUMBERED_ITEMS and name not in taken:
             section = [f"[tests.{name}]", f"items = {toml(items)}"]
-            section += [
-                to_do("better", '"higher" or "lower"'),
-                to_do("range", "the possible totals"),
-            ]
+            section.append(to_do("better", '"higher" or "lower"'))
+            section.append(to_do("range", "the possible totals"))
             lines += ["", "# These look like items. To norm their sum, switch its lines on."]
             lines += map(comment, section)
     return lines

@@ -1,0 +1,74 @@
+"""An uploaded data file, and the table that was read from it."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import cognorm
+from cognorm.api.columns import sheet_names
+from cognorm.app.notices import collected_notices
+from cognorm.base.errors import CognormError
+from cognorm.base.message import Message
+from cognorm.data.table import DataTable
+from cognorm.study.measures import as_list
+
+ENCODINGS = {
+    "": "Usual",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese",
+    "cp949": "Korean",
+}
+
+
+class DataFile:
+    def __init__(self) -> None:
+        self.path: Path | None = None
+        self.sheets: list[str] = []
+        self.reading: dict[str, str] = {}
+        """The sheet or encoding that the user chose."""
+        self.table: DataTable | None = None
+        self.problems: tuple[Message, ...] = ()
+        """Why there is no table."""
+        self.notices: list[Message] = []
+
+    def open(self, path: Path) -> None:
+        self.path, self.sheets = path, sheet_names(path)
+        if self.reading.get("sheet") not in self.sheets:
+            self.reading.pop("sheet", None)
+
+    def choose_reading(self, form: Mapping[str, str]) -> None:
+        self.reading = {key: form[key] for key in ("sheet", "encoding") if form.get(key)}
+
+    def read_by(self, reader: Callable[[cognorm.Source], DataTable]) -> None:
+        assert self.source
+        self.table, self.problems = None, ()
+        with collected_notices() as self.notices:
+            try:
+                self.table = reader(self.source)
+            except CognormError as error:
+                self.problems = error.messages
+
+    @property
+    def source(self) -> cognorm.Source | None:
+        return cognorm.Source(str(self.path), **self.reading) if self.path else None
+
+    @property
+    def file_name(self) -> str:
+        return self.path.name if self.path else ""
+
+    @property
+    def command_words(self) -> list[str]:
+        """Those with which a command would read the same table."""
+        return [self.file_name, *flags(**self.reading)]
+
+
+def flags(**options: str | list[str]) -> list[str]:
+    """A command's words for the options that have a value. A list repeats its option."""
+    pairs = [(name, value) for name, values in options.items() for value in as_list(values)]
+    return [word for name, value in pairs if value for word in (f"--{name}", value)]

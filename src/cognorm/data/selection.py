@@ -1,0 +1,88 @@
+"""The rules that pick the controls' rows, and a count of the rows that each leaves out."""
+
+import numpy as np
+
+from cognorm.base.arrays import Array
+from cognorm.base.errors import DataError
+from cognorm.base.markers import CODED
+from cognorm.base.message import Message
+from cognorm.data.condition import rows_meeting
+from cognorm.data.table import DataTable
+from cognorm.data.timeline import Timeline
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.study.settings import Study
+
+_ROUNDING_ERROR_IN_YEARS = 1e-9
+
+
+class Selection:
+    """The rows still `kept`, and why the others were `excluded`.
+
+    The reasons quote conditions from `public_study`, which has no personal values in them.
+    """
+
+    def __init__(
+        self, table: DataTable, timeline: Timeline, study: Study, public_study: Study
+    ) -> None:
+        self._table, self._timeline = table, timeline
+        self._study, self._public_study = study, public_study
+        self.kept = np.ones(len(table), bool)
+        self.excluded: tuple[Message, ...] = ()
+        self._has_visits = self._people_kept() < len(table)
+
+    def require(self, holds: Array, reason: Message, always_list: bool = False) -> None:
+        """Where people have several rows, it also counts the `people` who lose their last one."""
+        removed, before = int((self.kept & ~holds).sum()), self._people_kept()
+        self.kept &= holds
+        if removed or always_list:
+            people = {"people": before - self._people_kept()} if self._has_visits else {}
+            self.excluded += (Message(reason.kind, **reason.facts, count=removed, **people),)
+
+    def require_keep(self) -> None:
+        if self._study.keep:
+            holds = rows_meeting(self._table, self._study, self._study.keep) == 1
+            reason = Message("fails_keep", condition=self._public_study.keep)
+            self.require(holds, reason, always_list=True)
+
+    def require_robust(self, first: Array) -> None:
+        """Keep those who meet the robust condition at every visit, and were followed long enough.
+
+        A visit at which a blank leaves the condition open neither fails it nor counts as follow-up.
+        """
+        robust, public, timeline = self._study.robust, self._public_study.robust, self._timeline
+        if not (robust and public):
+            return
+        meets, person = rows_meeting(self._table, self._study, robust.always), timeline.person
+        ever_fails = np.bincount(person, meets == 0)[person] > 0
+        self.require(
+            ~ever_fails, Message("fails_robust", condition=public.always), always_list=True
+        )
+
+        needed = robust.follow_up
+        if needed and np.isnan([timeline.dates, timeline.ages]).all():
+            raise DataError("follow_up_without_time")
+        years = np.nan_to_num(timeline.years_since(first))
+        follow_up = np.full(person.size, -1.0)  # by person; negative if the condition is never met
+        np.maximum.at(follow_up, person[meets == 1], years[meets == 1])
+        long_enough = follow_up[person] >= needed - _ROUNDING_ERROR_IN_YEARS
+        self.require(long_enough, Message("short_follow_up", years=needed), always_list=True)
+
+    def require_complete(self, covariates: dict[str, Array]) -> None:
+        for name, values in covariates.items():
+            self.require(~np.isnan(values), Message("blank_covariate", covariate=name))
+            self.require(values != CODED, Message("coded_covariate", covariate=name))
+
+    def refuse_too_few(self) -> None:
+        count, table = int(self.kept.sum()), self._table
+        if count >= MIN_CONTROLS:
+            return
+        facts = {"needed": MIN_CONTROLS, "table": table.name, "count": count, "rows": len(table)}
+        removed = [
+            Message("rows_removed", count=why.facts["count"], reason=why) for why in self.excluded
+        ]
+        if removed:
+            raise DataError("too_few_rows_selected", removed=removed, **facts)
+        raise DataError("too_few_rows", **facts)
+
+    def _people_kept(self) -> int:
+        return int(np.count_nonzero(np.bincount(self._timeline.person[self.kept])))
