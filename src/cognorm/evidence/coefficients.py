@@ -24,33 +24,33 @@ _MIN_UNIQUE_SHARE = 1e-4
 
 def alpha(scores: Array, weights: Array) -> Estimate:
     """Cronbach's, with Feldt's limits."""
-    people, _, error = _mean_squares(scores, weights)
-    if not people:
+    ms_people, _, ms_error = _mean_squares(scores, weights)
+    if not ms_people:
         return UNKNOWN
-    return Estimate(*(1 - error / _with_limits(people, scores, weights)).tolist())
+    return Estimate(*(1 - ms_error / _with_limits(ms_people, scores, weights)).tolist())
 
 
 def icc_consistency(scores: Array, weights: Array) -> Estimate:
     """ICC(3,1), which forgives a constant gap between raters or visits."""
-    people, _, error = _mean_squares(scores, weights)
-    if not people:
+    ms_people, _, ms_error = _mean_squares(scores, weights)
+    if not ms_people:
         return UNKNOWN
-    between, k = _with_limits(people, scores, weights), scores.shape[1]
-    return Estimate(*((between - error) / (between + (k - 1) * error)).tolist())
+    between, k = _with_limits(ms_people, scores, weights), scores.shape[1]
+    return Estimate(*((between - ms_error) / (between + (k - 1) * ms_error)).tolist())
 
 
 def icc_agreement(scores: Array, weights: Array) -> Estimate:
     """ICC(2,1), which counts such a gap as disagreement. Its limits have Satterthwaite's df."""
-    people, raters, error = _mean_squares(scores, weights)
-    if not people:
+    ms_people, ms_raters, ms_error = _mean_squares(scores, weights)
+    if not ms_people:
         return UNKNOWN
     n, k = effective_count(weights), scores.shape[1]
-    rest = (k - 1) * error + k * (raters - error) / n
-    icc = (people - error) / (people + rest)
-    a, b = k * icc * raters, (n + (n * k - n - k) * icc) * error
+    rest = (k - 1) * ms_error + k * (ms_raters - ms_error) / n
+    icc = (ms_people - ms_error) / (ms_people + rest)
+    a, b = k * icc * ms_raters, (n + (n * k - n - k) * icc) * ms_error
     df = (a + b) ** 2 / (a * a / (k - 1) + b * b / ((n - 1) * (k - 1))) if a or b else None
-    between = _with_limits(people, scores, weights, df)
-    return Estimate(*((between - error) / (between + rest)).tolist())
+    between = _with_limits(ms_people, scores, weights, df)
+    return Estimate(*((between - ms_error) / (between + rest)).tolist())
 
 
 def omega(scores: Array, weights: Array) -> Estimate:
@@ -59,11 +59,8 @@ def omega(scores: Array, weights: Array) -> Estimate:
         return UNKNOWN
     rng, n = np.random.default_rng(0), weights.size
     counts = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))
-    covariances = [
-        _covariance(scores, weights),
-        *(_covariance(scores, weights * c) for c in counts),
-    ]
-    found = one_factor_omega(np.array(covariances))
+    resampled = [_covariance(scores, weights * count) for count in counts]
+    found = one_factor_omega(np.array([_covariance(scores, weights), *resampled]))
     return Estimate(found.item(0), *np.quantile(found[1:], [0.025, 0.975]).tolist())
 
 
@@ -115,14 +112,14 @@ def _covariance(scores: Array, weights: Array) -> Array:
 def _mean_squares(scores: Array, weights: Array) -> tuple[float, float, float]:
     """Of a two-way ANOVA: between people, between columns, and error."""
     k, totals = scores.shape[1], scores.sum(axis=1)
-    people = mean_and_sd(totals, weights)[1] ** 2 / k if np.ptp(totals) > 1e-9 else 0.0
-    columns = effective_count(weights) * np.average(scores, 0, weights).var(ddof=1)
-    error = (np.trace(_covariance(scores, weights)) - people) / (k - 1)
-    return people, float(columns), max(float(error), 0.0)
+    ms_people = mean_and_sd(totals, weights)[1] ** 2 / k if np.ptp(totals) > 1e-9 else 0.0
+    ms_columns = effective_count(weights) * np.average(scores, 0, weights).var(ddof=1)
+    ms_error = (np.trace(_covariance(scores, weights)) - ms_people) / (k - 1)
+    return ms_people, float(ms_columns), max(float(ms_error), 0.0)
 
 
-def _with_limits(people: float, scores: Array, weights: Array, df: float | None = None) -> Array:
+def _with_limits(ms_people: float, scores: Array, weights: Array, df: float | None = None) -> Array:
     """The mean square between people, then what replaces it in the lower and the upper limit."""
     between = effective_count(weights) - 1
     df = df or between * (scores.shape[1] - 1)
-    return people / np.append(1, special.fdtri(between, df, [0.975, 0.025]))
+    return ms_people / np.append(1, special.fdtri(between, df, [0.975, 0.025]))

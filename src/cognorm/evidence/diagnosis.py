@@ -129,9 +129,11 @@ def roc(patients: Array, controls: Array, weights: Array) -> Roc:
 
 
 def wilson(share: float, n: float) -> Estimate:
-    pull = TWO_SIDED_95**2 / n
-    margin = TWO_SIDED_95 * np.sqrt(share * (1 - share) / n + pull / (4 * n))
-    low, high = (share + pull / 2 + np.array([-margin, margin])) / (1 + pull)
+    """A share of n people, with Wilson's 95% limits."""
+    z = TWO_SIDED_95
+    centre = share + z**2 / (2 * n)
+    margin = z * np.sqrt(share * (1 - share) / n + z**2 / (4 * n**2))
+    low, high = (centre + np.array([-margin, margin])) / (1 + z**2 / n)
     return Estimate(share, float(low), float(high))
 
 

@@ -45,7 +45,7 @@ def effects(sample: NormativeSample) -> list[Effect]:
     if (df := effective_count(sample.weights) - leverage.sum()) < _MIN_DF:
         return []
     sd = np.sqrt(residuals @ residuals / (root.size - leverage.sum()))
-    left_out = residuals / np.maximum(1 - leverage, 1e-6)
+    deleted_residuals = residuals / np.maximum(1 - leverage, 1e-6)
 
     found, start = [], 1
     for name, block in columns.items():
@@ -57,7 +57,7 @@ def effects(sample: NormativeSample) -> list[Effect]:
             if not np.allclose(influence @ design, contrast, atol=1e-6):
                 continue  # it cannot be told from another covariate
             gap = float(contrast @ coefficients)
-            error = np.linalg.norm(influence * left_out)
+            error = np.linalg.norm(influence * deleted_residuals)
             margin = special.stdtrit(min(df, size - 1), 0.975) * error
             in_sds = sample.test.sign * gap / sd
             found.append(Effect(name, value, reference, gap, gap - margin, gap + margin, in_sds))

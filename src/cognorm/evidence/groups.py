@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -59,22 +59,24 @@ def groups_of(controls: Controls, covariates: Covariates | None = None) -> dict[
     groups = {}
     for name in controls.covariates:
         bands = bands_of(controls, name)
-        counts = np.bincount(bands.index(controls.covariates))
         index = bands.index(controls.covariates if covariates is None else covariates)
-        for band in np.flatnonzero((counts >= MIN_CONTROLS) & (counts < len(controls))):
-            groups[f"{title(controls.study, name)} {bands.names[band]}"] = index == band
+        for band, (group, size) in enumerate(_sizes(controls, bands)):
+            if MIN_CONTROLS <= size < len(controls):
+                groups[group] = index == band
     return groups
 
 
 def small_groups(controls: Controls) -> dict[str, int]:
     """The bands and levels that `groups_of` leaves out for holding too few, with their sizes."""
-    small = {}
-    for name in controls.covariates:
-        bands = bands_of(controls, name)
-        counts = np.bincount(bands.index(controls.covariates))
-        for band in np.flatnonzero((counts > 0) & (counts < MIN_CONTROLS)):
-            small[f"{title(controls.study, name)} {bands.names[band]}"] = int(counts[band])
-    return small
+    sizes = (_sizes(controls, bands_of(controls, name)) for name in controls.covariates)
+    return {group: size for group, size in chain(*sizes) if 0 < size < MIN_CONTROLS}
+
+
+def _sizes(controls: Controls, bands: Bands) -> list[tuple[str, int]]:
+    """Each band's name in print, and its number of controls."""
+    counts = np.bincount(bands.index(controls.covariates), minlength=len(bands.names)).tolist()
+    names = [f"{title(controls.study, bands.covariate)} {name}" for name in bands.names]
+    return list(zip(names, counts, strict=True))
 
 
 def typical_value(controls: Controls, name: str) -> float:

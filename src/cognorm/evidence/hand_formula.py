@@ -27,7 +27,7 @@ _MAX_LOOKUP_ROWS = 140
 _FINE_SCORES = 5_000
 _ROW_WIDTH = 1.0
 """In normalised points, which is a tenth of an SD."""
-_PEOPLE, _PEOPLE_ANYWHERE = 300, 100
+_DRAWS_LIKE_CONTROLS, _EVEN_DRAWS = 300, 100
 _CENTRE, _SPREAD = 50, 10
 """For an average person, so that normalised scores read like T scores."""
 
@@ -42,9 +42,11 @@ class Equation(NamedTuple):
     terms: list[Term]
     coefficients: list[float]
 
-    def __call__(self, people: Covariates) -> Array:
-        parts = (b * t.value(people) for b, t in zip(self.coefficients, self.terms, strict=True))
-        return sum(parts, np.full(lookup.head_count(people), self.constant))
+    def __call__(self, covariates: Covariates) -> Array:
+        parts = (
+            b * t.value(covariates) for b, t in zip(self.coefficients, self.terms, strict=True)
+        )
+        return sum(parts, np.full(lookup.head_count(covariates), self.constant))
 
 
 class HandFormula(NamedTuple):
@@ -61,13 +63,11 @@ class HandFormula(NamedTuple):
     rms_error_anywhere: float = np.nan
     """For people spread evenly over all that the norms cover."""
 
-    def z(self, raw: Array, people: Covariates) -> Array:
+    def z(self, raw: Array, covariates: Covariates) -> Array:
         """A row for each person, and a column for each raw score."""
-        gap = (
-            self.normalised[np.searchsorted(self.raw, raw, side="right") - 1]
-            - self.centre(people)[:, None]
-        )
-        return gap / np.maximum(self.spread(people), 1e-9)[:, None]
+        rows = np.searchsorted(self.raw, raw, side="right") - 1
+        centre, spread = self.centre(covariates), np.maximum(self.spread(covariates), 1e-9)
+        return (self.normalised[rows] - centre[:, None]) / spread[:, None]
 
     @property
     def is_accurate(self) -> bool:
@@ -77,12 +77,12 @@ class HandFormula(NamedTuple):
 def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandFormula:
     """It is fitted mostly where the controls are, and checked on a second draw of people."""
     raw, rng = lookup.listed_scores(norms, test), np.random.default_rng(0)
-    like, anywhere = _like(controls, rng), _anywhere(norms, test, rng)
-    people = {name: np.append(like[name], anywhere[name]) for name in controls}
-    z = lookup.score_matrix(norms, test, raw, people).z
+    like, anywhere = _draw_like_controls(controls, rng), _draw_evenly(norms, test, rng)
+    covariates = {name: np.append(like[name], anywhere[name]) for name in controls}
+    z = lookup.score_matrix(norms, test, raw, covariates).z
     possible = np.isfinite(z).any(axis=0)  # a span of 1 or 2 lies in the range, but has no z
     raw, z = raw[possible], z[:, possible]
-    formula = _fit(raw, z, people, *_terms(norms.study, controls), norms.study.tests[test].sign)
+    formula = _fit(raw, z, covariates, *_terms(norms.study, controls), norms.study.tests[test].sign)
     formula = _shortened(formula, norms, test)
 
     def errors(others: Covariates) -> Array:
@@ -90,7 +90,7 @@ def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandForm
         found = abs(formula.z(raw, others) - fitted)[abs(fitted) <= MAX_Z]
         return found if found.size else np.array([np.inf])
 
-    usual, wide = errors(_like(controls, rng)), errors(_anywhere(norms, test, rng))
+    usual, wide = errors(_draw_like_controls(controls, rng)), errors(_draw_evenly(norms, test, rng))
     return formula._replace(
         rms_error=float(np.sqrt(np.mean(usual**2))),
         largest_error=float(max(usual.max(), wide.max())),
@@ -98,17 +98,17 @@ def hand_formula(norms: NormRecord, test: str, controls: Covariates) -> HandForm
     )
 
 
-def _like(controls: Covariates, rng: np.random.Generator) -> dict[str, Array]:
+def _draw_like_controls(controls: Covariates, rng: np.random.Generator) -> dict[str, Array]:
     """Drawn from the sorted controls, so that the order of their rows changes nothing."""
     if not controls:
         return {}
-    return take(controls, rng.choice(np.lexsort(list(controls.values())), _PEOPLE))
+    return take(controls, rng.choice(np.lexsort(list(controls.values())), _DRAWS_LIKE_CONTROLS))
 
 
-def _anywhere(norms: NormRecord, test: str, rng: np.random.Generator) -> dict[str, Array]:
-    support, size = norms.tests[test].support, _PEOPLE_ANYWHERE
-    people = {name: rng.uniform(*span, size) for name, span in support.ranges.items()}
-    return people | {k: rng.choice(np.flatnonzero(on), size) for k, on in support.levels.items()}
+def _draw_evenly(norms: NormRecord, test: str, rng: np.random.Generator) -> dict[str, Array]:
+    support, size = norms.tests[test].support, _EVEN_DRAWS
+    numeric = {name: rng.uniform(*span, size) for name, span in support.ranges.items()}
+    return numeric | {k: rng.choice(np.flatnonzero(on), size) for k, on in support.levels.items()}
 
 
 def _terms(study: Study, controls: Covariates) -> tuple[list[Term], list[Term]]:
@@ -119,7 +119,7 @@ def _terms(study: Study, controls: Covariates) -> tuple[list[Term], list[Term]]:
         label = study.label(name)
         if levels := list(study.covariates[name].levels or ()):
             others = np.unique(values).astype(int)[1:]
-            plain[name] = [_level(name, f"[{label} is {levels[i]}]", i) for i in others]
+            plain[name] = [_level(name, level_term(label, levels[i]), i) for i in others]
         elif np.ptp(values):
             line, *powers = _powers(name, label, rounded(float(np.median(values)), values))
             plain[name] = [line]
@@ -128,15 +128,20 @@ def _terms(study: Study, controls: Covariates) -> tuple[list[Term], list[Term]]:
     return [t for terms in plain.values() for t in terms], [*curved, *(_times(*p) for p in pairs)]
 
 
+def level_term(label: str, level: str) -> str:
+    """How an equation writes a level's indicator."""
+    return f"[{label} is {level}]"
+
+
 def _level(name: str, text: str, index: int) -> Term:
-    return Term(text, lambda people: 1.0 * (people[name] == index))
+    return Term(text, lambda covariates: 1.0 * (covariates[name] == index))
 
 
 def _powers(name: str, label: str, origin: float) -> list[Term]:
     text = f"({label} {'-' if origin >= 0 else '+'} {abs(origin):.15g})"
 
     def power(exponent: int, mark: str) -> Term:
-        return Term(text + mark, lambda people: (people[name] - origin) ** exponent)
+        return Term(text + mark, lambda covariates: (covariates[name] - origin) ** exponent)
 
     return [power(1, ""), power(2, "²"), power(3, "³")]
 
@@ -146,11 +151,11 @@ def _times(first: Term, second: Term) -> Term:
 
 
 def _fit(
-    raw: Array, z: Array, people: Covariates, plain: list[Term], further: list[Term], sign: int
+    raw: Array, z: Array, covariates: Covariates, plain: list[Term], further: list[Term], sign: int
 ) -> HandFormula:
     """Solves normalised = centre + z × spread, which is linear once the mean spread is 1."""
     terms = plain + further
-    values = np.array([term.value(people) for term in terms]).reshape(len(terms), len(z)).T
+    values = np.array([term.value(covariates) for term in terms]).reshape(len(terms), len(z)).T
     means, sds = values.mean(axis=0), np.maximum(values.std(axis=0), 1e-12)
     x = (values - means) / sds
     # Scores past MAX_Z count for little, but enough to give each of them a normalised score.
@@ -162,7 +167,7 @@ def _fit(
         columns = np.column_stack([x, x * at_score[:, None], at_score])
         averages[score] = weight @ columns / weight.sum()
         products += (columns - averages[score]).T * weight @ (columns - averages[score])
-    chosen, slopes = _select(products / weights.sum(), len(plain))
+    chosen, slopes = _forward_selection(products / weights.sum(), len(plain))
     normalised = _CENTRE + _SPREAD * (averages[:, chosen] @ slopes + averages[:, -1])
     normalised = sign * np.maximum.accumulate(sign * normalised)
 
@@ -177,7 +182,7 @@ def _fit(
     return HandFormula(raw, normalised, centre, spread)
 
 
-def _select(products: Array, always: int) -> tuple[list[int], Array]:
+def _forward_selection(products: Array, always: int) -> tuple[list[int], Array]:
     """Forward selection on the columns' mean cross-products. The last column is z."""
 
     def solve(columns: list[int]) -> tuple[float, Array]:

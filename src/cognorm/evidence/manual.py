@@ -51,10 +51,10 @@ def age_equivalents(bands: TableBands, raw: Array, person: Covariates) -> list[s
     (low, high), month = fitted.support.ranges[AGE], age.units_a_year / 12
     first, last = np.ceil(low / month - 1e-6), np.floor(min(high, age.adulthood) / month + 1e-6)
     ages = np.arange(first, last + 1) * month
-    people = {name: np.repeat(value, ages.size) for name, value in person.items()} | {AGE: ages}
-    if not (ages.size and lookup.is_covered(bands.norms, bands.test, people).all()):
+    covariates = {name: np.repeat(value, ages.size) for name, value in person.items()} | {AGE: ages}
+    if not (ages.size and lookup.is_covered(bands.norms, bands.test, covariates).all()):
         return None
-    placed = place(study, fitted, people).covariates
+    placed = place(study, fitted, covariates).covariates
     medians, needed = (
         np.broadcast_to(distribution.score_at(z, placed), ages.shape) for z in (0.0, _MIN_GROWTH)
     )

@@ -18,14 +18,14 @@ from cognorm.pipeline.batch import score_test
 Statistic = Callable[[Array, Array], Estimate]
 
 
-class Matched(NamedTuple):
+class CompleteCases(NamedTuple):
     """Several scores of each person, shaped (people, scores), with none missing."""
 
     scores: Array
     weights: Array
 
     @classmethod
-    def of(cls, scores: Array, weights: Array) -> "Matched":
+    def of(cls, scores: Array, weights: Array) -> "CompleteCases":
         complete = np.isfinite(scores).all(axis=1)
         return cls(scores[complete], weights[complete])
 
@@ -45,15 +45,15 @@ class Matched(NamedTuple):
 class Items(NamedTuple):
     """Those that vary. `adjusted` is what a regression on the test's covariates leaves of them."""
 
-    raw: Matched
-    adjusted: Matched
+    raw: CompleteCases
+    adjusted: CompleteCases
 
 
 class Sittings(NamedTuple):
     """The first and second sitting. Each z is for the person's age at that sitting."""
 
-    raw: Matched
-    z: Matched
+    raw: CompleteCases
+    z: CompleteCases
     years: Array
     """The intervals that are known."""
 
@@ -75,27 +75,27 @@ class Reliability:
         return {name: self._retest(name) for name in self.fitted if name in self.controls.later}
 
     @cached_property
-    def ratings(self) -> dict[str, Matched]:
+    def ratings(self) -> dict[str, CompleteCases]:
         given, weights = self.controls.ratings, self.controls.weights
-        return {name: Matched.of(given[name], weights) for name in self.fitted if name in given}
+        return {
+            name: CompleteCases.of(given[name], weights) for name in self.fitted if name in given
+        }
 
     @cached_property
     def varying(self) -> list[str]:
         """The tests that can be correlated."""
         scores = {name: self.controls.scores[name] for name in self.fitted}
-        return [
-            name for name, each in scores.items() if np.unique(each[np.isfinite(each)]).size > 1
-        ]
+        return [k for k, each in scores.items() if np.unique(each[np.isfinite(each)]).size > 1]
 
-    def z_pair(self, one: str, other: str) -> Matched:
+    def z_pair(self, one: str, other: str) -> CompleteCases:
         z = [self._first_z[name] for name in (one, other)]
-        return Matched.of(np.column_stack(z), self.controls.weights)
+        return CompleteCases.of(np.column_stack(z), self.controls.weights)
 
-    def raw_pair(self, one: str, other: str) -> Matched:
+    def raw_pair(self, one: str, other: str) -> CompleteCases:
         """Oriented, so that higher is better."""
         tests, scores = self.controls.study.tests, self.controls.scores
         oriented = [tests[name].sign * scores[name] for name in (one, other)]
-        return Matched.of(np.column_stack(oriented), self.controls.weights)
+        return CompleteCases.of(np.column_stack(oriented), self.controls.weights)
 
     @cached_property
     def _first_z(self) -> dict[str, Array]:
@@ -112,7 +112,7 @@ class Reliability:
     def _items(self, name: str) -> Items:
         complete = np.flatnonzero(np.isfinite(self.controls.items[name]).all(axis=1))
         people = self.controls.of_test(name).take(complete)
-        raw = Matched(people.items[name], people.weights)
+        raw = CompleteCases(people.items[name], people.weights)
         if not raw.is_enough:
             return Items(raw, raw)
         raw = raw._replace(scores=raw.scores[:, np.ptp(raw.scores, axis=0) > 0])
@@ -123,7 +123,7 @@ class Reliability:
         ]
         design, root = np.column_stack([np.ones(raw.n), *columns]), np.sqrt(raw.weights)[:, None]
         if raw.n - design.shape[1] < MIN_CONTROLS - 1:
-            return Items(raw, Matched(raw.scores[:0], raw.weights[:0]))
+            return Items(raw, CompleteCases(raw.scores[:0], raw.weights[:0]))
         slopes = np.linalg.lstsq(root * design, root * raw.scores)[0]
         return Items(raw, raw._replace(scores=raw.scores - design @ slopes))
 
@@ -133,8 +133,8 @@ class Reliability:
         who, years = later.control[second], later.years[second]
         raw = np.column_stack([self.controls.scores[name][who], later.score[second]])
         later_z = self._z(name, later.score, later.covariates)[second]
-        z, weights = (
-            np.column_stack([self._first_z[name][who], later_z]),
-            self.controls.weights[who],
+        z = np.column_stack([self._first_z[name][who], later_z])
+        weights = self.controls.weights[who]
+        return Sittings(
+            CompleteCases.of(raw, weights), CompleteCases.of(z, weights), years[np.isfinite(years)]
         )
-        return Sittings(Matched.of(raw, weights), Matched.of(z, weights), years[np.isfinite(years)])

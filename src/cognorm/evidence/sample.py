@@ -10,12 +10,12 @@ import numpy as np
 from cognorm.base.arrays import Array, Covariates, take
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.base.markers import UNABLE, UNREADABLE, is_marked
-from cognorm.base.message import Message
 from cognorm.data.controls import Controls, read_controls
 from cognorm.data.read import Data
 from cognorm.methods.resolution import resolution
+from cognorm.methods.sample import Sample
 from cognorm.model.surface import pick
-from cognorm.pipeline.samples import usable
+from cognorm.pipeline.samples import sample_for, usable
 from cognorm.study.measures import Test
 from cognorm.study.roles import AGE
 from cognorm.study.settings import Study, StudyLike
@@ -40,7 +40,7 @@ class NormativeSample:
         everyone = replace(controls.of_test(name), later={})
         used = usable(everyone, name)[0]
         covariates = take(controls.sat_later.get(name, controls.covariates), used)
-        cohort = _with_a_score(controls, [name]) if cohort is None else cohort
+        cohort = controls.with_a_score([name]) if cohort is None else cohort
         return cls(name, cohort, everyone, everyone.take(used), covariates)
 
     @property
@@ -64,6 +64,11 @@ class NormativeSample:
     def with_all_covariates(self) -> Controls:
         """`controls`, described also by the covariates that this test leaves aside."""
         return replace(self.controls, study=self.cohort.study, covariates=dict(self.all_covariates))
+
+    @cached_property
+    def oriented(self) -> Sample:
+        """As the methods see it: higher is better, and only the covariates that vary."""
+        return sample_for(self.everyone, self.name).sample
 
     @property
     def weights(self) -> Array:
@@ -122,14 +127,5 @@ def samples_of(controls: Controls, tests: Collection[str] | None = None) -> list
     for name in names:
         if name not in study.tests:
             raise StudyError("no_test_to_analyse", name=name, hint=suggestion(name, study.tests))
-    cohort = _with_a_score(controls, names)
+    cohort = controls.with_a_score(names)
     return [NormativeSample.of(controls, name, cohort) for name in names]
-
-
-def _with_a_score(controls: Controls, tests: list[str]) -> Controls:
-    scored = np.any([np.isfinite(controls.scores[name]) for name in tests], axis=0)
-    cohort = replace(controls, scores={}, sat_later={}).take(scored)
-    if scored.all():
-        return cohort
-    reason = Message("no_score", count=(~scored).sum())
-    return replace(cohort, excluded=(*cohort.excluded, reason))

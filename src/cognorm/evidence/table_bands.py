@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,8 +81,8 @@ class TableBands:
         """How far z is from the table's at any cell's corner, for scores at `CHECKED_Z`."""
         raw = lookup.cut_offs(self.norms, self.test, self.middles, CHECKED_Z).ravel()
 
-        def z_for(people: Covariates) -> Array:
-            tiled = {name: np.tile(values, len(CHECKED_Z)) for name, values in people.items()}
+        def z_for(covariates: Covariates) -> Array:
+            tiled = {name: np.tile(values, len(CHECKED_Z)) for name, values in covariates.items()}
             return lookup.table_scores(self.norms, self.test, raw, tiled).z
 
         printed, largest = z_for(self.middles), 0.0
@@ -107,13 +107,13 @@ def table_bands(
     names, levels = sorted(norms.study.covariates, key=by_role), norms.tests[test].support.levels
     axes = {k: _listed(norms, k, lookup.given_values(norms, k, at[k])) for k in names if k in at}
     axes |= {k: _listed(norms, k, np.flatnonzero(levels[k])) for k in levels if k not in at}
-    rulers = {k: _Ruler.of(norms, test, k, controls) for k in names if k not in axes}
-    limits = dict.fromkeys(rulers, max_across)
-    if rulers and (first := next(k for k in names if k not in levels)) in rulers:
-        limits[first] = _MAX_BANDS_OF_CHILDREN if rulers[first].in_months else _MAX_BANDS_DOWN
+    finest = {k: _FinestBands.of(norms, test, k, controls) for k in names if k not in axes}
+    limits = dict.fromkeys(finest, max_across)
+    if finest and (first := next(k for k in names if k not in levels)) in finest:
+        limits[first] = _MAX_BANDS_OF_CHILDREN if finest[first].in_months else _MAX_BANDS_DOWN
     while True:
-        axes |= {name: ruler.bands(limits[name]) for name, ruler in rulers.items()}
-        counts = {k: min(len(axes[k]), limits[k]) for k in rulers}
+        axes |= {name: finest[name].joined(limits[name]) for name in finest}
+        counts = {k: min(len(axes[k]), limits[k]) for k in finest}
         longest = max(counts, key=counts.__getitem__, default=None)
         fits = math.prod(map(len, axes.values())) <= _MAX_CELLS
         if fits or longest is None or counts[longest] <= _MIN_BANDS:
@@ -133,7 +133,7 @@ def _listed(norms: NormRecord, name: str, values: Array) -> list[Band]:
 
 
 @dataclass(frozen=True)
-class _Ruler:
+class _FinestBands:
     """The narrowest bands that a numeric covariate could have, to be joined into wider ones."""
 
     covariate: Covariate
@@ -149,7 +149,9 @@ class _Ruler:
     """A row of typical scores' z for each value. None for strata, which are never joined."""
 
     @classmethod
-    def of(cls, norms: NormRecord, test: str, name: str, controls: Covariates | None) -> "_Ruler":
+    def of(
+        cls, norms: NormRecord, test: str, name: str, controls: Covariates | None
+    ) -> "_FinestBands":
         fitted, covariate = norms.tests[test], norms.study.covariates[name]
         low, high = span = fitted.support.ranges[name]
         step, discrete = _step(name, span, controls[name] if controls else None)
@@ -172,13 +174,13 @@ class _Ruler:
         scores = lookup.listed_scores(norms, test)
 
         def z_at(values: Array) -> Array:
-            people = typical_covariates(fitted, values.size) | {name: values}
-            return lookup.score_matrix(norms, test, scores, people).z
+            covariates = typical_covariates(fitted, values.size) | {name: values}
+            return lookup.score_matrix(norms, test, scores, covariates).z
 
         return cls(covariate, span, edges, is_round, step, discrete, in_months, z_at)
 
-    def bands(self, limit: int) -> list[Band]:
-        """At most `limit` of them, which may take more drift than `MAX_DRIFT`."""
+    def joined(self, limit: int) -> list[Band]:
+        """At most `limit` bands, which may take more drift than `MAX_DRIFT`."""
         starts, drift = list(range(self.edges.size)), MAX_DRIFT
         while self.z_at and len(starts := self._starts(drift)) > limit + 1:
             drift *= 1.15
@@ -233,6 +235,11 @@ class _Ruler:
         return first_text if first_text == last_text else span_text(first_text, last_text)
 
 
+def in_raw_order(worse: Any, better: Any, sign: int) -> tuple[Any, Any]:
+    """The one with the lower raw score first. Where lower is better, they change places."""
+    return (worse, better) if sign > 0 else (better, worse)
+
+
 def span_text(low: str, high: str) -> str:
     return f"{low} to {high}" if low.startswith("-") else f"{low}–{high}"
 
@@ -245,8 +252,9 @@ def _step(name: str, span: tuple[float, float], values: Array | None) -> tuple[f
     whole_ends = span[0] % 1 == span[1] % 1 == 0
     if values is None and whole_ends and width <= _MAX_STEPS:
         return (1.0 if name in (AGE, EDUCATION) else min(1.0, round_step(width / 6))), True
-    for step in (1.0, 0.5) if values is not None and width <= _MAX_STEPS else ():
-        if np.mean(np.asarray(values) % step == 0) >= _MIN_SHARE_ON_STEP:
-            return step, True
+    if values is not None and width <= _MAX_STEPS:
+        for step in (1.0, 0.5):
+            if np.mean(values % step == 0) >= _MIN_SHARE_ON_STEP:
+                return step, True
     in_years = name in (AGE, EDUCATION) and width <= _MAX_STEPS
     return (1.0 if in_years else round_step(width / 25)), False

@@ -100,3 +100,29 @@ def test_users_text_stays_text_in_excel_and_word(tmp_path):
     word = docx.Document(tmp_path / "t.docx")
     assert [cell.text for cell in word.tables[0].columns[0].cells] == [label, level, "<b>", "All"]
     assert re.fullmatch(r"≤\d+ \(\d+ to \d+\)", word.tables[2].cell(1, 1).text)
+
+
+def note_of(tables, name):
+    return next(sheet.note for sheet in tables.sheets if sheet.name == name)
+
+
+def test_childrens_ages_are_in_years_and_months():
+    children = CONTROLS.with_columns(age=7.5 + pl.int_range(400) % 7 / 2)
+    tables = cognorm.paper_tables(children, STUDY | {"covariates": {"age": {}}})
+    assert "only for age 7;6 to 10;6" in note_of(tables, "memory formula")
+
+
+@pytest.mark.parametrize("method", ["joint", "linear"])
+def test_without_covariates_there_is_a_formula_and_no_regression(method):
+    frames = cognorm.paper_tables(CONTROLS, STUDY | {"covariates": {}}, method).frames
+    assert not {"memory regression", "memory ES equation"} & frames.keys()
+    steps = dict(frames["memory formula"].rows())
+    if method == "linear":
+        assert float(steps["Expected"]) == pytest.approx(CONTROLS["memory"].mean(), abs=0.1)
+
+
+def test_the_sample_says_why_it_is_smaller_than_the_fits():
+    frame = CONTROLS.with_columns(pl.when(pl.int_range(400) >= 3).then("memory"))
+    assert cognorm.fit(frame, STUDY, "linear").sample.n == 400
+    note = note_of(cognorm.paper_tables(frame, STUDY, "linear"), "Sample")
+    assert note == "Of the 400 controls selected, these 397 have a score on some test."

@@ -1,4 +1,4 @@
-"""Columns that the tables of a paper share."""
+"""Captions and columns that the tables of a paper share."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,8 +8,13 @@ import polars as pl
 from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import covariate_columns
 from cognorm.evidence.table_bands import TableBands
+from cognorm.evidence.view import View
 from cognorm.publish.documents.table import Column, Table
 from cognorm.publish.tables.banded import as_series
+
+
+def caption(view: View, heading: str) -> str:
+    return f"{title(view.sample.study, view.sample.name)}: {heading}"
 
 
 def cells_of(values: Any) -> pl.Series:

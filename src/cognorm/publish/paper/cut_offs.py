@@ -7,15 +7,14 @@ import numpy as np
 from scipy import special
 
 from cognorm.clinical.scales import SCALES, on_scale
-from cognorm.evidence.groups import title
 from cognorm.evidence.lookup import cut_offs, is_covered, score_decimals
 from cognorm.evidence.manual import displayed
-from cognorm.evidence.table_bands import TableBands, table_bands
+from cognorm.evidence.table_bands import TableBands, in_raw_order, table_bands
 from cognorm.evidence.view import View
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
 from cognorm.publish.documents.table import NOTHING, Column, Table
 from cognorm.publish.overview import with_labels
-from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
+from cognorm.publish.paper.columns import banded_table, caption, cells_of, columns_from
 from cognorm.publish.tables import banded
 from cognorm.publish.tables.cuts import at_cut, cut_name
 from cognorm.publish.wording import capital
@@ -33,8 +32,8 @@ def cut_off_table(view: View) -> Table:
     bands = bands_for(view)
     if len(bands.numeric) > 1:
         (column,) = _as_printed(bands, _cut_off_columns(bands, [FIFTH_PERCENTILE]))
-        caption = _caption(view, f"cut-offs {at_cut(FIFTH_PERCENTILE)}")
-        (table,) = banded.matrices(bands, caption, column, whole=True)
+        heading = _caption(view, f"cut-offs {at_cut(FIFTH_PERCENTILE)}")
+        (table,) = banded.matrices(bands, heading, column, whole=True)
     else:
         columns = _as_printed(bands, _cut_off_columns(bands, CHECKED_CUTS))
         who = banded.stubs(bands, list(bands.axes), np.arange(len(columns[0].values)))
@@ -79,9 +78,9 @@ def conversion_table(view: View, bands: TableBands) -> Table:
         f"A dash means that no raw score earns it, or there are no norms. {banded.band_note(bands)}"
     )
     is_wide = sum(max(map(len, texts)) for texts in ranges) > _MAX_CHARACTERS_A_ROW
-    caption = _caption(view, "raw score to scaled score")
+    heading = _caption(view, "raw score to scaled score")
     parts = (columns[:9], columns[9:]) if is_wide else (columns,)
-    panels = [table for part in parts for table in banded.listing(bands, caption, part)]
+    panels = [table for part in parts for table in banded.listing(bands, heading, part)]
     return banded_table(bands, "scales", figures, panels, note)
 
 
@@ -103,7 +102,7 @@ def _cut_off_columns(bands: TableBands, cuts: Sequence[Cut]) -> list[Column]:
     estimate, sure, possible = (
         cut_offs(norms, test, bands.middles, z, of) for of in ("z", "z_high", "z_low")
     )
-    lows, highs = (sure, possible)[:: norms.study.tests[test].sign]
+    lows, highs = in_raw_order(sure, possible, norms.study.tests[test].sign)
     decimals = score_decimals(norms, test)
     return [
         Column(cut_name(cut), cells_of(values), decimals, interval=(cells_of(low), cells_of(high)))
@@ -113,7 +112,7 @@ def _cut_off_columns(bands: TableBands, cuts: Sequence[Cut]) -> list[Column]:
 
 def _as_printed(bands: TableBands, columns: list[Column]) -> list[Column]:
     """Such as "≤21 (20 to 23)"."""
-    reaches = "≤" if bands.norms.study.tests[bands.test].sign > 0 else "≥"
+    reaches, _ = banded.bound_signs(bands.norms.study.tests[bands.test].sign)
     covered = is_covered(bands.norms, bands.test, bands.middles)
 
     def printed(text: str, value: float | None, has_norms: bool) -> str:
@@ -138,7 +137,7 @@ def _cut_off_note(bands: TableBands, columns: Sequence[Column]) -> str:
 
 
 def _caption(view: View, heading: str) -> str:
-    return f"{title(view.sample.study, view.sample.name)}: {heading} ({view.fits.method})"
+    return caption(view, f"{heading} ({view.fits.method})")
 
 
 def _percent(z: float, decimals: int = 0) -> str:

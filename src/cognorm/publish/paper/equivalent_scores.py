@@ -6,8 +6,8 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates
 from cognorm.base.message import in_words
-from cognorm.evidence.groups import title
-from cognorm.evidence.table_bands import TableBands, span_text, table_bands
+from cognorm.evidence.hand_formula import level_term
+from cognorm.evidence.table_bands import TableBands, in_raw_order, span_text, table_bands
 from cognorm.evidence.view import View
 from cognorm.methods.capitani.adjustment import Adjustment, fit_adjustment
 from cognorm.methods.capitani.equivalent_scores import (
@@ -18,11 +18,10 @@ from cognorm.methods.capitani.equivalent_scores import (
 from cognorm.methods.screening import screening_notes
 from cognorm.model.scorer import place_covariate
 from cognorm.model.surface import Levels, Line
-from cognorm.pipeline.samples import sample_for
 from cognorm.publish.documents.table import NOTHING, Column, Table, number
-from cognorm.publish.paper.columns import banded_table, cells_of, columns_from
-from cognorm.publish.paper.regression import how_to_read
-from cognorm.publish.tables.banded import matrices
+from cognorm.publish.paper.columns import banded_table, caption, cells_of, columns_from
+from cognorm.publish.paper.equations import how_to_read, signed
+from cognorm.publish.tables.banded import bound_signs, matrices
 
 _MAX_BANDS_ACROSS = 16
 
@@ -32,12 +31,13 @@ def equivalent_tables(view: View, bands: TableBands | None = None) -> list[Table
     bands = bands or table_bands(
         view.fits.norms, view.sample.name, view.asked, view.sample.covariates, _MAX_BANDS_ACROSS
     )
-    sample = sample_for(view.sample.everyone, view.sample.name).sample
+    sample = view.sample.oriented
     adjustment = fit_adjustment(sample)
     scores = equivalent_scores(sample, adjustment)
     grid = [_grid(view, bands, adjustment, scores.decimals)] if adjustment.predictors else []
     limits = _limits(view, scores, screened=bool(screening_notes(sample, allowed_for=False)))
-    return [_equation(view, adjustment, scores.decimals), *grid, limits]
+    equation = [_equation(view, adjustment, scores.decimals)] if sample.covariates else []
+    return [*equation, *grid, limits]
 
 
 def _equation(view: View, adjustment: Adjustment, decimals: int) -> Table:
@@ -48,27 +48,27 @@ def _equation(view: View, adjustment: Adjustment, decimals: int) -> Table:
         if isinstance(factor, Line):
             shaped = adjustment.predictors[factor.of].transformation.format(study.label(factor.of))
             shaped = shaped.replace("^2", "²").replace("^3", "³").replace("sqrt(", "√(")
-            text += f"{_signed(term.coefficient)} × ({shaped}{_signed(-factor.origin)})"
+            text += f"{signed(term.coefficient)} × ({shaped}{signed(-factor.origin)})"
         elif isinstance(factor, Levels):
-            for level in np.flatnonzero(view.fits.fitted.support.levels[factor.of]):
+            for index in np.flatnonzero(view.fits.fitted.support.levels[factor.of]):
                 terms.append(
-                    f"[{study.label(factor.of)} is {view.sample.levels(factor.of)[level]}]"
+                    level_term(study.label(factor.of), view.sample.levels(factor.of)[index])
                 )
-                text += f"{_signed(factor.values[level])} × {terms[-1]}"
+                text += f"{signed(factor.values[index])} × {terms[-1]}"
     note = f"Round the result to the nearest {10.0**-decimals:.{decimals}f}.{_ends(view)}"
     note += how_to_read(view, terms)
     if dropped := [k for k in view.sample.covariates if k not in adjustment.predictors]:
         note += f" The selection of terms left out {in_words(map(study.label, dropped))}."
     note += f" Adjusted R² = {adjustment.regression.adjusted_r2:.3f}; n = {view.fits.fitted.n:,}."
-    caption = _caption(view, "equation for the adjusted score")
-    return Table(caption, [Column("Adjusted score", [text])], note, f"{name} ES equation")
+    heading = _caption(view, "equation for the adjusted score")
+    return Table(heading, [Column("Adjusted score", [text])], note, f"{name} ES equation")
 
 
 def _grid(view: View, bands: TableBands, adjustment: Adjustment, decimals: int) -> Table:
     study, support, kept = view.sample.study, view.fits.fitted.support, adjustment.predictors
 
-    def corrections(people: Covariates) -> Array:
-        placed = {k: place_covariate(study, support, k, people[k]) for k in kept}
+    def corrections(covariates: Covariates) -> Array:
+        placed = {k: place_covariate(study, support, k, covariates[k]) for k in kept}
         added = adjustment.correction(adjustment.shaped({k: p.value for k, p in placed.items()}))
         return np.where(np.any([p.outside for p in placed.values()], axis=0), np.nan, added)
 
@@ -116,9 +116,13 @@ def _ranges(scores: EquivalentScores, sign: int) -> list[str]:
     ends = [number(limit, scores.decimals) for limit in scores.limits]
     step = sign * 10.0**-scores.decimals
     starts = [number(limit + step, scores.decimals) for limit in scores.limits]
-    worse, better = ("≤", "≥")[::sign]
+    worse, better = bound_signs(sign)
     between = [
-        NOTHING if end == before else end if end == start else span_text(*(start, end)[::sign])
+        NOTHING
+        if end == before
+        else end
+        if end == start
+        else span_text(*in_raw_order(start, end, sign))
         for before, start, end in zip(ends, starts, ends[1:], strict=False)
     ]
     return [worse + ends[0], *between, better + starts[-1]]
@@ -134,9 +138,5 @@ def _ends(view: View) -> str:
     )
 
 
-def _signed(value: float) -> str:
-    return f" {'-' if value < 0 else '+'} {np.format_float_positional(abs(value), trim='-')}"
-
-
 def _caption(view: View, heading: str) -> str:
-    return f"{title(view.sample.study, view.sample.name)}: {heading} (capitani)"
+    return caption(view, f"{heading} (capitani)")

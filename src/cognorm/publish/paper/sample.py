@@ -31,8 +31,18 @@ def sample_table(controls: Controls) -> Table:
         total = controls.weights.sum()
         shares = [100 * controls.weights[inside].sum() / total for inside in cells]
         columns["Weighted %"] = np.round(shares, 1)
-    return Table(
-        "The controls by band", columns_from(rows) + columns_from(columns, 1), name="Sample"
+    printed = columns_from(rows) + columns_from(columns, 1)
+    return Table("The controls by band", printed, without_scores(controls), name="Sample")
+
+
+def without_scores(controls: Controls) -> str:
+    """Why a paper may count fewer controls than `fit` does. Empty if it does not."""
+    counts = [reason.facts["count"] for reason in controls.excluded if reason.kind == "no_score"]
+    if not counts:
+        return ""
+    selected = len(controls) + sum(counts)
+    return (
+        f"Of the {selected:,} controls selected, these {len(controls):,} have a score on some test."
     )
 
 

@@ -5,16 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from cognorm.base.arrays import Array, runs
+from cognorm.base.arrays import Array
 from cognorm.evidence import traditions
-from cognorm.evidence.groups import title, unit_of
+from cognorm.evidence.groups import unit_of
 from cognorm.evidence.lookup import listed_scores, next_better, score_decimals
 from cognorm.evidence.view import View
 from cognorm.methods.sample import Sample
-from cognorm.pipeline.samples import sample_for
 from cognorm.publish.documents.table import Column, Table
-from cognorm.publish.paper.regression import how_to_read, sum_of_terms, terms_of
-from cognorm.publish.tables.banded import as_series, score_ranges
+from cognorm.publish.paper.columns import caption
+from cognorm.publish.paper.equations import how_to_read, sum_of_terms, terms_of
+from cognorm.publish.tables.banded import as_series, even_parts, score_ranges
 from cognorm.study.roles import EDUCATION
 
 _MAX_AGE_COLUMNS, _MAX_EDUCATION_COLUMNS = 13, 21
@@ -23,7 +23,7 @@ _OWN_METHOD = "These come from the controls' ranks, and differ from the other ta
 
 
 def neuronorma_tables(view: View) -> list[Table]:
-    label, name = title(view.sample.study, view.sample.name), view.sample.name
+    name = view.sample.name
     norms, scaled = traditions.neuronorma(*_inputs(view)), np.arange(2, 19)
     starts = traditions.NEURONORMA_PERCENTILES
     inner = pairwise(starts[1:])
@@ -41,8 +41,8 @@ def neuronorma_tables(view: View) -> list[Table]:
         f"controls of the ages in brackets. A dash means that no raw score earns it, or n is under "
         f"{traditions.MIN_IN_WINDOW}. {_OWN_METHOD}"
     )
-    caption = f"{label}: scaled scores by age, NEURONORMA style"
-    tables = [_wide(caption, stubs, columns, _MAX_AGE_COLUMNS, note, f"{name} NEURONORMA")]
+    heading = caption(view, "scaled scores by age, NEURONORMA style")
+    tables = [_wide(heading, stubs, columns, _MAX_AGE_COLUMNS, note, f"{name} NEURONORMA")]
     if (slope := norms.education_slope) is None:
         return tables
     education = view.sample.covariates[EDUCATION]
@@ -57,12 +57,12 @@ def neuronorma_tables(view: View) -> list[Table]:
     ]
     note = (
         "Rows are scaled scores for age, and columns are education. Adjusted = scaled score"
-        f"{sum_of_terms(np.array([-slope]), [f'(education - {reference})'])}, rounded down, and "
+        f"{sum_of_terms([-slope], [f'(education - {reference})'])}, rounded down, and "
         "kept within 1 to 19."
     )
-    caption = f"{label}: scaled scores adjusted for education, NEURONORMA style"
+    heading = caption(view, "scaled scores adjusted for education, NEURONORMA style")
     sheet = f"{name} NEURONORMA education"
-    return [*tables, _wide(caption, stubs[:1], columns, _MAX_EDUCATION_COLUMNS, note, sheet)]
+    return [*tables, _wide(heading, stubs[:1], columns, _MAX_EDUCATION_COLUMNS, note, sheet)]
 
 
 def mayo_tables(view: View) -> list[Table]:
@@ -79,9 +79,8 @@ def mayo_tables(view: View) -> list[Table]:
         Column("Scaled score", scaled.tolist()),
         Column("Raw score", _ranges(view, norms.scaled, scaled)),
     ]
-    label = title(view.sample.study, view.sample.name)
-    caption = f"{label}: unadjusted scaled scores and the formula for T, Mayo style"
-    return [Table(caption, columns, note, f"{view.sample.name} Mayo")]
+    heading = caption(view, "unadjusted scaled scores and the formula for T, Mayo style")
+    return [Table(heading, columns, note, f"{view.sample.name} Mayo")]
 
 
 STYLES: dict[str, Callable[[View], list[Table]]] = {
@@ -92,8 +91,7 @@ STYLES: dict[str, Callable[[View], list[Table]]] = {
 
 def _inputs(view: View) -> tuple[Sample, Array]:
     """The controls, and the listed scores, both oriented."""
-    sample = sample_for(view.sample.everyone, view.sample.name).sample
-    return sample, sample.test.sign * _scores(view)
+    return view.sample.oriented, view.sample.test.sign * _scores(view)
 
 
 def _scores(view: View) -> Array:
@@ -108,15 +106,14 @@ def _scores(view: View) -> Array:
 def _ranges(view: View, earned: Array, scaled: Array) -> list[str]:
     """`earned` is each listed score's scaled score."""
     norms, name, sign = view.fits.norms, view.sample.name, view.sample.test.sign
-    raw = _scores(view)
-    best = [[raw[earned == s][::sign][-1] if s in earned else np.nan] for s in scaled]
+    oriented = sign * _scores(view)
+    best = [[sign * oriented[earned == s].max() if s in earned else np.nan] for s in scaled]
     return [text for (text,) in score_ranges(norms, name, np.array(best))]
 
 
 def _wide(
-    caption: str, stubs: list[Column], columns: list[Column], limit: int, note: str, name: str
+    heading: str, stubs: list[Column], columns: list[Column], limit: int, note: str, name: str
 ) -> Table:
-    """Printed in parts of about equal width, with at most `limit` columns."""
-    width = -(-len(columns) // len(runs(len(columns), limit)))
-    parts = [Table(caption, stubs + columns[part]) for part in runs(len(columns), width)]
-    return Table(caption, stubs + columns, note, name, panels=as_series(parts, name, note))
+    """Printed in parts of at most `limit` columns."""
+    parts = [Table(heading, stubs + part) for part in even_parts(columns, limit)]
+    return Table(heading, stubs + columns, note, name, panels=as_series(parts, name, note))

@@ -23,7 +23,7 @@ from cognorm.publish.documents.table import Table
 from cognorm.publish.paper.cut_offs import all_cut_offs, bands_for, conversion_table
 from cognorm.publish.paper.equivalent_scores import equivalent_tables
 from cognorm.publish.paper.formula import formula_tables
-from cognorm.publish.paper.regression import coefficient_table
+from cognorm.publish.paper.regression import regression_tables
 from cognorm.publish.paper.sample import band_table, sample_table
 from cognorm.publish.paper.styles import STYLES
 from cognorm.publish.tables.reliability import reliability_tables
@@ -95,10 +95,7 @@ def tabulate(
         raise CognormError("no_such_style", name=unknown[0], hint=suggestion(unknown[0], STYLES))
     cohort = tests[0].sample.cohort
     check_covariates(at, cohort.study.covariates)
-    views = [
-        View.of(fits, {name: at[name] for name in at if name in fits.sample.study.covariates})
-        for fits in fittable(tests)
-    ]
+    views = [View.of(fits, at) for fits in fittable(tests)]
     headings = [title(view.sample.study, view.sample.name) for view in views]
     tables = run_all(partial(_tables_of, styles=styles), views, "Tabulating", "serial")
     sections = [("Sample", [sample_table(cohort)]), *zip(headings, tables, strict=True)]
@@ -111,20 +108,20 @@ def tabulate(
 def _tables_of(view: View, styles: Collection[str]) -> list[Table]:
     bands, name = bands_for(view), view.sample.name
     sheets = [band_table(view.sample), all_cut_offs(view, bands), conversion_table(view, bands)]
-    is_italian = view.fits.method == "capitani"
-    if is_italian:
+    is_capitani = view.fits.method == "capitani"
+    if is_capitani:
         sheets[1:1] = equivalent_tables(view)
     # A regression is its own formula, and strata are their own table.
     elif view.fits.method != "linear" and not view.fits.fitted.distribution.strata:
         sheets += formula_tables(view)
     if isinstance(linear := view.fits.attempt("linear"), Message):
         notify("no_regression_tables", test=name, reason=linear)
-    elif not is_italian:
+    elif not is_capitani:
         if view.fits.method == "naive":  # its bands are too wide for corrections
             bands = table_bands(
                 view.fits.norms_from(linear), name, view.asked, view.sample.covariates
             )
-        sheets.append(coefficient_table(view))
+        sheets += regression_tables(view)
         if any(note.kind == "screened" for note in view.fits.fitted.notes):
             notify("no_equivalent_tables", test=name)
         else:

@@ -12,6 +12,7 @@ from cognorm.publish.documents.model import Block, Contents, Document, Gallery, 
 from cognorm.publish.documents.table import Table
 from cognorm.publish.figures.lettering import notify_missing_letters
 from cognorm.publish.overview import sample_line
+from cognorm.publish.paper.sample import without_scores
 from cognorm.publish.report import overview, people
 from cognorm.publish.report.chapter import Brief, Chapter, Request, write_chapter
 from cognorm.publish.report.methods import methods_blocks
@@ -85,4 +86,4 @@ def _assemble(
     fits = {chapter.findings.name: chapter.fitted for chapter in chapters if chapter.fitted}
     fitted = study.replace(tests={name: study.tests[name] for name in fits})
     norms = NormRecord(study=fitted, tests=fits, sources=(Provenance(sample=summary),))
-    return Document(norms.title, sample_line(norms), blocks)
+    return Document(norms.title, f"{sample_line(norms)} {without_scores(controls)}".strip(), blocks)

@@ -1,1 +1,1 @@
-"""Results as tables: lookup tables, score grids, comparisons of methods and sample plans."""
+"""Results as tables, for the terminal, the report and files of their own."""

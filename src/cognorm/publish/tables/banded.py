@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from cognorm.base.arrays import Array, runs
+from cognorm.base.arrays import Array
 from cognorm.evidence import lookup
 from cognorm.evidence.groups import title
-from cognorm.evidence.table_bands import CHECKED_Z, TableBands, span_text
+from cognorm.evidence.table_bands import CHECKED_Z, TableBands, in_raw_order, span_text
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.table import NOTHING, Column, Table, number
 
+Item = TypeVar("Item")
 _MAX_ROWS = 28
 """As many as stay on one page."""
 _MAX_COLUMNS = 8
@@ -41,7 +43,7 @@ def groups(bands: TableBands, names: Sequence[str]) -> Iterator[tuple[str, Array
         yield words, np.flatnonzero(inside)
 
 
-def pages(bands: TableBands, rows: Sequence[str]) -> Iterator[tuple[str, list[str], Array]]:
+def _pages(bands: TableBands, rows: Sequence[str]) -> Iterator[tuple[str, list[str], Array]]:
     """Splits a table with these covariates down its side, by level, until it fits a page.
 
     Gives each part's words, the covariates that it still lists, and its cells in their order.
@@ -54,10 +56,10 @@ def pages(bands: TableBands, rows: Sequence[str]) -> Iterator[tuple[str, list[st
         listed.remove(others[-1])
         split.append(others[-1])
     for words, cells in groups(bands, split):
-        yield words, listed, in_order(bands, listed, cells)
+        yield words, listed, _in_order(bands, listed, cells)
 
 
-def in_order(bands: TableBands, names: Sequence[str], cells: Array) -> Array:
+def _in_order(bands: TableBands, names: Sequence[str], cells: Array) -> Array:
     return cells[np.lexsort([cells, *(bands.indices[name][cells] for name in reversed(names))])]
 
 
@@ -68,17 +70,15 @@ def stubs(bands: TableBands, names: Sequence[str], cells: Array) -> list[Column]
 
 def listing(bands: TableBands, caption: str, columns: Sequence[Column]) -> list[Table]:
     """A row for each cell."""
-    return [
-        Table(
-            caption + words,
-            stubs(bands, listed, cells)
-            + [
-                replace(column, values=[column.values[i] for i in cells.tolist()])
-                for column in columns
-            ],
-        )
-        for words, listed, cells in pages(bands, list(bands.axes))
-    ]
+    tables = []
+    for words, listed, cells in _pages(bands, list(bands.axes)):
+        figures = [_at(column, cells) for column in columns]
+        tables.append(Table(caption + words, stubs(bands, listed, cells) + figures))
+    return tables
+
+
+def _at(column: Column, cells: Array) -> Column:
+    return replace(column, values=[column.values[index] for index in cells.tolist()])
 
 
 def matrices(bands: TableBands, caption: str, column: Column, whole: bool = False) -> list[Table]:
@@ -86,22 +86,32 @@ def matrices(bands: TableBands, caption: str, column: Column, whole: bool = Fals
     if len(bands.numeric) < 2:
         return listing(bands, caption, [column])
     across = bands.numeric[1]
-    down = sorted(set(bands.axes) - {across}, key=[*bands.axes].index)
+    down = [name for name in bands.axes if name != across]
     down.sort(key=lambda name: name == bands.numeric[0])
-    everyone = in_order(bands, down, np.arange(len(column.values)))
+    everyone = _in_order(bands, down, np.arange(len(column.values)))
     heading = title(bands.norms.study, across)
     headings = [f"{heading}\n{band.label}" for band in bands.axes[across]]
     tables = []
-    for words, listed, cells in [("", down, everyone)] if whole else pages(bands, down):
+    for words, listed, cells in [("", down, everyone)] if whole else _pages(bands, down):
         grid = cells.reshape(-1, len(headings))
         columns = [
-            Column(head, [column.values[i] for i in of_band.tolist()], column.decimals)
+            replace(_at(column, of_band), heading=head)
             for head, of_band in zip(headings, grid.T, strict=True)
         ]
-        part_count = 1 if whole else math.ceil(len(columns) / _MAX_COLUMNS)
-        for part in runs(len(columns), math.ceil(len(columns) / part_count)):
-            tables.append(Table(caption + words, stubs(bands, listed, grid[:, 0]) + columns[part]))
+        for part in [columns] if whole else even_parts(columns, _MAX_COLUMNS):
+            tables.append(Table(caption + words, stubs(bands, listed, grid[:, 0]) + part))
     return tables
+
+
+def even_parts(items: Sequence[Item], max_size: int) -> list[list[Item]]:
+    """As few parts as will do, of about equal size."""
+    parts = np.array_split(range(len(items)), math.ceil(len(items) / max_size)) if items else []
+    return [[items[index] for index in part] for part in parts]
+
+
+def bound_signs(sign: int) -> tuple[str, str]:
+    """The signs for "this score or worse", and for "this score or better"."""
+    return ("≤", "≥") if sign > 0 else ("≥", "≤")
 
 
 def as_series(tables: Sequence[Table], name: str, note: str) -> list[Table]:
@@ -122,7 +132,7 @@ def score_ranges(norms: NormRecord, test: str, best: Array) -> list[list[str]]:
     """Such as "21–24", from `best_scores`. The first and last class of a person are open."""
     sign, decimals = norms.study.tests[test].sign, lookup.score_decimals(norms, test)
     worst_possible, best_possible = (sign * end for end in norms.study.tests[test].oriented_range)
-    worse, better = ("≤", "≥")[::sign]
+    worse, better = bound_signs(sign)
     following, texts = lookup.next_better(norms, test, best), np.full(best.shape, NOTHING, object)
     for person, ends in enumerate(best.T):
         earned = np.flatnonzero(np.isfinite(ends))
@@ -137,5 +147,5 @@ def score_ranges(norms: NormRecord, test: str, best: Array) -> list[list[str]]:
             elif row == earned[-1]:
                 texts[row, person] = better + first
             else:
-                texts[row, person] = span_text(*(first, last)[::sign])
+                texts[row, person] = span_text(*in_raw_order(first, last, sign))
     return texts.tolist()

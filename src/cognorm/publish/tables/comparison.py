@@ -8,6 +8,7 @@ from cognorm.base.output import PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence.calibration import Rate
 from cognorm.evidence.comparison import ComparisonResults
+from cognorm.evidence.diagnosis import MIN_PATIENTS
 from cognorm.evidence.findings import R2_MODELS, Findings
 from cognorm.evidence.groups import EVERYONE
 from cognorm.evidence.patients import PatientResults
@@ -171,7 +172,7 @@ def _disputes(results: PatientResults) -> str:
     counts = {
         group: (int(disputed[inside].sum()), int(inside.sum()))
         for group, inside in results.groups.items()
-        if inside.sum() >= 10 and np.mean(disputed[inside]) > disputed.mean()
+        if inside.sum() >= MIN_PATIENTS and np.mean(disputed[inside]) > disputed.mean()
     }
     most = sorted(counts, key=lambda group: -counts[group][0] / counts[group][1])[:2]
     where = in_words(f'"{group}" ({counts[group][0]} of {counts[group][1]})' for group in most)

@@ -7,6 +7,7 @@ from cognorm.evidence.diagnosis import Accuracy, Diagnosis
 from cognorm.evidence.estimate import Estimate
 from cognorm.evidence.findings import Findings
 from cognorm.publish.documents.table import NOTHING, Table, number
+from cognorm.publish.tables.banded import bound_signs
 from cognorm.publish.tables.cuts import cut_name
 
 
@@ -14,10 +15,11 @@ def diagnosis_table(
     findings: Findings, diagnosis: Diagnosis, sign: int, prevalence: float
 ) -> Table:
     raw, z, usual = diagnosis
-    cuts = [f"{'≤' if sign > 0 else '≥'} {number(sign * raw.cut)}", f"≤ {z.cut:z.2f}"]
-    for index, best in enumerate((raw, z)):
-        if math.isinf(best.cut):
-            cuts[index] = "unable only"
+    raw_cut = f"{bound_signs(sign)[0]} {number(sign * raw.cut)}"
+    cuts = [
+        "unable only" if math.isinf(raw.cut) else raw_cut,
+        "unable only" if math.isinf(z.cut) else f"≤ {z.cut:z.2f}",
+    ]
     columns = [_figures(accuracy, prevalence) for accuracy in (raw.accuracy, z.accuracy, usual)]
     corrected = [raw.corrected, z.corrected]
     rows = [
@@ -28,7 +30,7 @@ def diagnosis_table(
         ["Corrected sensitivity, %", *(number(100 * a.hits, 0) for a in corrected), NOTHING],
         [
             "Corrected specificity, %",
-            *(number(100 - 100 * each.false_alarms, 0) for each in corrected),
+            *(number(100 - 100 * a.false_alarms, 0) for a in corrected),
             NOTHING,
         ],
         ["Area under the curve", _ratio(raw.area), _ratio(z.area), NOTHING],

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, Covariates, runs
+from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.scales import SCALE_LIMITS, SCALES
 from cognorm.clinical.true_score import true_score
 from cognorm.evidence import lookup
@@ -13,7 +13,7 @@ from cognorm.evidence.table_bands import TableBands, span_text
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Heading
 from cognorm.publish.documents.table import Column, Table, folded, number
-from cognorm.publish.tables.banded import as_series, band_note, best_scores, groups, score_ranges
+from cognorm.publish.tables import banded
 from cognorm.study.roles import AGE
 
 _SCALE_NAMES = {"standard": "standard score", "scaled": "scaled score", "t": "T score"}
@@ -33,19 +33,19 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
     norms, test, (mean, sd) = bands.norms, bands.test, SCALES[scale]
     lowest, highest = SCALE_LIMITS[scale]
     scores = np.arange(lowest, highest + 1)
-    best = best_scores(norms, test, bands.middles, (scores[:-1] + 0.5 - mean) / sd)
-    ranges, intervals = np.array(score_ranges(norms, test, best)), _intervals(bands, best, scale)
+    best = banded.best_scores(norms, test, bands.middles, (scores[:-1] + 0.5 - mean) / sd)
+    ranges, intervals = (
+        np.array(banded.score_ranges(norms, test, best)),
+        _intervals(bands, best, scale),
+    )
     percentiles = np.array([_percentile((score - mean) / sd) for score in scores])
     across, name = list(bands.axes)[:1], _SCALE_NAMES[scale]
     reliability = norms.study.tests[test].reliability
     interval_heading = "95% CI" if reliability is None else "True score,\n90%"
     tables = []
-    for words, cells in groups(bands, list(bands.axes)[1:]):
+    for words, cells in banded.groups(bands, list(bands.axes)[1:]):
         cells = cells[np.isfinite(best[:, cells]).any(axis=0)]
-        parts = (
-            np.array_split(cells, len(runs(cells.size, _MAX_BANDS_A_TABLE))) if cells.size else []
-        )
-        for part in parts:
+        for part in banded.even_parts(cells.tolist(), _MAX_BANDS_A_TABLE):
             rows = np.isfinite(best[:, part]).any(axis=1)
             columns = [
                 Column(name.capitalize(), scores[rows].tolist()),
@@ -71,22 +71,21 @@ def _conversions(bands: TableBands, scale: str) -> list[Table]:
             f"The confidence interval (CI) of the {name} reflects the number of controls, and not "
             "the test's reliability. "
         )
-    note += f"{band_note(bands)} {norms.study.tests[test].caution or ''}"
-    return as_series(tables, f"{test} {scale}", note.strip())
+    note += f"{banded.band_note(bands)} {norms.study.tests[test].caution or ''}"
+    return banded.as_series(tables, f"{test} {scale}", note.strip())
 
 
 def _intervals(bands: TableBands, best: Array, scale: str) -> Array | None:
     """Wide enough for each raw score of a range. None if the norms have no intervals."""
     norms, test = bands.norms, bands.test
     sign, texts = norms.study.tests[test].sign, np.full(best.shape, "", object)
-    people = {name: np.tile(values, len(best)) for name, values in bands.middles.items()}
+    covariates = {name: np.tile(values, len(best)) for name, values in bands.middles.items()}
     so_far = sign * np.fmax.accumulate(sign * best)
-    worst = np.vstack(
-        [np.full(best.shape[1], np.nan), lookup.next_better(norms, test, so_far)[:-1]]
-    )
-    worst = np.where(np.isnan(worst), lookup.listed_scores(norms, test)[::sign][0], worst)
-    low = displayed(_limits(bands, worst.ravel(), people)[0], scale)
-    high = displayed(_limits(bands, best.ravel(), people)[1], scale)
+    worst = np.full(best.shape, np.nan)
+    worst[1:] = lookup.next_better(norms, test, so_far)[:-1]
+    worst[np.isnan(worst)] = sign * np.min(sign * lookup.listed_scores(norms, test))
+    low = displayed(_limits(bands, worst.ravel(), covariates)[0], scale)
+    high = displayed(_limits(bands, best.ravel(), covariates)[1], scale)
     known = np.isfinite(low + high)
     texts.ravel()[known] = [
         f"({a:g})" if a == b else f"({a:g}–{b:g})"
@@ -95,9 +94,9 @@ def _intervals(bands: TableBands, best: Array, scale: str) -> Array | None:
     return texts if known.any() else None
 
 
-def _limits(bands: TableBands, raw: Array, people: Covariates) -> tuple[Array, Array]:
+def _limits(bands: TableBands, raw: Array, covariates: Covariates) -> tuple[Array, Array]:
     """Of the true score's z if the test has a reliability, and otherwise of z."""
-    scores = lookup.table_scores(bands.norms, bands.test, raw, people)
+    scores = lookup.table_scores(bands.norms, bands.test, raw, covariates)
     if (reliability := bands.norms.study.tests[bands.test].reliability) is None:
         return scores.z_low, scores.z_high
     true = true_score(scores.z, reliability, scores.sampling_width)
@@ -115,7 +114,7 @@ def _age_equivalents(bands: TableBands) -> list[Table]:
     norms, test = bands.norms, bands.test
     raw, decimals = lookup.listed_scores(norms, test), lookup.score_decimals(norms, test)
     tables = []
-    for words, cells in groups(bands, [name for name in bands.axes if name != AGE]):
+    for words, cells in banded.groups(bands, [name for name in bands.axes if name != AGE]):
         person = {name: values[cells[0]] for name, values in bands.middles.items()}
         if not (ages := age_equivalents(bands, raw, person)):
             continue
@@ -129,4 +128,4 @@ def _age_equivalents(bands: TableBands) -> list[Table]:
         "The age, in years;months, at which the raw score is the median. It does not say how "
         "unusual a score is. < and > mark scores beyond the medians of all ages."
     )
-    return as_series(tables, f"{test} age equivalents", note)
+    return banded.as_series(tables, f"{test} age equivalents", note)

@@ -7,15 +7,15 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from cognorm.base.arrays import Array, decimals_for, effective_count, publishable_mean_and_sd, runs
+from cognorm.base.arrays import Array, decimals_for, effective_count, publishable_mean_and_sd
 from cognorm.evidence import coefficients
 from cognorm.evidence.diagnosis import wilson
 from cognorm.evidence.estimate import Estimate
 from cognorm.evidence.groups import title
-from cognorm.evidence.reliability import Matched, Reliability, Statistic
+from cognorm.evidence.reliability import CompleteCases, Reliability, Statistic
 from cognorm.model.strata import MIN_CONTROLS
 from cognorm.publish.documents.table import NOTHING, Column, Table, number
-from cognorm.publish.tables.banded import as_series
+from cognorm.publish.tables.banded import as_series, even_parts
 
 _MAX_TESTS_ACROSS = 5
 _ICC_NOTE = (
@@ -110,7 +110,7 @@ def _raters(found: Reliability) -> Table:
 def _correlations(found: Reliability) -> Table:
     """Printed as a matrix. Its numbers have a row for each pair."""
     names, pairs = found.varying, list(combinations(found.varying, 2))
-    raw, z = ([of(*pair) for pair in pairs] for of in (found.raw_pair, found.z_pair))
+    raw, z = [found.raw_pair(*pair) for pair in pairs], [found.z_pair(*pair) for pair in pairs]
     of_raw = _column("Raw scores", coefficients.correlation, raw)
     of_z = _column("z", coefficients.correlation, z)
     cells = dict(zip(pairs, of_raw.texts(), strict=True))
@@ -123,15 +123,16 @@ def _correlations(found: Reliability) -> Table:
     first, second = zip(*pairs, strict=True)
     columns = [_tests(found, first), _tests(found, second, "With")]
     columns += [_counts(raw), of_raw, _counts(z, "n with z"), of_z]
-    fewest, most = (end(each.n for each in raw) for end in (min, max))
+    fewest, most = min(each.n for each in raw), max(each.n for each in raw)
     note = (
         "Pearson's r. Above the diagonal: raw scores, signed so that higher is better. Below it: "
         "z, and so among people with the same covariates. Each pair has "
         f"{fewest:,}{f' to {most:,}' if most > fewest else ''} controls with both scores."
     )
     table = _table(found, "Correlations among tests", columns, note)
-    parts = np.array_split(np.arange(len(names)), len(runs(len(names), _MAX_TESTS_ACROSS)))
-    panels = [Table(table.caption, [labels, *(across[i] for i in part)]) for part in parts]
+    panels = [
+        Table(table.caption, [labels, *part]) for part in even_parts(across, _MAX_TESTS_ACROSS)
+    ]
     return replace(table, panels=as_series(panels, table.name, table.note))
 
 
@@ -165,23 +166,23 @@ def _tests(found: Reliability, names: Iterable[str], heading: str = "Test") -> C
     return Column(heading, [title(found.controls.study, name) for name in names])
 
 
-def _counts(samples: Iterable[Matched], heading: str = "n") -> Column:
+def _counts(samples: Iterable[CompleteCases], heading: str = "n") -> Column:
     return Column(heading, [each.n for each in samples])
 
 
 def _column(
-    heading: str, statistic: Statistic, samples: Iterable[Matched], decimals: int = 2
+    heading: str, statistic: Statistic, samples: Iterable[CompleteCases], decimals: int = 2
 ) -> Column:
     figures = np.array([each.estimate(statistic) for each in samples]).round(4)
     values, lows, highs = (pl.Series(part, nan_to_null=True) for part in figures.T)
     return Column(heading, values, decimals, interval=(lows, highs))
 
 
-def _mean_and_sd(matched: Matched, sitting: int) -> str:
-    if not matched.is_enough:
+def _mean_and_sd(cases: CompleteCases, sitting: int) -> str:
+    if not cases.is_enough:
         return NOTHING
-    mean, sd = publishable_mean_and_sd(matched.scores[:, sitting], matched.weights)
-    decimals = decimals_for(matched.scores.std())
+    mean, sd = publishable_mean_and_sd(cases.scores[:, sitting], cases.weights)
+    decimals = decimals_for(cases.scores.std())
     return f"{number(mean, decimals)} ({number(sd, decimals)})"
 
 

@@ -88,11 +88,10 @@ def faults(findings: Findings, method: str) -> str:
     for side, amount in ((1, "too many"), (-1, "too few")):
         if on_side := [miss for miss in misses if miss.cut == cut and miss.rate.side == side]:
             on_side.sort(key=lambda miss: -side * miss.rate.share)
-            more = (
-                [f"in {plural(rest, 'more group')}"] if (rest := len(on_side[_MAX_NAMED:])) else []
-            )
-            places = in_words([*map(_place, on_side[:_MAX_NAMED]), *more])
-            clauses.append(f"{amount} {'' if clauses else 'healthy people '}{places}")
+            places = [_place(miss) for miss in on_side[:_MAX_NAMED]]
+            if rest := on_side[_MAX_NAMED:]:
+                places.append(f"in {plural(len(rest), 'more group')}")
+            clauses.append(f"{amount} {'' if clauses else 'healthy people '}{in_words(places)}")
     target = f"{at_cut(cut)}, about {percent_flagged(cut)}% is right"
     return f"flags {', and '.join(clauses)}; {target}."
 
