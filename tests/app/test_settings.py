@@ -55,6 +55,18 @@ def opened(frame, tmp_path):
     return project
 
 
+@pytest.mark.parametrize(
+    "setting",
+    ["waves = 5", "date_format = [1]", "tests.x.missing = [[1]]", "tests.x.covariates = 5"],
+)
+def test_a_study_file_that_the_forms_cannot_show_is_refused(setting, tmp_path):
+    (tmp_path / "study.toml").write_text(
+        f'tests.x.better = "higher"\ntests.x.range = [0, 9]\n{setting}'
+    )
+    with pytest.raises(cognorm.StudyError, match=setting.split()[0]):
+        Project().open_study(tmp_path / "study.toml")
+
+
 def test_the_draft_as_data_has_every_column_and_the_answers_to_its_questions():
     frame = synthetic_controls(200).select("NACCAGE", "ANIMALS", odd=pl.int_range(200) % 9)
     frame[0, "odd"] = 99

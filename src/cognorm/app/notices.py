@@ -8,22 +8,18 @@ from cognorm.base.errors import notices
 from cognorm.base.message import Message
 
 
-class _Collector(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.messages: list[Message] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if isinstance(record.msg, Message) and record.msg not in self.messages:
-            self.messages.append(record.msg)
-
-
 @contextmanager
 def collected_notices() -> Iterator[list[Message]]:
-    """Yields a list, which fills as the block runs."""
-    collector = _Collector()
-    notices.addHandler(collector)
+    """Yields a list, which fills as the block runs. The terminal does not get them."""
+    messages: list[Message] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        if isinstance(record.msg, Message) and record.msg not in messages:
+            messages.append(record.msg)
+        return False
+
+    notices.addFilter(collect)
     try:
-        yield collector.messages
+        yield messages
     finally:
-        notices.removeHandler(collector)
+        notices.removeFilter(collect)

@@ -54,9 +54,8 @@ def _listen(port: int) -> socket.socket:
     try:
         return socket.create_server((LOOPBACK, port))
     except OSError as error:
-        raise CognormError(
-            "port_unusable", port=port, cause=os.strerror(error.errno or 0)
-        ) from None
+        cause = os.strerror(error.errno or 0)
+        raise CognormError("port_unusable", port=port, cause=cause) from None
 
 
 def _open_browser(address: str, folder: Path) -> None:

@@ -79,18 +79,13 @@ def with_part_codes(table: DataTable, study: Study) -> Study:
 
 
 def _check_levels(table: DataTable, column: str, levels: Collection[str], is_sex: bool) -> None:
+    place = {"table": table.name, "column": column}
     if not 0 < len(levels) <= MAX_LEVELS:
-        raise DataError(
-            "wrong_number_of_levels",
-            table=table.name,
-            column=column,
-            count=len(levels),
-            limit=MAX_LEVELS,
-        )
+        raise DataError("wrong_number_of_levels", count=len(levels), limit=MAX_LEVELS, **place)
     if is_sex and len(levels) > 2:
-        raise DataError("too_many_sexes", table=table.name, column=column, levels=levels)
+        raise DataError("too_many_sexes", levels=levels, **place)
     if is_sex and "M" in map(str.upper, levels):  # beside H (hombre), M is mujer
-        raise DataError("ambiguous_sex_code", table=table.name, column=column, levels=levels)
+        raise DataError("ambiguous_sex_code", levels=levels, **place)
 
 
 def refuse_bad_cells(table: DataTable, study: Study, readings: Readings, used: Array) -> None:

@@ -29,6 +29,7 @@ def page() -> str:
         rules={key: rules.parse(condition) for key, condition in conditions.items()},
         column_named=roles.column_named,
         date_formats=({written: written} if written else {}) | DATE_FORMATS,
+        study_columns=roles.STUDY_COLUMNS,
         relations=rules.RELATIONS,
         waiting=[entry for entry in roles.entries(project()).values() if entry.needs_attention],
     )

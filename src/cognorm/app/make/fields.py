@@ -44,9 +44,8 @@ def number(text: str) -> Code:
 
 
 def words_in(text: str) -> list[str]:
-    return [
-        word.strip() for word in next(csv.reader([text], skipinitialspace=True)) if word.strip()
-    ]
+    (words,) = csv.reader([text], skipinitialspace=True)
+    return [word.strip() for word in words if word.strip()]
 
 
 def codes(text: str) -> list[Code]:

@@ -14,6 +14,13 @@ from cognorm.study.measures import as_list
 from cognorm.study.roles import AGE, ROLES
 from cognorm.study.settings import WAVE
 
+STUDY_COLUMNS = {
+    "id": "Person's id",
+    "visit": "Visit",
+    "date": "Date of visit",
+    "weight": "Sampling weight",
+}
+"""The roles that are keys of the study itself."""
 TITLES = {
     "": "Not used",
     "test": "Test score",
@@ -22,13 +29,9 @@ TITLES = {
     "sex": "Sex",
     "numbers": "Other covariate",
     "categories": "Other, in categories",
-    "id": "Person's id",
-    "visit": "Visit",
-    "date": "Date of visit",
     "born": "Date of birth",
-    "weight": "Sampling weight",
+    **STUDY_COLUMNS,
 }
-_AT_THE_TOP = ("id", "visit", "date", "weight")
 
 
 @dataclass
@@ -59,7 +62,7 @@ def entries(project: Project) -> dict[str, Entry]:
     assert project.table
     columns = {name: Entry(name, name) for name in project.table.frame.columns}
     others = {}
-    for role in _AT_THE_TOP:
+    for role in STUDY_COLUMNS:
         if column := column_named(project, project.settings.get(role)):
             columns[column].role = role
     for section, name, measure in project.measures():
@@ -144,7 +147,7 @@ def change_role(project: Project, entry: Entry, role: str) -> None:
     if entry.column is None or not role:
         return
     settings, column = project.settings, over_waves(project, entry.column)
-    if role in _AT_THE_TOP:
+    if role in STUDY_COLUMNS:
         settings[role] = column if role == "date" else entry.column
         return
     if role == "test":
@@ -175,13 +178,13 @@ def taken(entries: Iterable[Entry]) -> set[str]:
 
     They are not offered to others: arrow keys pass through a menu's choices, making each in turn.
     """
-    held = {entry.role for entry in entries if entry.column} & {*ROLES, *_AT_THE_TOP, "born"}
+    held = {entry.role for entry in entries if entry.column} & {*ROLES, *STUDY_COLUMNS, "born"}
     return held | {AGE, "born"} if held & {AGE, "born"} else held
 
 
 def _release(project: Project, entry: Entry) -> None:
     settings = project.settings
-    if entry.role in _AT_THE_TOP:
+    if entry.role in STUDY_COLUMNS:
         del settings[entry.role]
     elif entry.section:
         del settings[entry.section][entry.name]

@@ -8,13 +8,32 @@ import tomllib
 from pathlib import Path
 
 import tomli_w
+from pydantic import BaseModel, ValidationError
 
 import cognorm
-from cognorm.api.drafting import SECTIONS, Settings
+from cognorm.api.drafting import Settings
 from cognorm.base.errors import StudyError
 from cognorm.base.schema import read_toml
+from cognorm.study.measures import Code
 
 _READING = re.compile(r'^# Read with ((?:sheet|encoding) = "(?:[^"\\]|\\["\\])*")$', re.MULTILINE)
+
+
+class _Measure(BaseModel):
+    missing: Code | list[Code] = []
+    items: str | list[str] = []
+    covariates: str | list[str] = []
+
+
+class _Shape(BaseModel):
+    """What the forms rely on, even in a study that is unfinished."""
+
+    date_format: str = ""
+    waves: list[Code] = []
+    robust: Settings = {}
+    covariates: dict[str, _Measure] = {}
+    tests: dict[str, _Measure] = {}
+    parts: dict[str, _Measure] = {}
 
 
 def text(settings: Settings, reading: dict[str, str]) -> str:
@@ -32,10 +51,8 @@ def read(path: Path) -> tuple[Settings, dict[str, str]]:
 
 
 def _can_be_shown(settings: Settings) -> bool:
-    sections = [settings.get(section, {}) for section in SECTIONS]
-    return (
-        bool(settings)
-        and settings.keys() <= cognorm.Study.model_fields.keys()
-        and all(isinstance(section, dict) for section in (*sections, settings.get("robust", {})))
-        and all(isinstance(measure, dict) for section in sections for measure in section.values())
-    )
+    try:
+        _Shape.model_validate(settings)
+    except ValidationError:
+        return False
+    return bool(settings) and settings.keys() <= cognorm.Study.model_fields.keys()

@@ -128,9 +128,8 @@ def _holds_age_groups(table: DataTable, group: Column | None) -> bool:
 
 def _keep(table: DataTable, group: Column | None) -> list[str]:
     if not group:
-        return [
-            '# keep = "age < 92"   # a condition that picks the controls, if not every row is one'
-        ]
+        note = "a condition that picks the controls, if not every row is one"
+        return [f'# keep = "age < 92"   # {note}']
     name = group.name if re.fullmatch(r"[A-Za-z_]\w*", group.name) else f'"{group.name}"'
     values = ", ".join(_groups(table, group))
     # Left open rather than switched off: patients among the controls would corrupt the norms.
