@@ -139,3 +139,15 @@ def test_people_unlike_the_local_controls_are_not_called_ok():
     adapted = original.adapt(site(200, 1).assign(site="A", sex="M"))
     scored = adapted.score(patient(site=list("AAB"), sex=list("MFM")))
     assert list(scored.score_status) == ["ok", "sparse", "outside_norms"]
+
+
+def test_a_cut_on_a_source_needs_one_on_the_derived_score():
+    settings = study()
+    settings["tests"]["raised"] = {"formula": "score + 1", "better": "higher", "range": [0, 999]}
+    norms, local = cognorm.fit(cohort(), settings, "linear"), site(600, 1, shift=0)
+    cut = int(local.score.quantile(0.2))
+    with pytest.raises(cognorm.StudyError, match=r'"raised" is computed from "score".*condition'):
+        norms.adapt(local, keep=f"score >= {cut}")
+    both = f"score >= {cut} AND raised >= {cut + 1}"
+    adapted = norms.adapt(local.assign(raised=local.score + 1), keep=both)
+    assert adapted.score(local).raised_z.mean() == pytest.approx(0, abs=0.15)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from cognorm.base.arrays import Array, mean_and_sd, publishable_mean_and_sd, take
-from cognorm.base.errors import FitError, notify
+from cognorm.base.errors import FitError, StudyError, notify
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.controls import Controls, select_controls
@@ -21,6 +21,7 @@ from cognorm.data.readings import (
     with_columns,
     without_absent_keys,
 )
+from cognorm.data.screening import require_derived_cuts
 from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form
 from cognorm.methods.adaptation import fit_adaptation
@@ -64,6 +65,7 @@ def adapt(
     refuse_education_categories(table, study)
     study, tests = _at_new_site(table, study, {name: norms.tests[name] for name in study.tests})
     controls = select_controls(table, without_absent_keys(table, study))
+    _require_derived_cuts(table, study, controls)
 
     adapted = {}
     for name in study.tests:
@@ -77,6 +79,15 @@ def adapt(
         tests=adapted,
         battery=norms.battery,
     )
+
+
+def _require_derived_cuts(table: DataTable, study: Study, controls: Controls) -> None:
+    """As in a fit, but here there is no study file in which to state the cut."""
+    try:
+        require_derived_cuts(table, study, controls.study.tests)
+    except StudyError as error:
+        problems = [Message("local_screened_source", **each.facts) for each in error.messages]
+        raise StudyError(*problems) from None
 
 
 def _adapted_sources(norms: NormRecord, local: SampleSummary) -> tuple[Provenance, ...]:
