@@ -47,9 +47,11 @@ def combine(
     ] = None,
 ) -> None:
     """Make one battery from several norms."""
+    from cognorm.publish.overview import tests_by_source
+
     taken = options.pairs(take)
     check_output(output, [".json"], [*(sources or ()), *taken.values(), *filter(None, [battery])])
     combined = cognorm.combine(sources or (), taken, title, battery)
     combined.save(output)
-    print(combined)
+    print(tests_by_source(combined).as_text())
     options.wrote(output)

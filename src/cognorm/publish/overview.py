@@ -17,6 +17,21 @@ def summarise(norms: NormRecord) -> Document:
     return Document(norms.title, blocks=[block for part in parts for block in part])
 
 
+def tests_by_source(norms: NormRecord) -> Document:
+    """Where each test of a battery comes from, and the covariates that it needs in all."""
+    blocks: list[Block] = [
+        Paragraph(", ".join(part.tests), f"From {part.title}:") for part in norms.by_source()
+    ]
+    blocks.append(Paragraph(", ".join(norms.study.covariates) or "none", "Covariates:"))
+    return Document(norms.title, blocks=blocks)
+
+
+def without_empty_columns(grid: list[list[str]]) -> Table:
+    """The first row holds the headings."""
+    used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
+    return Table.of_rows("", [[row[i] for i in used] for row in grid])
+
+
 def _about_source(norms: NormRecord) -> list[Block]:
     blocks: list[Block] = []
     if citation := norms.citation:
@@ -39,9 +54,7 @@ def _about_source(norms: NormRecord) -> list[Block]:
         ]
         for name, fitted in norms.tests.items()
     ]
-    header = ["test", "method", "n", "left out", "fit"]
-    used = [i for i in range(len(header)) if any(row[i] for row in rows)]
-    blocks.append(Table.of_rows("", [[row[i] for i in used] for row in (header, *rows)]))
+    blocks.append(without_empty_columns([["test", "method", "n", "left out", "fit"], *rows]))
     blocks.append(Paragraph("\n".join(f"Note: {note}" for note in all_notes(norms))))
     return blocks
 

@@ -10,9 +10,15 @@ from cognorm.model.battery import Battery, Member
 from cognorm.model.fitted import FittedTest
 from cognorm.model.provenance import Provenance
 from cognorm.model.record import NormRecord
-from cognorm.pipeline.combining.covariates import column_among, with_shared_covariates
-from cognorm.pipeline.combining.shares import Share, Source, shares_of, with_scores_renamed
-from cognorm.study.measures import Score
+from cognorm.pipeline.combining.covariates import with_shared_covariates
+from cognorm.pipeline.combining.shares import (
+    Share,
+    Source,
+    read_as_all_do,
+    shares_of,
+    with_scores_renamed,
+)
+from cognorm.study.measures import Covariate, Part
 from cognorm.study.settings import Study
 
 _LAYOUT = ("id", "visit", "date", "date_format", "waves", "constant")
@@ -23,7 +29,6 @@ def combine(sources: Sequence[Source], take: Mapping[str, Source], title: str) -
     if not (sources or take):
         raise CognormError("nothing_to_combine")
     shares, covariates = with_shared_covariates(_with_unlike_parts_apart(shares_of(sources, take)))
-    studies = [share.norms.study for share in shares]
     provenance: list[Provenance] = []
     fitted: dict[str, FittedTest] = {}
     for share in shares:
@@ -32,28 +37,36 @@ def combine(sources: Sequence[Source], take: Mapping[str, Source], title: str) -
         provenance += [
             each.replace(title=each.title or share.norms.title) for each in share.norms.sources
         ]
-    tests = {
-        name: _read_as_all_do(name, test, studies).replace(
-            covariates=tuple(study.covariates_of(name))
-        )
-        for study in studies
-        for name, test in study.tests.items()
-    }
-    parts = {
-        name: _read_as_all_do(name, part, studies)
-        for study in reversed(studies)
-        for name, part in study.parts.items()
-        if name not in tests
-    }
-    layout = {
-        key: getattr(study, key)
-        for study in reversed(studies)
-        for key in _LAYOUT
-        if getattr(study, key)
-    }
-    study = Study(title=title, covariates=covariates, tests=tests, parts=parts, **layout)
-    battery = _battery([share.norms.battery for share in shares], list(fitted))
-    return NormRecord(study=study, tests=fitted, sources=tuple(provenance), battery=battery)
+    return NormRecord(
+        study=_study(title, covariates, [share.norms.study for share in shares]),
+        tests=fitted,
+        sources=tuple(provenance),
+        battery=_battery([share.norms.battery for share in shares], list(fitted)),
+    )
+
+
+def _study(title: str, covariates: Mapping[str, Covariate], studies: Sequence[Study]) -> Study:
+    """A score that is also part of another source's test knows that source's column and codes."""
+
+    def as_parts(name: str) -> list[Part]:
+        return [study.parts[name] for study in studies if name in study.parts]
+
+    tests, parts = {}, {}
+    for study in studies:
+        for name, test in study.tests.items():
+            own_covariates = tuple(study.covariates_of(name))
+            tests[name] = read_as_all_do(
+                test.replace(covariates=own_covariates), name, as_parts(name)
+            )
+    layout: dict[str, Any] = {}
+    for study in studies:
+        for name, part in study.parts.items():
+            if name not in tests and name not in parts:
+                parts[name] = read_as_all_do(part, name, as_parts(name))
+        for key in _LAYOUT:
+            if value := getattr(study, key):
+                layout.setdefault(key, value)
+    return Study(title=title, covariates=covariates, tests=tests, parts=parts, **layout)
 
 
 def _with_unlike_parts_apart(shares: Sequence[Share]) -> list[Share]:
@@ -70,21 +83,6 @@ def _with_unlike_parts_apart(shares: Sequence[Share]) -> list[Share]:
         }
         apart.append(share._replace(norms=with_scores_renamed(share.norms, names)))
     return apart
-
-
-def _read_as_all_do(name: str, score: Score, studies: Sequence[Study]) -> Any:
-    """A score that is also part of another source's test knows that source's column and codes."""
-    versions = [score, *(study.parts[name] for study in studies if name in study.parts)]
-    low, high = score.range
-
-    def codes(field: str) -> tuple[Any, ...]:
-        theirs = (code for version in versions for code in getattr(version, field))
-        beyond = (code for code in theirs if isinstance(code, str) or not low <= code <= high)
-        own = (*score.missing, *score.unable)
-        return (*getattr(score, field), *dict.fromkeys(c for c in beyond if c not in own))
-
-    column = column_among(name, versions)
-    return score.replace(column=column, missing=codes("missing"), unable=codes("unable"))
 
 
 def _battery(batteries: Sequence[Battery | None], names: list[str]) -> Battery | None:

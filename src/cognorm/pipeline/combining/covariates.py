@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from cognorm.base.errors import CognormError, notify
 from cognorm.model.recoding import Recoding, recoded
-from cognorm.pipeline.combining.shares import Share
-from cognorm.study.measures import Codes, Covariate, Measure
+from cognorm.pipeline.combining.shares import Share, column_among
+from cognorm.study.measures import Codes, Covariate
 from cognorm.study.parsing import SEX_WORDS, fold, key_of
 from cognorm.study.roles import AGE, EDUCATION, EDUCATION_CODES_BELOW, SEX, by_role
 
 
 def with_shared_covariates(shares: Sequence[Share]) -> tuple[list[Share], dict[str, Covariate]]:
     """The shares, restated where need be, and the covariates that then serve them all."""
+    _require_named_sexes(shares)
     shares, covariates = _with_unlike_ones_apart(shares), {}
     names = dict.fromkeys(name for share in shares for name in share.norms.study.covariates)
     for name in sorted(names, key=by_role):
@@ -25,11 +26,6 @@ def with_shared_covariates(shares: Sequence[Share]) -> tuple[list[Share], dict[s
             shares = [_in_order_of(covariate, name, share) for share in shares]
         covariates[name] = covariate
     return shares, covariates
-
-
-def column_among(name: str, versions: Sequence[Measure]) -> str:
-    """The first that is not just the name, as a column of that name is found anyway."""
-    return next((version.column for version in versions if version.column != name), name)
 
 
 def _merged(name: str, versions: Sequence[Covariate]) -> Covariate:
@@ -67,34 +63,37 @@ def _unit(name: str, share: Share) -> object:
     return fold(covariate.unit or "")
 
 
+def _require_named_sexes(shares: Sequence[Share]) -> None:
+    """Sources that call the sexes differently can be matched only if each says which is which."""
+    users = [share for share in shares if SEX in share.norms.study.covariates]
+    if len({_categories(share, SEX) for share in users}) > 1:
+        for share in users:
+            if _categories(share, SEX).isdisjoint(SEX_WORDS):
+                raise CognormError("sexes_unnamed", source=share.name)
+
+
 def _with_unlike_ones_apart(shares: Sequence[Share]) -> list[Share]:
     """Categories that another source cuts differently, or counts in numbers, get their own name."""
-    studies = [share.norms.study for share in shares]
-    kinds: dict[str, frozenset[str]] = {
+    # The name stays with a covariate in numbers, or else with the first source's categories.
+    keeps_name: dict[str, frozenset[str]] = {
         name: frozenset()
-        for study in studies
-        for name, covariate in study.covariates.items()
+        for share in shares
+        for name, covariate in share.norms.study.covariates.items()
         if not covariate.levels
     }
     apart = []
-    for share, study in zip(shares, studies, strict=True):
-        for name, covariate in study.covariates.items():
-            kind = frozenset(_meaning(name, level) for level in covariate.levels or ())
-            first = kinds.setdefault(name, kind)
-            if kind != first and not (name == SEX and kind & first & SEX_WORDS.keys()):
-                if name == SEX:
-                    raise CognormError("sexes_unnamed", source=_unnamed_sexes(shares))
+    for share in shares:
+        for name in [name for name in share.norms.study.covariates if name != SEX]:
+            categories = _categories(share, name)
+            if categories != keeps_name.setdefault(name, categories):
                 share = _with_own_name(share, name)
         apart.append(share)
     return apart
 
 
-def _unnamed_sexes(shares: Sequence[Share]) -> str:
-    for share in shares:
-        sex = share.norms.study.covariates.get(SEX)
-        if sex and not any(_meaning(SEX, level) in SEX_WORDS for level in sex.levels or ()):
-            break
-    return share.name
+def _categories(share: Share, name: str) -> frozenset[str]:
+    levels = share.norms.study.covariates[name].levels or ()
+    return frozenset(_meaning(name, level) for level in levels)
 
 
 def _with_own_name(share: Share, name: str) -> Share:

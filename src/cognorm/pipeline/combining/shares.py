@@ -10,7 +10,9 @@ from cognorm.base.output import PathArg
 from cognorm.library.catalogue import shared_name
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.loading import load_record
-from cognorm.study.derivation import with_source_renamed
+from cognorm.study.derivation import AnyScore, with_source_renamed
+from cognorm.study.measures import Code, Measure, Score
+from cognorm.study.settings import Study
 
 Source = NormRecord | PathArg
 
@@ -38,13 +40,61 @@ def shares_of(sources: Sequence[Source], take: Mapping[str, Source]) -> list[Sha
     for word, source in take.items():
         index = distinct.index(source)
         supplier[_test_named(opened[index], word)] = index
+    published = [share.norms.study for share in opened if share.norms.citation]
     shares = []
     for index, share in enumerate(opened):
         if tests := [test for test in share.norms.tests if supplier.get(test) == index]:
-            shares.append(share._replace(norms=share.norms.of_tests(tests)))
+            norms = _with_published_columns(share.norms.of_tests(tests), published)
+            shares.append(share._replace(norms=norms))
         else:
             notify("source_supplies_nothing", source=share.name)
     return shares
+
+
+def read_as_all_do(score: AnyScore, name: str, versions: Sequence[Score]) -> AnyScore:
+    """The score, with the column and codes that other sources' `versions` of it know.
+
+    A version is passed over if one of its codes could here be taken for a score.
+    """
+    (low, high), known = score.range, (*score.missing, *score.unable)
+
+    def is_safe(code: Code) -> bool:
+        return code in known or isinstance(code, str) or not low <= code <= high
+
+    usable = [each for each in versions if all(map(is_safe, (*each.missing, *each.unable)))]
+    missing = dict.fromkeys(code for each in usable for code in each.missing if code not in known)
+    unable = dict.fromkeys(code for each in usable for code in each.unable if code not in known)
+    return score.replace(
+        column=column_among(name, [score, *usable]),
+        missing=(*score.missing, *missing),
+        unable=(*score.unable, *unable),
+    )
+
+
+def column_among(name: str, versions: Sequence[Measure]) -> str:
+    """The first that is not just the name, as a column of that name is found anyway."""
+    return next((version.column for version in versions if version.column != name), name)
+
+
+def _with_published_columns(norms: NormRecord, published: Sequence[Study]) -> NormRecord:
+    """Whichever source supplies a test, a table that suits another still has it found.
+
+    So a battery with NACC's norms reads Trail Making B from TRAILB. Only published norms lend
+    columns, since two studies of one's own may well give unlike tests one name.
+    """
+
+    def completed(scores: Mapping[str, AnyScore]) -> dict[str, AnyScore]:
+        return {
+            name: read_as_all_do(
+                score, name, [s.scores[name] for s in published if name in s.scores]
+            )
+            for name, score in scores.items()
+        }
+
+    study = norms.study
+    return norms.replace(
+        study=study.replace(tests=completed(study.tests), parts=completed(study.parts))
+    )
 
 
 def with_scores_renamed(norms: NormRecord, names: Mapping[str, str]) -> NormRecord:
