@@ -8,6 +8,8 @@ The table is NHANES 2011-2014: the files CFQ and DEMO of both cycles, merged.
 import sys
 from typing import Any
 
+import polars as pl
+
 import cognorm
 from cognorm.library.catalogue import FOLDERS
 from cognorm.model.provenance import Citation
@@ -31,7 +33,19 @@ EDUCATION_LEVELS = {
     "some_college": [4],
     "college_graduate": [5],
 }
-TRIALS = {f"cerad_trial_{number}": f"CFDCST{number}" for number in (1, 2, 3)}
+NAMES = {
+    "RIDAGEYR": "age",
+    "DMDEDUC2": "education_level",
+    "RIAGENDR": "sex",
+    "CFDCST1": "cerad_trial_1",
+    "CFDCST2": "cerad_trial_2",
+    "CFDCST3": "cerad_trial_3",
+    "CFDCSR": "cerad_delayed",
+    "CFDAST": "animals",
+    "CFDDS": "wais3_digit_symbol",
+}
+"""The norms ask a clinician's table for these names, and not for the survey's codes."""
+TRIALS = ["cerad_trial_1", "cerad_trial_2", "cerad_trial_3"]
 
 
 def score(label: str, version: str, domain: str, highest: int, **source: Any) -> dict[str, Any]:
@@ -50,28 +64,25 @@ STUDY = {
     "weight": "WTMEC2YR",
     "method": "joint",
     "covariates": {
-        "age": {"column": "RIDAGEYR", "clamp": [0, 80]},
+        "age": {"clamp": [0, 80]},
         "education_level": {
-            "column": "DMDEDUC2",
             "label": "Highest education",
             "levels": EDUCATION_LEVELS,
             "missing": [7, 9],
         },
-        "sex": {"column": "RIAGENDR", "levels": {"male": [1], "female": [2]}},
+        "sex": {"levels": {"male": [1], "female": [2]}},
     },
-    "parts": {
-        name: {"column": column, "range": [0, 10], "whole": True} for name, column in TRIALS.items()
-    },
+    "parts": {name: {"range": [0, 10], "whole": True} for name in TRIALS},
     "tests": {
         "cerad_total": score(
-            "CERAD word list, trials 1-3", "Sum of three trials.", "memory", 30, items=list(TRIALS)
+            "CERAD word list, trials 1-3", "Sum of three trials.", "memory", 30, items=TRIALS
         ),
         "cerad_delayed": score(
-            "CERAD word list, delayed", "Free recall of ten words.", "memory", 10, column="CFDCSR"
+            "CERAD word list, delayed", "Free recall of ten words.", "memory", 10
         ),
-        "animals": score("Animal fluency", "One minute.", "language", 77, column="CFDAST"),
+        "animals": score("Animal fluency", "One minute.", "language", 77),
         "wais3_digit_symbol": score(
-            "Digit symbol", "WAIS-III; correct in two minutes.", "speed", 133, column="CFDDS"
+            "Digit symbol", "WAIS-III; correct in two minutes.", "speed", 133
         ),
     },
 }
@@ -79,7 +90,7 @@ STUDY = {
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    norms = cognorm.fit(sys.argv[1], STUDY)
+    norms = cognorm.fit(pl.read_csv(sys.argv[1], infer_schema_length=None).rename(NAMES), STUDY)
     norms = norms.replace(sources=(norms.sources[0].replace(citation=CITATION),))
     norms.save(FOLDERS["norms"] / "nhanes.json")
     print(norms)

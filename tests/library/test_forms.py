@@ -181,12 +181,21 @@ def test_neuronorma_gives_every_row_of_its_source(shared):
 
 def test_nhanes_centres_its_own_weighted_sample(shared):
     norms = cognorm.load("nhanes")
-    scored = norms.score(shared / "data/real/nhanes_cognition.csv")
+    columns = {"age": "RIDAGEYR", "education_level": "DMDEDUC2", "sex": "RIAGENDR"}
+    columns |= {"cerad_delayed": "CFDCSR", "animals": "CFDAST", "wais3_digit_symbol": "CFDDS"}
+    columns |= {f"cerad_trial_{number}": f"CFDCST{number}" for number in (1, 2, 3)}
+    scored = norms.score(shared / "data/real/nhanes_cognition.csv", columns=columns)
     for name in norms.tests:
         rows = scored.drop_nulls(f"{name}_z")
         low = np.average(rows[f"{name}_z"] <= -1.645, weights=rows["WTMEC2YR"].cast(float))
         assert len(rows) > 3000 and 0.035 < low < 0.065, name
     assert norms.battery.between("cerad_total", "cerad_delayed")[0] > 0.5
+
+
+def test_nhanes_asks_for_a_column_by_a_name_that_clinicians_know():
+    with pytest.raises(cognorm.DataError) as caught:
+        cognorm.load("nhanes").score(pl.DataFrame({"age": [70], "sex": "f", "animals": 9}))
+    assert '"education_level"' in str(caught.value) and "DMDEDUC2" not in str(caught.value)
 
 
 def test_the_list_has_a_line_each_and_finds_a_test():
@@ -197,4 +206,16 @@ def test_the_list_has_a_line_each_and_finds_a_test():
     assert all(f"\n{name}: " in found for name in ("mayo", "uds3", "whittle-90plus"))
     assert "age 30 to 91" in found and "larouche" not in found
     with pytest.raises(cognorm.CognormError, match='Did you mean "trails_'):
-        listing.norms_for("trail_b")
+        listing.norms_for("trailz_b")
+
+
+def test_a_test_is_found_by_its_title_or_part_of_it():
+    by_name = listing.norms_for("trails_b")
+    for typed in ("Trail Making B", "trail making test b", "TRAILB"):
+        assert listing.norms_for(typed) == by_name
+    assert listing.norms_for("animal") == listing.norms_for("animals")
+    several = listing.norms_for("Trail making")
+    assert "trails_a: Trail Making A" in several and "trails_b: Trail Making B" in several
+    assert "tombaugh-tmt" in several and "colour" not in several
+    narrowed = listing.describe("uds3", "trail making")
+    assert "TRAILA" in narrowed and "TRAILB" in narrowed and "ANIMALS:" not in narrowed

@@ -38,7 +38,8 @@ _SHARED_NAMES = {
 
 class Contents(NamedTuple):
     title: str
-    tests: list[str]
+    tests: dict[str, str]
+    """Each one's label, by its name."""
 
 
 def shared_name(test: str) -> str:
@@ -49,7 +50,8 @@ def contents(file: Path) -> Contents:
     """What built-in norms hold, without the work of loading them."""
     text = file.read_text(encoding="utf-8")
     study = json.loads(text)["study"] if file.suffix == ".json" else tomllib.loads(text)
-    return Contents(study["title"], list(study["tests"]))
+    labels = {name: test.get("label", name) for name, test in study["tests"].items()}
+    return Contents(study["title"], labels)
 
 
 def built_in(kind: str) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """The built-in norms, study files and rules, in words."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -54,13 +55,15 @@ def overview() -> str:
 
 
 def describe(name: str, test: str | None = None) -> str:
-    """The norms and the ready study of that name in full, or one of the norms' tests."""
+    """The norms and the ready study of that name in full, or those of its tests that match."""
     parts, studies = [], built_in("study")
     if name not in studies or name in built_in("norms"):
         norms = load_record(name)
         if test:
-            norms = norms.of_test(_named(test, norms.tests))
-        parts.append(_entry(f"{name}: {norms.title}", _facts(norms)))
+            wanted = _matching(test, [(key, norms.study.label(key)) for key in norms.tests])
+            norms = norms.of_tests([key for key in norms.tests if shared_name(key) in wanted])
+        for part in norms.by_source():
+            parts.append(_entry(f"{name}: {part.title}", _facts(part)))
     if name in studies and not (test and parts):
         study = Study.load(studies[name])
         facts = [("Tests", ", ".join(study.tests)), _covariates(study), ("Controls", study.keep)]
@@ -69,30 +72,63 @@ def describe(name: str, test: str | None = None) -> str:
 
 
 def norms_for(test: str) -> str:
-    """Each built-in set that has the test: which version, for whom, and what it gives."""
-    tests = {name: contents(file).tests for name, file in built_in("norms").items()}
-    wanted = shared_name(_named(test, [key for keys in tests.values() for key in keys]))
-    entries = []
-    for name, keys in tests.items():
-        for key in (key for key in keys if shared_name(key) == wanted):
-            norms = load_record(name)
-            fitted, citation = norms.tests[key], norms.source_of(key).citation
-            facts = [
-                ("Test", _version(norms.study, key)),
-                ("Population", citation.population if citation else None),
-                ("Covers", _covers(fitted)),
-                ("Gives", _gives(fitted)),
-            ]
-            entries.append(_entry(f"{name}: {norms.title}", facts))
-    return "\n\n".join([*entries, "For the source, and how far it was verified: cognorm list NAME"])
+    """Each built-in set that has the test. If several tests match, just who has each."""
+    labels = {name: contents(file).tests for name, file in built_in("norms").items()}
+    wanted = _matching(test, [pair for of_set in labels.values() for pair in of_set.items()])
+    sets = {
+        shared: {
+            name: key for name, keys in labels.items() for key in keys if shared_name(key) == shared
+        }
+        for shared in wanted
+    }
+    if len(wanted) > 1:
+        entries = [
+            _entry(f"{key}: {wanted[key]}", [("Norms", ", ".join(sets[key]))]) for key in wanted
+        ]
+        hint = f"For whom each set covers, name one test: cognorm list --test {next(iter(wanted))}"
+    else:
+        (keys,) = sets.values()
+        entries = [_for_test(name, key) for name, key in keys.items()]
+        hint = "For the source, and how far it was verified: cognorm list NAME"
+    return "\n\n".join([*entries, hint])
 
 
-def _named(test: str, names: Iterable[str]) -> str:
-    by_shared_name = {shared_name(name): name for name in names}
-    if shared_name(test) not in by_shared_name:
-        hint = suggestion(test, by_shared_name)
-        raise CognormError("no_norms_for_test", value=test, suggestion=hint)
-    return by_shared_name[shared_name(test)]
+def _for_test(name: str, test: str) -> str:
+    norms = load_record(name)
+    fitted, citation = norms.tests[test], norms.source_of(test).citation
+    facts = [
+        ("Test", _version(norms.study, test)),
+        ("Population", citation.population if citation else None),
+        ("Covers", _covers(fitted)),
+        ("Gives", _gives(fitted)),
+    ]
+    return _entry(f"{name}: {norms.title}", facts)
+
+
+def _matching(typed: str, tests: list[tuple[str, str]]) -> dict[str, str]:
+    """Labels by shared name, from pairs of a test's name and label.
+
+    A whole name or label picks that test. Otherwise each word typed must begin one of the test's.
+    """
+    wanted = _words(typed)
+    whole: dict[str, str] = {}
+    partly: dict[str, str] = {}
+    for name, label in tests:
+        spellings = [_words(text) for text in (name, shared_name(name), label)]
+        words = [word for spelling in spellings for word in spelling]
+        if wanted in spellings:
+            whole.setdefault(shared_name(name), label)
+        elif wanted and all(any(word.startswith(start) for word in words) for start in wanted):
+            partly.setdefault(shared_name(name), label)
+    if not (whole or partly):
+        hint = suggestion(typed, (shared_name(name) for name, _ in tests))
+        raise CognormError("no_norms_for_test", value=typed, suggestion=hint)
+    return whole or partly
+
+
+def _words(text: str) -> list[str]:
+    """Without "test", which people add to a title, as in "Trail Making Test"."""
+    return [word for word in re.findall(r"[^\W_]+", text.casefold()) if word != "test"]
 
 
 def _facts(norms: NormRecord) -> Facts:
