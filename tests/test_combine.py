@@ -1,5 +1,7 @@
 """A combined battery must score each test exactly as its own norms do."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ from cohorts import cohort, study
 
 import cognorm
 from cognorm.library.catalogue import built_in, shared_name
+from cognorm.publish.patient_report import patient_text
+from cognorm.publish.visits import read_visits
 
 RANDOM = np.random.default_rng(5)
 
@@ -100,6 +104,40 @@ def test_correlations_hold_within_a_source_and_are_unknown_across():
         assert np.isnan(battery.profile(table.assign(mtics=30))[figure][0])
 
 
+@pytest.mark.parametrize(
+    ("sources", "take"),
+    [
+        (["uds3"], {"trails_b": "tombaugh-tmt"}),
+        (["tombaugh-tmt", "uds3"], {}),
+        ([], {"moca": "uds3", "trails_b": "tombaugh-tmt"}),
+    ],
+)
+def test_naccs_column_and_codes_are_read_whoever_supplies_the_test(sources, take):
+    export = pd.DataFrame({"NACCAGE": 77, "EDUC": 10, "SEX": 1, "TRAILB": [110, 996, -4]})
+    scored = cognorm.combine(sources, take).score(export)
+    plain = pd.DataFrame({"age": [77], "education": 10, "trails_b": 110})
+    assert scored.trails_b_z[0] == cognorm.load("tombaugh-tmt").score(plain).trails_b_z[0]
+    assert scored.trails_b_status.tolist() == ["ok", "unable", "special_code"]
+
+
+def test_a_column_is_not_borrowed_if_its_codes_would_pass_for_scores():
+    tests = {"trails_b": {"better": "lower", "range": [0, 1000]}}
+    own = cognorm.fit(pd.DataFrame({"trails_b": np.arange(50, 150)}), {"tests": tests}, "naive")
+    export = pd.DataFrame({"NACCAGE": [77], "EDUC": 10, "SEX": 1, "TRAILB": 996, "VEG": 12})
+    assert "trails_b_z" not in cognorm.combine([own, "uds3"]).score(export)
+
+
+def test_footnotes_are_numbered_as_the_tables_show_them():
+    battery = cognorm.combine(["larouche-moca", "mtics", "tombaugh-tmt", "mayo"])
+    first = {"age": "70", "education": "12", "sex": "f", "trails_b": "90", "ravlt_delayed": "6"}
+    visits = read_visits(battery, [first, {"years": "1", "moca": "25", "trails_b": "99"}])
+    marks = [{row.name: row.mark[0] for row in visit.patient.rows} for visit in visits]
+    assert marks == [{"trails_b": "1", "ravlt_delayed": "2"}, {"moca": "3", "trails_b": "1"}]
+    for some, cited in ((visits[:1], ["Trail", "RAVLT"]), (visits, ["Trail", "RAVLT", "MoCA"])):
+        footer = re.findall(r"Norms (\d): (\w+)", patient_text(some))
+        assert footer == [(str(number), word) for number, word in enumerate(cited, 1)]
+
+
 def test_a_test_of_one_source_is_a_part_for_another():
     battery = cognorm.combine(["tombaugh-tmt", "devora-uds3-derived"])
     table = pd.DataFrame({"age": 77, "education": 10, "TRAILA": 40, "TRAILB": [110, 996]})
@@ -124,7 +162,8 @@ def test_covariates_that_cannot_be_matched_are_refused(covariate, settings, word
 
 
 def test_the_command(cli, tmp_path):
-    cli("combine", "larouche-moca", "--take", "trails_b=tombaugh-tmt", "-o", "clinic.json")
+    done = cli("combine", "larouche-moca", "--take", "trails_b=tombaugh-tmt", "-o", "clinic.json")
+    assert "Tombaugh (2004): trails_b" in done.stdout and len(done.stdout.splitlines()) < 10
     assert list(cognorm.load(tmp_path / "clinic.json").tests) == ["moca", "trails_b"]
     refusal = cli("combine", "--take", "trail_b=tombaugh-tmt", "-o", "x.json", refuses=True)
     assert 'Did you mean "trails_b"' in refusal.stderr

@@ -116,10 +116,10 @@ def test_a_derived_score_does_not_count_twice(norms):
 
 def test_being_unable_is_counted_and_never_an_all_clear(norms):
     row = profile(norms, b="996")
-    assert (row["tests_unable"], row["low_scores"]) == (2, 0)
+    assert (row["tests_unable"], row["low_scores"]) == (1, 0)
     assert row["multivariate_p"] is row["low_scores_base_rate"] is row["speed_composite_z"] is None
     text = str(Patient.read(norms, PATIENT | {"b": "996"}))
-    assert "Unable to do: 2 more" in text and "not clearly low" not in text
+    assert "Unable to do: 1 more" in text and "not clearly low" not in text
     visits = pl.DataFrame([PATIENT, PATIENT | {"age": "9", "b": "996"}])
     assert norms.score(visits, extras=["flags"])["b_unable"].to_list() == [0, 1]
 

@@ -84,8 +84,10 @@ def test_slips_are_refused(typed, message):
 )
 def test_a_base_rate_is_not_rounded_into_its_printed_range(rate, printed):
     reading = {"lows": 1, "taken": 2, "unable": 0, "highs": 0, "has_base_rate": True}
-    reading |= {"refused": 0, "taken_without_z": 0, "lows_without_z": 0}
-    _, how_common, *_ = results.low_score_findings(reading, -1.5, rate)
+    reading |= {"refused": 0, "taken_without_z": 0, "lows_without_z": 0, "left_out": {}}
+    _, how_common, *_ = results.low_score_findings(
+        None, reading, -1.5, results.BaseRate.of(reading, rate)
+    )
     assert written(how_common).startswith(f"{printed}% of healthy people")
 
 
@@ -110,3 +112,17 @@ def test_a_score_that_corrects_another_is_typed_once():
         Patient.read(norms, typed)
     with pytest.raises(cognorm.DataError, match="given twice"):
         Patient.read(norms, typed | {"corsi_span": "4", "span": "7"})
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "t"),
+    [
+        ("tombaugh-tmt", {"trails_b": "280"}, "<10"),
+        ("espenes-ravlt", {"ravlt_total": "5"}, "<20"),
+        ("espenes-ravlt", {"ravlt_total": "75"}, ">80"),
+    ],
+)
+def test_a_t_beyond_its_limits_says_so(name, score, t):
+    typed = {"age": "70", "education": "12"} | ({} if "trails_b" in score else {"sex": "m"})
+    (row,) = Patient.read(cognorm.load(name), typed | score).rows
+    assert row.cells["t"] == t

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array
+from cognorm.base.arrays import Array, runs
 from cognorm.model.battery import CUTS, Battery, Matrix, Member
 
 SIMULATED = 1 << 15
@@ -27,41 +27,39 @@ def low_count(member: Member, cut: Any) -> Any:
 
 def worst_first(battery: Battery, cut: float) -> dict[str, Array]:
     """For each test, the simulated people who are low at `cut`, from the worst upwards."""
-    ranked = {}
-    for (name, member), z in zip(
-        battery.members.items(), _simulated(battery.correlations), strict=True
-    ):
-        size = int(low_count(member, cut))
-        low = np.argpartition(z, max(size - 1, 0))[:size]
-        ranked[name] = low[np.argsort(z[low])]
-    return ranked
+    tests = zip(
+        battery.members, _simulated(battery.correlations), simulated_lows(battery, cut), strict=True
+    )
+    return {name: np.flatnonzero(low)[np.argsort(z[low])] for name, z, low in tests}
+
+
+def simulated_lows(battery: Battery, cut: float) -> Array:
+    """Where the simulated people are low at `cut`, as (tests, people)."""
+    counts = tuple(int(low_count(member, cut)) for member in battery.members.values())
+    return _lowest(battery.correlations, counts)
 
 
 def low_patterns(battery: Battery, cut: float) -> tuple[Array, Array]:
     """The sets of low tests that occur, as (sets, tests), and how many people have each."""
-    low = np.zeros((SIMULATED, len(battery.members)), bool)
-    for test, people in enumerate(worst_first(battery, cut).values()):
-        low[people, test] = True
-    patterns, which = distinct_rows(low)
+    patterns, which = distinct_rows(simulated_lows(battery, cut).T)
     return patterns, np.bincount(which)
 
 
 def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array:
-    """The percentage with at min_lows `lows` low scores on the tests `taken`, (people, tests)."""
+    """The percentage with at least `lows` low scores on the tests `taken`, (people, tests)."""
     patterns, people = low_patterns(battery, cut)
     sets, which = distinct_rows(taken)
     # Each distinct pair of a set of tests and a count of low scores is worked out once.
     cases, case_of_row = np.unique(which * (taken.shape[1] + 1) + lows, return_inverse=True)
-    of_set, min_lows = np.divmod(cases, taken.shape[1] + 1)
+    set_of_case, lows_of_case = np.divmod(cases, taken.shape[1] + 1)
     # Whole numbers this small are exact in single precision, in any order of summing.
-    columns, people = patterns.T.astype(np.float32), people.astype(np.float32)
-    found, step = np.empty(cases.size), 1 + _CELLS_AT_A_TIME // people.size
-    for start in range(0, cases.size, step):
-        chunk = slice(start, start + step)
-        counts = sets[of_set[chunk]].astype(np.float32) @ columns
-        found[chunk] = (counts >= min_lows[chunk, None].astype(np.float32)).astype(
-            np.float32
-        ) @ people
+    patterns, people, sets, lows_of_case = (
+        each.astype(np.float32) for each in (patterns, people, sets, lows_of_case)
+    )
+    found = np.empty(cases.size)
+    for chunk in runs(cases.size, 1 + _CELLS_AT_A_TIME // people.size):
+        has_as_many = sets[set_of_case[chunk]] @ patterns.T >= lows_of_case[chunk, None]
+        found[chunk] = has_as_many.astype(np.float32) @ people
     return 100 * found[case_of_row] / SIMULATED
 
 
@@ -73,6 +71,16 @@ def distinct_rows(marks: Array) -> tuple[Array, Array]:
     keys = words.view(np.uint64 if words.shape[1] == 8 else f"V{words.shape[1]}").ravel()
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     return marks[first], which
+
+
+@lru_cache(maxsize=16)
+def _lowest(correlations: Matrix, counts: tuple[int, ...]) -> Array:
+    """Marks the lowest so many of each test's simulated scores."""
+    z = _simulated(correlations)
+    low = np.zeros(z.shape, bool)
+    for test, size in enumerate(counts):
+        low[test, np.argpartition(z[test], max(size - 1, 0))[:size]] = True
+    return low
 
 
 @lru_cache(maxsize=2)

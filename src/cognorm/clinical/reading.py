@@ -12,8 +12,10 @@ from scipy import special
 from cognorm.clinical import scales
 from cognorm.clinical.base_rate import low_count
 from cognorm.clinical.composite import composite, domains
+from cognorm.clinical.counts import count_scores
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.clinical.dated import BORN, TESTED, age_from_dates
+from cognorm.clinical.overlap import Overlap
 from cognorm.clinical.true_score import true_score
 from cognorm.clinical.whole import battery_of, is_low, worse_overall_p
 from cognorm.model.battery import Battery
@@ -59,11 +61,11 @@ def read_person(norms: NormRecord, typed: Entries, cut: Any, years: Cell | None 
     """A score is low at or below z = `cut`, and high at or above -`cut`."""
     study, entries = norms.study, completed(norms, typed, years)
     covariates = {name: _field_state(c, entries[name]) for name, c in study.covariates.items()}
+    needs = {test: study.covariates_to_score(test) for test in norms.tests}
     for name, state in covariates.items():
-        users = (test for test in norms.tests if name in study.covariates_to_score(test))
+        users = (test for test in norms.tests if name in needs[test])
         state["needed"] = any_of(np.logical_not(entries[test].blank) for test in users)
-    details = {name: entries[name] for name in covariates}
-    tests = {name: _read_test(norms, name, entries[name], details, cut) for name in norms.tests}
+    tests = {name: _read_test(norms, name, entries, cut) for name in norms.tests}
     parts: dict[str, Figures] = {
         name: _field_state(part, typed[name]) | {"inconsistent": entries[name].inconsistent}
         for name, part in study.parts.items()
@@ -72,46 +74,52 @@ def read_person(norms: NormRecord, typed: Entries, cut: Any, years: Cell | None 
         figures["raw"] = entries[name].value
         figures["computed"] = typed[name].blank & entries[name].has_number
         figures["unable"] = entries[name].unable
-    with_z = {name: test for name, test in tests.items() if "z" in test}
-    others = [test for test in tests.values() if "z" not in test and "low" in test]
     reading: Reading = {
         "covariates": covariates,
         "tests": tests,
         "parts": parts,
-        "domains": {},
-        "unable": sum(test["unable"] for test in tests.values()),
-        "refused": sum(map(_is_refused, tests.values())),
-        "taken": sum(test["scored"] for test in with_z.values()),
-        "lows": sum(test["low"] for test in with_z.values()),
-        "highs": sum(test["high"] for test in with_z.values()),
-        "taken_without_z": sum(test["scored"] for test in others),
-        "lows_without_z": sum(test["low"] for test in others),
         "coverage": _coverage(norms, entries),
+        **_read_together(norms, tests, cut),
     }
     if age := study.numeric_age:
         _, dated, wrong = age_from_dates(age, typed[AGE], typed[BORN], typed[TESTED])
         reading["dates"] = {"used": dated, "wrong": wrong, "age": entries[AGE].value}
-    if battery := battery_of(norms):
-        for domain, names in domains(study, with_z).items():
-            if domain and len(names) > 1:
-                reading["domains"][domain] = _composite(battery, {n: tests[n] for n in names}, cut)
-        z, taken = _each(with_z, "z"), _each(with_z, "scored")
-        p, exists = worse_overall_p(battery, z, taken, reading["unable"] > 0)
-        reading["overall"] = {"p": p, "known": exists & (reading["refused"] == 0)}
-        reading["has_base_rate"] = np.logical_not(battery.lacks_a_pair(taken))
-        for name, test in with_z.items():
-            test["simulated_lows"] = low_count(battery.members[name], cut)
     return reading
 
 
-def _composite(battery: Battery, tests: Mapping[str, Figures], cut: Any) -> Figures:
-    """There is none while a score is refused, as the rest could tell another story."""
+def _read_together(norms: NormRecord, tests: Mapping[str, Figures], cut: Any) -> Reading:
+    """The counts and, where the norms know how their tests correlate, what follows from that."""
+    overlap = Overlap.of(norms)
+    with_z = {name: test for name, test in tests.items() if "z" in test}
+    without_z = {name: test for name, test in tests.items() if "z" not in test and "low" in test}
+    reading = count_scores(overlap, with_z, without_z, _each(tests, "unable"))
+    reading |= {"refused": sum(map(_is_refused, tests.values())), "domains": {}}
+    if not (battery := battery_of(norms)):
+        return reading
+    for domain, names in domains(norms.study, with_z).items():
+        if domain and len(names) > 1:
+            in_domain = {name: tests[name] for name in names}
+            reading["domains"][domain] = _composite(battery, overlap, in_domain, cut)
+    counted = reading["counted"]
+    p, exists = worse_overall_p(battery, _each(with_z, "z"), counted, reading["unable"] > 0)
+    return reading | {
+        "overall": {"p": p, "known": exists & (reading["refused"] == 0)},
+        "has_base_rate": np.logical_not(battery.lacks_a_pair(counted)),
+        "simulated_lows": {name: low_count(battery.members[name], cut) for name in with_z},
+    }
+
+
+def _composite(
+    battery: Battery, overlap: Overlap, tests: Mapping[str, Figures], cut: Any
+) -> Figures:
+    """There is none if a score is refused or could not be had, as the rest could mislead."""
     taken = _each(tests, "scored")
-    z, exists = composite(battery, _each(tests, "z"), taken, _each(tests, "unable"))
-    count, refused = sum(taken.values()), any_of(map(_is_refused, tests.values()))
-    scored = exists & (count > 1) & np.logical_not(refused)
+    counted = overlap.counted(taken)
+    z, exists = composite(battery, _each(tests, "z"), counted)
+    lacks_one = any_of(_is_refused(test) | test["unable"] for test in tests.values())
+    scored = exists & (sum(counted.values()) > 1) & np.logical_not(lacks_one)
     figures = figures_of(Standing(z, 100 * special.ndtr(z)), scored, cut)
-    return figures | {"taken": count, "tests": len(tests)}
+    return figures | {"taken": sum(taken.values()), "tests": len(tests)}
 
 
 def _each(tests: Mapping[str, Figures], key: str) -> dict[str, Any]:
@@ -143,43 +151,46 @@ def _coverage(norms: NormRecord, entries: Entries) -> list[Any]:
     return shown
 
 
-def _read_test(norms: NormRecord, name: str, score: Cell, details: Entries, cut: Any) -> Figures:
+def _read_test(norms: NormRecord, name: str, entries: Entries, cut: Any) -> Figures:
     study, fitted, test = norms.study, norms.tests[name], norms.study.tests[name]
-    needed = {key: details[key] for key in fitted.support.covariates}
-    standing, flags, own = assess_cells(study, name, fitted, score, needed)
+    details = {key: entries[key] for key in fitted.support.covariates}
+    standing, flags, papers = assess_cells(study, name, fitted, entries[name], details)
     scored, reported = apply_precedence(flags)
     if not fitted.has_z:
-        return {"scored": scored, "flags": reported, **own, **_flags_without_z(own, scored, cut)}
-    covariates = {key: cell.value for key, cell in needed.items()}
-    ceiling = False
-    if np.isfinite(best := test.oriented_range[1] * test.sign):
-        ceiling = scales.has_marked_ceiling(
-            assess(study, name, fitted, np.float64(best), covariates).standing.percentile
-        )
-    figures = figures_of(standing, scored, cut, ceiling)
+        verdict = _flags_without_z(papers, scored, cut)
+        return {"scored": scored, "flags": reported, **papers, **verdict}
+    has_ceiling = False
+    if np.isfinite(best := np.float64(test.oriented_range[1] * test.sign)):
+        covariates = {key: cell.value for key, cell in details.items()}
+        at_best = assess(study, name, fitted, best, covariates).standing
+        has_ceiling = scales.has_marked_ceiling(at_best.percentile)
+    figures = figures_of(standing, scored, cut, has_ceiling)
     if test.reliability is not None:
         width = figures["z_high"] - figures["z_low"] if "z_low" in figures else 0.0
         _, low, high = true_score(standing.z, test.reliability, width)
         figures |= {"true_z_low": low, "true_z_high": high}
+    if (scale := fitted.conversion and fitted.conversion.scale) and scale.limits:
+        unlimited = scale.replace(limits=None)(standing.z)
+        figures["past_limit"] = {scale.name: unlimited - papers[scale.name]}
     unshown = {"percentile", "t", "scaled"}.difference(scales.shown_figures(fitted))
     if "percentile" in unshown:
         unshown |= {"percentile_low", "percentile_high"}
     shown = {key: figure for key, figure in figures.items() if key not in unshown}
-    return {**shown, **own, "flags": reported}
+    return {**shown, **papers, "flags": reported}
 
 
-def _flags_without_z(own: Mapping[str, Any], scored: Any, cut: Any) -> Figures:
+def _flags_without_z(figures: Mapping[str, Any], scored: Any, cut: Any) -> Figures:
     """The paper's own rule, or else whether the whole band of percentiles is past the cut-off."""
-    if "abnormal" in own:
-        return {"low": scored & (own["abnormal"] > 0), "high": np.False_}
-    if "es" in own:
-        return {"low": scored & (own["es"] == 0), "high": np.False_}
-    if "percentile_min" not in own:
+    if "abnormal" in figures:
+        return {"low": scored & (figures["abnormal"] > 0), "high": np.False_}
+    if "es" in figures:
+        return {"low": scored & (figures["es"] == 0), "high": np.False_}
+    if "percentile_min" not in figures:
         return {}
     tail = 100 * special.ndtr(cut)
     return {
-        "low": scored & is_low(own["percentile_max"], tail),
-        "high": scored & is_low(100 - own["percentile_min"], tail),
+        "low": scored & is_low(figures["percentile_max"], tail),
+        "high": scored & is_low(100 - figures["percentile_min"], tail),
     }
 
 
@@ -190,8 +201,8 @@ def figures_of(standing: Standing, scored: Any, cut: Any, ceiling: Any = False) 
         "z": z,
         "cut": cut,
         "percentile": percentile,
-        "t": scales.on_scale(z, "t"),
-        "scaled": scales.on_scale(z, "scaled"),
+        "t": scales.restated(z, "t"),
+        "scaled": scales.restated(z, "scaled"),
         "band": scales.aacn_band(percentile, ceiling),
         "low": scored & is_low(z, cut),
         "high": scored & is_low(-z, cut),

@@ -24,9 +24,14 @@ _AACN_EDGES = (2, 9, 25, 75, 91, 98)
 _AVERAGE = AACN_LABELS.index("average")
 
 
-def on_scale(z: Any, scale: str) -> Any:
+def restated(z: Any, scale: str) -> Any:
     mean, sd = SCALES[scale]
-    return np.clip(mean + sd * z, *SCALE_LIMITS[scale])
+    return mean + sd * z
+
+
+def on_scale(z: Any, scale: str) -> Any:
+    """Held within the scale's limits, for a table of numbers."""
+    return np.clip(restated(z, scale), *SCALE_LIMITS[scale])
 
 
 def shown_figures(fitted: FittedTest) -> list[str]:

@@ -30,9 +30,4 @@ def _without(
         raise CognormError("tests_cannot_serve", tests=skipped, cause=cause)
     if skipped:
         notify("tests_left_out", tests=skipped, cause=cause)
-    kept = [name for name in norms.tests if name not in lacking]
-    return norms.replace(
-        study=norms.study.with_tests(kept),
-        tests={name: norms.tests[name] for name in kept},
-        battery=norms.battery and norms.battery.of(kept),
-    )
+    return norms.of_tests([name for name in norms.tests if name not in lacking])

@@ -8,7 +8,7 @@ from cognorm.base.arrays import Array
 from cognorm.base.errors import notify
 from cognorm.clinical.base_rate import distinct_rows
 from cognorm.clinical.criteria.about import about_rule
-from cognorm.clinical.criteria.outcome import OUTCOMES, apply_rule
+from cognorm.clinical.criteria.outcome import OUTCOMES, classify
 from cognorm.clinical.criteria.rule import Rule
 from cognorm.data.write import Columns, Words
 from cognorm.model.record import NormRecord
@@ -34,12 +34,12 @@ def criteria_columns(
 ) -> Columns:
     columns: Columns = {}
     for rule in rules:
-        found, base_rate = apply_rule(rule, norms, z, unable, cut)
+        found = classify(rule, norms, z, unable, cut)
         columns |= {
             rule.column: Words(found.outcome, list(OUTCOMES)),
             f"{rule.column}_tests": found.tests,
             f"{rule.column}_low_domains": _low_domains(found.lows),
-            f"{rule.column}_base_rate": base_rate,
+            f"{rule.column}_base_rate": found.base_rate,
         }
     return columns
 

@@ -9,12 +9,14 @@ from cognorm.base.arrays import Array
 from cognorm.base.markers import UNABLE, is_marked
 from cognorm.clinical.composite import composite, domains
 from cognorm.clinical.criteria.rule import Rule
+from cognorm.clinical.overlap import Overlap
 from cognorm.clinical.single_case import has_single_case_p, single_case_p
-from cognorm.clinical.whole import battery_of, compare_pair, read_as_whole
+from cognorm.clinical.whole import battery_of, compare_pair, read_profile
 from cognorm.data.readings import Readings
 from cognorm.data.write import Columns, Words
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
+from cognorm.model.scorer import any_of
 from cognorm.pipeline.criteria import criteria_columns
 
 Pairs = Collection[Sequence[str]]
@@ -30,10 +32,10 @@ def profile_columns(
 ) -> Columns:
     """What the norms cannot tell is left blank."""
     unable = {name: is_marked(readings.scores[name], UNABLE) for name in z}
-    tests_unable = np.sum(list(unable.values()), axis=0)
+    tests_unable = np.sum(list(Overlap.of(norms).counted(unable).values()), axis=0)
     columns = _single_cases(norms, z, readings) | _composites(norms, z, unable)
-    whole = read_as_whole(norms, z, cut, tests_unable > 0)
-    direction = np.where(np.isnan(whole.multivariate_p), 0, 1 + (whole.lean >= 0))
+    whole = read_profile(norms, z, cut, tests_unable > 0)
+    direction = np.where(np.isnan(whole.multivariate_p), 0, np.where(whole.is_worse, 1, 2))
     columns |= {
         "tests_taken": whole.taken,
         "low_scores": whole.lows,
@@ -63,13 +65,16 @@ def _single_cases(norms: NormRecord, z: Mapping[str, Array], readings: Readings)
 
 
 def _composites(norms: NormRecord, z: Mapping[str, Array], unable: Mapping[str, Array]) -> Columns:
+    """Someone who was unable to do a test has none in its domain: the rest would flatter them."""
+    if not (battery := battery_of(norms)):
+        return {}
+    overlap = Overlap.of(norms)
     columns: Columns = {}
-    if battery := battery_of(norms):
-        for domain, names in domains(norms.study, z).items():
-            if domain:
-                taken = {name: np.isfinite(z[name]) for name in names}
-                value, exists = composite(battery, z, taken, unable)
-                value = np.where(exists, value, np.nan)
-                columns[f"{domain}_composite_z"] = value
-                columns[f"{domain}_composite_percentile"] = 100 * special.ndtr(value)
+    for domain, names in domains(norms.study, z).items():
+        if domain:
+            counted = overlap.counted({name: np.isfinite(z[name]) for name in names})
+            value, exists = composite(battery, z, counted)
+            value = np.where(exists & ~any_of(unable[name] for name in names), value, np.nan)
+            columns[f"{domain}_composite_z"] = value
+            columns[f"{domain}_composite_percentile"] = 100 * special.ndtr(value)
     return columns

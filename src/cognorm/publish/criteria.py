@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from cognorm.base.arrays import Array
 from cognorm.base.language import local_name
 from cognorm.base.message import Message
-from cognorm.clinical.criteria.outcome import OUTCOMES, apply_rule
+from cognorm.clinical.criteria.outcome import OUTCOMES, classify
 from cognorm.clinical.criteria.rule import Rule
 from cognorm.model.record import NormRecord
 
@@ -18,7 +18,8 @@ def rule_finding(
     rule: Rule, norms: NormRecord, z: Mapping[str, Array], unable: Mapping[str, Array], cut: float
 ) -> str:
     """For one person."""
-    found, (rate,) = apply_rule(rule, norms, z, unable, cut)
+    found = classify(rule, norms, z, unable, cut)
+    (rate,) = found.base_rate
     lows = [f"{local_name(domain)} {count[0]}" for domain, count in found.lows.items() if count[0]]
     sentences = [
         Message(_OUTCOME_KINDS[OUTCOMES[found.outcome[0]]], name=rule.name),

@@ -14,7 +14,7 @@ from cognorm.clinical.criteria.rule import Rule
 from cognorm.clinical.reading import Entries, Figures, Reading, completed, read_person
 from cognorm.clinical.single_case import SMALL_GROUP, has_single_case_p, single_case_p
 from cognorm.clinical.typed import name_for, read_entries, refuse_impossible, tests_given
-from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, compare_pair, read_as_whole
+from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, compare_pair, read_profile
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
@@ -22,6 +22,7 @@ from cognorm.publish import results, wording
 from cognorm.publish.criteria import rule_finding
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Table
+from cognorm.publish.overview import without_empty_columns
 from cognorm.publish.text import written
 from cognorm.publish.wording import say
 from cognorm.study.roles import AGE
@@ -58,6 +59,7 @@ class Row:
 class Patient:
     norms: NormRecord
     tests: list[str]
+    """In the order of the table."""
     cut: float
     details: dict[str, str]
     groups: dict[str | None, list[Row]]
@@ -88,35 +90,34 @@ class Patient:
         cut: float,
         pairs: Collection[Sequence[str]],
         rules: Sequence[Rule],
+        earlier_tests: Sequence[str] = (),
     ) -> "Patient":
-        """`shown` is how to print what was typed."""
+        """`shown` is how to print what was typed. Sources are numbered on from `earlier_tests`."""
         study = norms.study
         if (age := study.numeric_age) and reading["dates"]["used"]:
-            shown[AGE] = written(results.age_at_testing(age, entries[AGE].value))
+            shown = shown | {AGE: written(results.age_at_testing(age, entries[AGE].value))}
         refuse_impossible(study, reading, shown)
-        names = tests_given(study, entries, shown)
-        marks = wording.caution_marks(norms, names)
-        groups: dict[str | None, list[Row]] = {}
-        for domain, domain_tests in domains(study, names).items():
-            rows = groups[domain] = []
-            for name in domain_tests:
-                figures, mark = reading["tests"][name], wording.marks_of(norms, name, marks)
-                raw = shown.get(name) or written(results.computed_score(figures))
-                cells = {"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
-                heading, version = wording.heading(study, name), study.tests[name].version
-                rows.append(
-                    Row(heading, figures, cells | _cells(figures), mark, version, name=name)
-                )
-            if (figures := reading["domains"].get(domain)) and figures["scored"]:
-                rows.append(
-                    Row(say("heading_composite"), figures, _cells(figures), is_composite=True)
-                )
-        notes = [(mark, text) for text, mark in marks.items()]
-        notes += [
-            (wording.status_name(word), f"{wording.status_meaning(word)}.")
-            for word in WITH_Z
-            if any(reading["tests"][name]["flags"].get(word) for name in names)
-        ]
+        by_domain = domains(study, tests_given(study, entries, shown))
+        names = [name for in_domain in by_domain.values() for name in in_domain]
+        cautions = wording.caution_marks(norms, names)
+
+        def test_row(name: str) -> Row:
+            figures = reading["tests"][name]
+            raw = shown.get(name) or written(results.computed_score(figures))
+            return Row(
+                heading=wording.heading(study, name),
+                figures=figures,
+                cells={"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
+                | _cells(figures),
+                mark=wording.marks_of(norms, name, cautions, [*earlier_tests, *names]),
+                version=study.tests[name].version,
+                name=name,
+            )
+
+        groups = {
+            domain: [*map(test_row, in_domain), *_composite_rows(reading, domain)]
+            for domain, in_domain in by_domain.items()
+        }
         details = {
             wording.heading(study, name): shown[name]
             for name in (*study.covariates, *study.parts)
@@ -125,6 +126,7 @@ class Patient:
         coverage = results.coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs, rules)
+        notes = [(mark, text) for text, mark in cautions.items()] + _status_notes(reading, names)
         notes += [(rule.name, str(about_rule(rule, norms, names, cut))) for rule in rules]
         return cls(norms, names, cut, details, groups, list(filter(None, findings)), notes)
 
@@ -151,8 +153,7 @@ class Patient:
             for row in rows:
                 name = indent + row.heading + (f" [{row.mark}]" if row.mark else "")
                 grid.append([name, *(row.cells.get(key, "") for key in headings)])
-        used = [i for i in range(len(grid[0])) if any(row[i] for row in grid[1:])]
-        return Table.of_rows("", [[row[i] for i in used] for row in grid])
+        return without_empty_columns(grid)
 
     def __str__(self) -> str:
         facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms, self.tests)]
@@ -170,6 +171,21 @@ def _cells(figures: Figures) -> dict[str, str]:
     """Those that are not empty."""
     cells = results.score_cells(figures, results.TERMINAL)
     return {key: words for key, cell in cells.items() if (words := written(cell))}
+
+
+def _composite_rows(reading: Reading, domain: str | None) -> list[Row]:
+    figures = reading["domains"].get(domain)
+    if not (figures and figures["scored"]):
+        return []
+    return [Row(say("heading_composite"), figures, _cells(figures), is_composite=True)]
+
+
+def _status_notes(reading: Reading, names: list[str]) -> list[tuple[str, str]]:
+    return [
+        (wording.status_name(word), f"{wording.status_meaning(word)}.")
+        for word in WITH_Z
+        if any(reading["tests"][name]["flags"].get(word) for name in names)
+    ]
 
 
 def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Figures) -> str:
@@ -198,9 +214,10 @@ def _findings(
     }
     rate = p = math.nan
     if z:
-        whole = read_as_whole(norms, z, cut, reading["unable"] > 0)
+        whole = read_profile(norms, z, cut, reading["unable"] > 0)
         rate, p = whole.base_rate[0], whole.multivariate_p[0]
-    findings = [written(t) for t in results.low_score_findings(reading, cut, rate)]
+    base_rate = results.BaseRate.of(reading, rate)
+    findings = list(map(written, results.low_score_findings(norms.study, reading, cut, base_rate)))
     # A large p says little: this test is weak against scores that are all somewhat low.
     if p < SIGNIFICANCE_LEVEL:
         findings.append(say("finding_unusual_pattern", p=written(results.p_value(p))))

@@ -8,7 +8,7 @@ from cognorm.base.output import replacing
 from cognorm.base.version import VERSION
 from cognorm.publish import wording
 from cognorm.publish.documents.model import Block, Document, Gallery, Heading, Paragraph
-from cognorm.publish.visits import PatientVisit, side_by_side, tests_of
+from cognorm.publish.visits import PatientVisit, side_by_side, tests_in_turn
 from cognorm.publish.wording import say
 
 _HEADINGS = {
@@ -47,7 +47,7 @@ def write_patient_report(visits: Sequence[PatientVisit], path: Path) -> None:
 
 def _document(visits: Sequence[PatientVisit], with_figures: bool) -> Document:
     """The visits side by side, each in full, the profile of the last, and the sources."""
-    norms, tests = visits[0].patient.norms, tests_of(visits)
+    norms, tests = visits[0].patient.norms, tests_in_turn(visits)
     over_time, profile = _figures(visits) if with_figures else ([], [])
     blocks: list[Block] = []
     if len(visits) > 1:

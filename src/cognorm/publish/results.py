@@ -3,7 +3,7 @@
 Element-wise, like the reading that it describes.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from cognorm.clinical.scales import shown_figures
 from cognorm.clinical.true_score import has_true_score
 from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, is_low
 from cognorm.model.record import NormRecord
+from cognorm.model.scorer import any_of
 from cognorm.model.status import WITH_Z, WITHOUT_Z
 from cognorm.model.steps import MARGIN
 from cognorm.publish import text, wording
@@ -21,6 +22,7 @@ from cognorm.publish.text import Text, choice, joined, number, sentence, when
 from cognorm.study.ages import years_and_months
 from cognorm.study.measures import Covariate
 from cognorm.study.roles import AGE
+from cognorm.study.settings import Study
 
 
 class Layout(NamedTuple):
@@ -42,7 +44,21 @@ PAGE = Layout(capitals=True, bracketed_interval=True, remark_separator=", ")
 WORKBOOK = Layout(capitals=True, bracketed_interval=False, remark_separator="; ")
 
 
+class BaseRate(NamedTuple):
+    """How many healthy people have as many low scores, if that is `known`, and else why not."""
+
+    percentage: Any
+    known: Any
+    otherwise: Text
+
+    @classmethod
+    def of(cls, reading: Reading, percentage: Any) -> "BaseRate":
+        known = reading.get("has_base_rate", np.False_)
+        return cls(percentage, known, wording.say("finding_no_base_rate"))
+
+
 MIN_PRINTED_P = 0.001
+_COUNTS = ("taken", "lows", "highs", "taken_without_z", "lows_without_z", "unable", "refused")
 COLUMNS = {
     "z": {"z"},
     "percentile": {"percentile", "percentile_min"},
@@ -64,7 +80,7 @@ def columns(norms: NormRecord, names: Collection[str]) -> list[str]:
 def score_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
     """The row of a test or a composite. It has no cell for a figure that the norms do not give."""
     cells: dict[str, Text] = {
-        key: number(figures[key], key) for key in ("percentile", "t", "scaled") if key in figures
+        key: _figure(figures, key) for key in ("percentile", "t", "scaled") if key in figures
     }
     if "z" in figures:
         cells["z"] = _z(figures)
@@ -132,48 +148,43 @@ def _change(change: Figures, layout: Layout) -> Text:
     return when(change["scored"], joined(parts, layout.remark_separator), uncovered)
 
 
-def low_score_findings(
-    reading: Reading,
-    cut: Any,
-    base_rate: Any,
-    rate_known_at: float | None = None,
-    no_rate: str = "finding_no_base_rate",
-) -> list[Text]:
-    """How many scores are low, how common that is, and whether they are worse overall.
-
-    `base_rate` is a percentage. If it holds for one cut-off only, `rate_known_at` is that z.
-    `no_rate` is the kind of message that says why there is none.
-    """
-    lows, taken, highs = (number(reading[key], "exact") for key in ("lows", "taken", "highs"))
-    gaps = {"cut": number(cut, "exact"), "lows": lows, "taken": taken, "highs": highs}
-    counts = sentence("finding_counts", **gaps)
-    with_unable = sentence(
-        "finding_counts_with_unable", unable=number(reading["unable"], "exact"), **gaps
+def low_score_findings(study: Study, reading: Reading, cut: Any, base_rate: BaseRate) -> list[Text]:
+    """How many scores are low, how common that is, and whether they are worse overall."""
+    count = {key: number(reading[key], "exact") for key in _COUNTS}
+    with_z = {key: count[key] for key in ("lows", "taken", "highs")} | {"cut": number(cut, "exact")}
+    has_several, has_low = reading["taken"] > 1, reading["lows"] > 0
+    was_unable, others = reading["unable"] > 0, reading["taken_without_z"]
+    has_others = (others > 0) & (reading["taken"] + others > 1)
+    has_counts = has_several | has_others
+    is_rare = has_low & base_rate.known & (base_rate.percentage < 100 * SIGNIFICANCE_LEVEL)
+    stated_rate = sentence(
+        "finding_base_rate", rate=_rate(base_rate.percentage), lows=count["lows"]
     )
-    is_rare = (reading["lows"] > 0) & (base_rate < 100 * SIGNIFICANCE_LEVEL)
-    how_common: Text = wording.say(no_rate)
-    if "has_base_rate" in reading:
-        stated = sentence("finding_base_rate", rate=_rate(base_rate), lows=lows)
-        if rate_known_at is not None:
-            elsewhere = wording.say("finding_base_rate_elsewhere", threshold=-rate_known_at)
-            stated = when(cut == rate_known_at, stated, elsewhere)
-            is_rare = is_rare & (cut == rate_known_at)
-        how_common = when(reading["has_base_rate"], stated, how_common)
-    several, unable = reading["taken"] > 1, reading["unable"] > 0
-    apart = {key: number(reading[f"{key}_without_z"], "exact") for key in ("lows", "taken")}
-    has_others = (reading["taken_without_z"] > 0) & (
-        reading["taken"] + reading["taken_without_z"] > 1
-    )
-    refused = sentence("finding_refused", count=number(reading["refused"], "exact"))
+    how_common = when(base_rate.known, stated_rate, base_rate.otherwise)
+    without_z = {"lows": count["lows_without_z"], "taken": count["taken_without_z"]}
     return [
-        when(unable, with_unable, when(several, counts)),
         when(
-            unable, wording.say("finding_unable"), when(several & (reading["lows"] > 0), how_common)
+            was_unable,
+            sentence("finding_counts_with_unable", unable=count["unable"], **with_z),
+            when(has_several, sentence("finding_counts", **with_z)),
         ),
+        when(was_unable, wording.say("finding_unable"), when(has_several & has_low, how_common)),
         _overall(reading["overall"], is_rare) if "overall" in reading else "",
-        when(has_others, sentence("finding_counts_without_z", **apart)),
-        when((several | has_others) & (reading["refused"] > 0), refused),
+        when(has_others, sentence("finding_counts_without_z", **without_z)),
+        _left_out(study, reading["left_out"], has_counts | was_unable),
+        when(
+            has_counts & (reading["refused"] > 0),
+            sentence("finding_refused", count=count["refused"]),
+        ),
     ]
+
+
+def _left_out(study: Study, left_out: Mapping[str, Any], has_counts: Any) -> Text:
+    if not left_out:
+        return ""
+    names = [when(applies, wording.heading(study, name)) for name, applies in left_out.items()]
+    stated = sentence("finding_left_out", names=joined(names, "; "))
+    return when(has_counts & any_of(left_out.values()), stated)
 
 
 def _overall(overall: Figures, has_rare_count: Any) -> Text:
@@ -225,6 +236,16 @@ def _row(figures: Figures, cells: dict[str, Text], label: Text, layout: Layout) 
     }
 
 
+def _figure(figures: Figures, key: str) -> Text:
+    """One that its paper holds within limits says so, as in "<20"."""
+    value = figures[key]
+    plain = number(value, key) if key in text.NUMBER_FORMATS else to_two_decimals(value)
+    if (excess := figures.get("past_limit", {}).get(key)) is None:
+        return plain
+    limit = number(value, "exact")
+    return when(excess < 0, joined(["<", limit]), when(excess > 0, joined([">", limit]), plain))
+
+
 def _z(figures: Figures) -> Text:
     """Never rounded across the cut-off: -1.497 is not low, and so reads -1.49."""
     z, cut = figures["z"], figures["cut"]
@@ -250,9 +271,7 @@ def _other_scores(figures: Figures, layout: Layout) -> Text:
     scores = []
     for key, kind in kinds.items():
         if key in figures:
-            value = figures[key]
-            score = number(value, key) if key in text.NUMBER_FORMATS else to_two_decimals(value)
-            scores.append(sentence(kind, score=score))
+            scores.append(sentence(kind, score=_figure(figures, key)))
     if "true_z_low" in figures:
         low, high = (number(figures[f"true_z_{end}"], "z") for end in ("low", "high"))
         scores.append(sentence("result_true_z", low=low, high=high))

@@ -12,6 +12,7 @@ import numpy as np
 
 from cognorm.base.language import local_number
 from cognorm.base.message import Message
+from cognorm.clinical.scales import SCALE_LIMITS
 from cognorm.model.steps import MARGIN
 
 Text = str | dict[str, Any]
@@ -29,9 +30,7 @@ NUMBER_FORMATS = {
     "exact": NumberFormat(None),
     "z": NumberFormat(2),
     "percentile": NumberFormat(0, (1, 99)),
-    "t": NumberFormat(0, (1, 99)),
-    "scaled": NumberFormat(0, (1, 19)),
-    "standard": NumberFormat(0, (40, 160)),
+    **{scale: NumberFormat(0, limits) for scale, limits in SCALE_LIMITS.items()},
     "p": NumberFormat(3),
     "rate": NumberFormat(1, (0.1, 99.9)),
 }

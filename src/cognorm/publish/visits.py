@@ -36,7 +36,8 @@ def read_visits(
     rules: Sequence[Rule] = (),
 ) -> list[PatientVisit]:
     """A later visit gives its time and its scores, and keeps the first one's other details."""
-    study, visits = norms.study, []
+    study = norms.study
+    visits: list[PatientVisit] = []
     first, first_shown = read_entries(study, typed[0])
     details = {name: text for name, text in first_shown.items() if name in study.covariates}
     baselines = {name: Baseline() for name, fitted in norms.tests.items() if fitted.retest}
@@ -54,7 +55,9 @@ def read_visits(
                 raise DataError("visits_bad_time")
             if years.value and study.numeric_age and entries[AGE].has_number:
                 shown[AGE] = written(results.to_two_decimals(entries[AGE].value))
-            patient = Patient.of(norms, entries, reading, shown, cut, pairs, rules)
+            patient = Patient.of(
+                norms, entries, reading, shown, cut, pairs, rules, tests_in_turn(visits)
+            )
         except DataError as error:
             if number == 1:
                 raise
@@ -65,11 +68,15 @@ def read_visits(
     return visits
 
 
+def tests_in_turn(visits: Sequence[PatientVisit]) -> list[str]:
+    """The tests that were given, in the order in which the visits' tables first show them."""
+    return list(dict.fromkeys(name for visit in visits for name in visit.patient.tests))
+
+
 def tests_of(visits: Sequence[PatientVisit]) -> dict[str, list[Row | None]]:
     """For each test that was ever given, its row at each visit."""
     rows = [{row.name: row for row in visit.patient.rows} for visit in visits]
-    names = (name for name in visits[0].patient.norms.tests if any(name in each for each in rows))
-    return {name: [each.get(name) for each in rows] for name in names}
+    return {name: [each.get(name) for each in rows] for name in tests_in_turn(visits)}
 
 
 def side_by_side(visits: Sequence[PatientVisit]) -> Table:

@@ -1,7 +1,7 @@
 """The words around one person's scores, shared by the terminal, the pages and the workbook."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import reduce
 from string import ascii_lowercase
 from typing import Any, NamedTuple
@@ -142,7 +142,7 @@ def caution(norms: NormRecord, name: str) -> str:
     return " ".join(filter(None, [norms.study.tests[name].caution, *screening]))
 
 
-def caution_marks(norms: NormRecord, names: list[str]) -> dict[str, str]:
+def caution_marks(norms: NormRecord, names: Iterable[str]) -> dict[str, str]:
     """A footnote letter for each distinct caution among these tests."""
     texts = dict.fromkeys(filter(None, (caution(norms, name) for name in names)))
     marks = {}
@@ -152,28 +152,36 @@ def caution_marks(norms: NormRecord, names: list[str]) -> dict[str, str]:
     return marks
 
 
-def source_mark(norms: NormRecord, name: str) -> str:
-    """The footnote number of a test's source, where there are several."""
-    return str(norms.tests[name].source + 1) if len(norms.sources) > 1 else ""
+def source_marks(norms: NormRecord, names: Iterable[str]) -> dict[int, str]:
+    """A footnote number for each of these tests' sources, in turn. An only source needs none."""
+    used = dict.fromkeys(norms.tests[name].source for name in names)
+    has_several = len(norms.sources) > 1
+    return {source: str(number) if has_several else "" for number, source in enumerate(used, 1)}
 
 
-def marks_of(norms: NormRecord, name: str, cautions: dict[str, str]) -> str:
-    """A test's footnotes, such as "2, a". `cautions` is what `caution_marks` returns."""
-    marks = source_mark(norms, name), cautions.get(caution(norms, name))
-    return ", ".join(filter(None, marks))
+def marks_of(
+    norms: NormRecord, name: str, cautions: dict[str, str], cited: Iterable[str] = ()
+) -> str:
+    """A test's footnotes, such as "2, a". `cautions` is what `caution_marks` returns.
+
+    `cited` are the tests whose sources are listed; by default, all.
+    """
+    source = source_marks(norms, cited or norms.tests)[norms.tests[name].source]
+    return ", ".join(filter(None, [source, cautions.get(caution(norms, name))]))
 
 
 def sources(norms: NormRecord, names: Collection[str] | None = None) -> list[Source]:
     """Whom the norms of these tests rest on, and where they come from. By default, of all tests."""
-    found = []
-    for index, source in enumerate(norms.sources):
-        if tests := [name for name in names or norms.tests if norms.tests[name].source == index]:
-            facts = _facts(norms, source, tests)
-            if mark := source_mark(norms, tests[0]):
-                labels = ", ".join(heading(norms.study, name) for name in tests)
-                used = say("footer_used_for", title=source.title or norms.title, tests=labels)
-                facts.insert(0, (say("footer_norms", mark=mark), used))
-            found.append(Source(mark, facts))
+    names, found = names or norms.tests, []
+    for index, mark in source_marks(norms, names).items():
+        source = norms.sources[index]
+        tests = [name for name in names if norms.tests[name].source == index]
+        facts = _facts(norms, source, tests)
+        if mark:
+            labels = ", ".join(heading(norms.study, name) for name in tests)
+            used = say("footer_used_for", title=source.title or norms.title, tests=labels)
+            facts.insert(0, (say("footer_norms", mark=mark), used))
+        found.append(Source(mark, facts))
     return found
 
 

@@ -206,7 +206,7 @@ def check_rows():
             np.sign(z) * 1.49 if is_short_of_cut else z, abs=0.00501
         )
 
-    def expected_cells(gives, result):
+    def expected_cells(gives, own_scale, result):
         """The text of each cell but z, from one test's result columns."""
         cells = dict.fromkeys(("percentile", "interval", "t", "scaled"), "")
         if "percentile" in gives:
@@ -217,9 +217,12 @@ def check_rows():
         if "percentile_min" in gives:
             ends = (f"{result[f'percentile_{end}']:g}" for end in ("min", "max"))
             cells["percentile"] = "–".join(dict.fromkeys(ends))
-        for scale, top in {"t": 99, "scaled": 19}.items():
-            if scale in gives or gives == ["z", "percentile"]:
-                cells[scale] = printed(result[scale], 1, top)
+        for scale, (mean, sd, *limits) in {"t": (50, 10, 10, 90), "scaled": (10, 3, 1, 19)}.items():
+            if own_scale and own_scale.name == scale and not own_scale.limits:
+                cells[scale] = printed(result[scale], *limits)
+            elif scale in gives or gives == ["z", "percentile"]:
+                limits = map(int, own_scale.limits) if scale in gives else limits
+                cells[scale] = printed(mean + sd * result["z"], *limits)
         low, high, labels = False, False, []
         if "es" in gives or "abnormal" in gives:
             low = result.get("es") == 0 or result.get("abnormal") == 1
@@ -233,7 +236,8 @@ def check_rows():
         labels += [word.replace("_", " ") for word in result["status"].split(";") if word != "ok"]
         return cells | {"flag": "Low" * low + "High" * high, "label": "; ".join(labels)}
 
-    def check_test(gives, cells, result):
+    def check_test(fitted, cells, result):
+        gives = fitted.gives
         if result[gives[0]] is None:
             assert not any(cells.get(key) for key in ("z", "percentile", "t", "scaled", "other"))
             for word in set(result["status"].split(";")) - {"missing"}:
@@ -246,7 +250,7 @@ def check_rows():
             check_z(cells["z"], result["z"])
         else:
             assert not cells.get("z")
-        expected = expected_cells(gives, result)
+        expected = expected_cells(gives, fitted.conversion and fitted.conversion.scale, result)
         found = {key: cells.get(key, "") for key in expected}
         found |= {"interval": found["interval"].strip("()"), "label": found["label"].lower()}
         assert found == expected
@@ -260,7 +264,7 @@ def check_rows():
         for name, fitted in norms.tests.items():
             result = {key: row[f"{name}_{key}"] for key in RESULTS if f"{name}_{key}" in row}
             try:
-                check_test(fitted.gives, shown[name], result)
+                check_test(fitted, shown[name], result)
             except AssertionError as error:
                 error.add_note(f"{norms.title}, {name}: {shown[name]}, {result}")
                 raise

@@ -114,6 +114,16 @@ def test_every_set_agrees_with_python(page, html, check_rows):
             check_rows(norms, by_test, cells["@findings"], row)
 
 
+def test_scores_that_overlap_count_once_across_sets(page):
+    derived = dict.fromkeys(("trails_b_minus_a", "trails_b_over_a"), "devora-uds3-derived")
+    open_battery(page, trails_a="mayo", trails_b="tombaugh-tmt", **derived)
+    typed = {"age": "70", "education": "12", "sex": "male", "trails_a": "35", "trails_b": "280"}
+    (cells,) = page.evaluate(TYPE_AND_READ, [typed])
+    assert cells["trails_b"]["t"] == "<10" and cells["trails_b_minus_a"]["flag"] == "Low"
+    assert "1 of 2." in cells["@findings"] and "give no z" not in cells["@findings"]
+    assert "twice: Trail Making B - A; Trail Making B / A." in cells["@findings"]
+
+
 def test_norms_are_offered_by_coverage_and_never_chosen(page):
     type_keys(page, "72\n14\nf\ntrails b\n3ms\n\n\n140")
     patient = pl.DataFrame([{"age": 72, "education": 14, "sex": "female", "trails_b": 140}])

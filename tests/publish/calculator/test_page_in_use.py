@@ -172,7 +172,8 @@ def test_each_test_names_its_own_source(battery, opened):
     page = opened(norms)
     assert "Norms of Ames. For a, b." in page.inner_text("footer")
     page.locator("[data-test=c] input").fill("20")
-    for text in (copied(page), str(Patient.read(norms, {"c": "20"}))):
-        assert "c [2]" in text
-        assert "Norms 2: Norms of Bloom. For c.\nSource: Bloom (2020)" in text
+    # The page numbers all its sources, and a report only those that it uses.
+    for number, text in {2: copied(page), 1: str(Patient.read(norms, {"c": "20"}))}.items():
+        assert f"c [{number}]" in text
+        assert f"Norms {number}: Norms of Bloom. For c.\nSource: Bloom (2020)" in text
         assert "Ames" not in text

@@ -6,10 +6,10 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
 from cognorm.base.errors import suggestion
 from cognorm.base.schema import EMPTY, Frozen, Positive, Record
+from cognorm.clinical.overlap import GLOBAL
 from cognorm.study.parsing import fold
 from cognorm.study.settings import Study
 
-_GLOBAL = "global"
 _SAME_DOMAIN = {
     "working memory": "attention",
     "processing speed": "speed",
@@ -84,7 +84,7 @@ class Rule(Record):
         if unknown := [name for name in used if name not in self.domains]:
             hint = suggestion(unknown[0], self.domains)
             raise ValueError(f'"{unknown[0]}" is not under [domains]. {hint}')
-        if any(fold(name) == _GLOBAL for names in self.domains.values() for name in names):
+        if any(fold(name) == GLOBAL for names in self.domains.values() for name in names):
             raise ValueError('a global screen counts in no domain; remove "global"')
         return self
 
@@ -98,7 +98,7 @@ class Rule(Record):
             if fold(test) in map(fold, names):
                 return domain
         given = fold(study.tests[test].domain or "")
-        spellings = {given, _SAME_DOMAIN.get(given, given)} - {_GLOBAL}
+        spellings = {given, _SAME_DOMAIN.get(given, given)} - {GLOBAL}
         for domain, names in self.domains.items():
             if spellings & {fold(name) for name in (domain, *names)}:
                 return domain

@@ -3,11 +3,19 @@
 from dataclasses import asdict
 from typing import Any
 
+from cognorm.clinical.counts import count_scores
 from cognorm.clinical.coverage import possible_notes
+from cognorm.clinical.overlap import Overlap
 from cognorm.publish import results, text, wording
 from cognorm.publish.calculator import page
 from cognorm.publish.calculator import program as recording
-from cognorm.publish.calculator.offers import Offer, covariate_fields, library_offers, score_fields
+from cognorm.publish.calculator.offers import (
+    Offer,
+    covariate_fields,
+    library_offers,
+    score_fields,
+    shared_study,
+)
 from cognorm.publish.calculator.program import Program
 from cognorm.publish.calculator.symbols import Tape
 from cognorm.publish.calculator.templates import render
@@ -16,7 +24,6 @@ from cognorm.study.possible import possible
 
 _OWN_SCRIPTS = ("battery", "offers", "scores", "report", "events")
 _SCRIPTS = [f"library/{name}.js" for name in _OWN_SCRIPTS]
-_COUNTS = ("taken", "lows", "highs", "unable", "taken_without_z", "lows_without_z")
 _SCRIPT_WORDS = {
     "library_hint_asked_by": ["sets"],
     "library_ticked": ["test"],
@@ -58,7 +65,7 @@ def _data(offers: list[Offer]) -> dict[str, Any]:
     return {
         "notations": {"": Notation()._asdict()},
         "offers": [_offer(offer) for offer in offers],
-        "findings": asdict(_findings()),
+        "findings": asdict(_findings(offers)),
         "fields": {field: field for offer in offers for field in offer.fields.values()},
         "gap": text.GAP,
         "sentences": {
@@ -71,7 +78,7 @@ def _data(offers: list[Offer]) -> dict[str, Any]:
 def _offer(offer: Offer) -> dict[str, Any]:
     norms, study = offer.norms, offer.norms.study
     program = recording.record_reading(norms, for_workbook=False)
-    outputs = {key: program.outputs[key] for key in ("covariates", "parts", "dates", *_COUNTS)}
+    outputs = {key: program.outputs[key] for key in ("covariates", "parts", "dates")}
     outputs["test"] = program.outputs["tests"][offer.test]
     notes = zip(possible_notes(norms), program.outputs["coverage"], strict=True)
     outputs["refusals"], outputs["remarks"] = [], []
@@ -117,13 +124,24 @@ def _with_fields(words: Any, fields: dict[str, str]) -> Any:
     return {key: _with_fields(part, fields) for key, part in words.items()}
 
 
-def _findings() -> Program:
-    """The sentences on the battery as a whole, from the sums of its tests' counts."""
-    tape = Tape()
-    counts = {key: tape.record("input", key, "value") for key in _COUNTS}
-    cut = -tape.record("input", recording.THRESHOLD, "value")
-    # The page names the tests that have no result, so refused scores need no count.
-    findings = results.low_score_findings(
-        counts | {"refused": 0}, cut, 0, no_rate="library_no_base_rate"
+def _findings(offers: list[Offer]) -> Program:
+    """The sentences on the battery as a whole.
+
+    Each test's field is an input. Whether it has a z depends on the norms that are chosen for it.
+    """
+    tape, study = Tape(), shared_study(offers)
+
+    def result(field: str, kind: str) -> dict[str, Any]:
+        flags = {flag: tape.record("input", field, flag) for flag in ("low", "high")}
+        return flags | {"scored": tape.record("input", field, kind)}
+
+    counts = count_scores(
+        Overlap(study),
+        with_z={field: result(field, "withZ") for field in study.tests},
+        without_z={field: result(field, "withoutZ") for field in study.tests},
+        unable={field: tape.record("input", field, "unable") for field in study.tests},
     )
-    return Program.of(tape, {"findings": findings})
+    counts["refused"] = 0  # the page names the tests that have no result
+    cut = -tape.record("input", recording.THRESHOLD, "value")
+    no_rate = results.BaseRate(0, False, wording.say("library_no_base_rate"))
+    return Program.of(tape, {"findings": results.low_score_findings(study, counts, cut, no_rate)})

@@ -8,6 +8,7 @@ from cognorm.model.record import NormRecord
 from cognorm.pipeline.loading import load_record
 from cognorm.publish import wording
 from cognorm.study.measures import Covariate, Score, Test
+from cognorm.study.settings import Study
 
 
 class Offer(NamedTuple):
@@ -104,6 +105,15 @@ def score_fields(offers: list[Offer]) -> dict[str | None, dict[str, Field]]:
     for name, field in sorted(fields.items(), key=lambda item: _place(item[1])):
         domains.setdefault(field.offer.settings.domain, {})[name] = field
     return domains
+
+
+def shared_study(offers: list[Offer]) -> Study:
+    """Every test on the page, by its field, with what it is computed from."""
+    fields = {
+        name: f for in_domain in score_fields(offers).values() for name, f in in_domain.items()
+    }
+    tests = {name: f.offer.settings for name, f in fields.items() if f.name == f.offer.test}
+    return Study(tests={name: test.replace(covariates=None) for name, test in tests.items()})
 
 
 def _place(field: Field) -> tuple[bool, str, str]:

@@ -188,7 +188,7 @@ def _text_plot(z: str) -> str:
 def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
     """A row for each set of low tests that simulated healthy people have.
 
-    The row above them marks the tests that the patient took, and starts with the base rate.
+    The row above them marks the patient's tests that count, and starts with the base rate.
     """
     battery = battery_of(norms)
     assert battery
@@ -198,7 +198,7 @@ def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
     for column, text in enumerate(headings):
         sheet.write_string(0, column, text)
     for column, name in enumerate(battery.members, 2):
-        put_formula(sheet, 1, column, reading["tests"].get(name, {}).get("scored", "0"))
+        put_formula(sheet, 1, column, reading["counted"].get(name, "0"))
     for row, (pattern, count) in enumerate(zip(patterns, people.tolist(), strict=True), 2):
         sheet.write_number(row, 0, count)
         low_tests, taken = xl_range(row, 2, row, last), xl_range_abs(1, 2, 1, last)

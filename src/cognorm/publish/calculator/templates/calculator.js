@@ -2,11 +2,12 @@
 
 // The percentage of Python's simulated healthy people who have this many low scores or more.
 function baseRate(filled) {
-  const lows = filled(data.outputs.lows);
+  const { outputs, worstFirst } = data;
+  const lows = filled(outputs.lows);
   const counts = new Uint16Array(data.simulated);
-  for (const [name, test] of Object.entries(data.outputs.tests)) {
-    if (!("simulated_lows" in test && filled(test.scored))) continue;
-    for (const person of data.worstFirst[name].slice(0, filled(test.simulated_lows))) counts[person]++;
+  for (const [name, size] of Object.entries(outputs.simulated_lows ?? {})) {
+    if (!filled(outputs.counted[name])) continue;
+    for (const person of worstFirst[name].slice(0, filled(size))) counts[person]++;
   }
   return (100 * counts.filter((count) => count >= lows).length) / data.simulated;
 }

@@ -72,10 +72,23 @@ function showPart(row, field, chosen) {
   showRefusal(field, impossible, judge.possible[field.id]);
 }
 
-function showFindings(chosen) {
-  const total = (key) => chosen.reduce((sum, offer) => sum + readingOf(offer)[key], 0);
-  const known = { threshold: checkThreshold(), unable: all(".score.unable").length };
-  const { findings } = run(data.findings, (key) => ({ value: known[key] ?? total(key) }));
+// What the counts need to know of a test. Being unable needs no norms.
+function resultOf(id) {
+  const offer = chosenFor(id);
+  const test = offer ? readingOf(offer).test : {};
+  const counts = "low" in test && !!test.scored;
+  return {
+    withZ: counts && "z" in test,
+    withoutZ: counts && !("z" in test),
+    low: !!test.low,
+    high: !!test.high,
+    unable: byId(id).closest("tr").matches(".unable"),
+  };
+}
+
+function showFindings() {
+  const entry = (id) => (id === "threshold" ? { value: checkThreshold() } : resultOf(id));
+  const { findings } = run(data.findings, entry);
   const uncounted = all(".score:not(.empty, .scored, .unable, .part) label");
   const names = uncounted.map((label) => label.textContent).join("; ");
   const lines = [...findings.map(written), names && say("library_not_counted", { names })];
@@ -122,7 +135,7 @@ function update() {
     heading.hidden = !rowsUnder(heading).length;
     heading.classList.toggle("unused", !rowsUnder(heading, ":not(.empty)").length);
   }
-  showFindings(chosen);
+  showFindings();
   showSources(chosen, sources);
   showStatusNotes(chosen.map((offer) => readingOf(offer).test));
   byId("running").textContent = patientDetails();
