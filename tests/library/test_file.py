@@ -188,6 +188,19 @@ def test_slips_are_refused_by_name(figures, message, load):
         load(HEAD, TEST, figures)
 
 
+@pytest.mark.parametrize(
+    ("parts", "place"),
+    [
+        ((HEAD.replace("Invented norms", ""), TEST, LINE), "title"),
+        ((HEAD, TEST, LINE, "coefficients.age = 1e308"), "coefficients.age"),
+        ((HEAD, TEST, TABLE, 'rows = [["all", "all", 1e308, 50, 5]]'), "row 1 has n"),
+    ],
+)
+def test_an_empty_title_or_a_figure_that_would_overflow_is_refused(parts, place, load):
+    with pytest.raises(cognorm.NormFileError, match=place):
+        load(*parts)
+
+
 def test_an_unknown_name_suggests_a_built_in_one():
     with pytest.raises(cognorm.NormFileError, match='Did you mean "uds3"'):
         cognorm.load("uds")

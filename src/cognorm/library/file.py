@@ -63,7 +63,7 @@ class PublishedBattery(Record):
 
 
 class Published(Record):
-    title: str
+    title: Annotated[str, Field(min_length=1)]
     id: str | None = None
     visit: str | None = None
     uds_version: PositiveInt | None = None

@@ -95,9 +95,8 @@ class Percentiles(BandTable):
             worse, no_better = int((printed < score).sum()), int((printed <= score).sum())
             if worse == no_better:
                 return padded[worse], padded[worse + 1]
-            return 0 if score == worst else padded[worse + 1], (
-                100 if score == best else padded[no_better]
-            )
+            lowest = 0 if score == worst else padded[worse + 1]
+            return lowest, 100 if score == best else padded[no_better]
 
         def of_row(index: int) -> Staircase:
             printed = oriented[index]

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import FiniteFloat, PositiveInt, ValidationError, model_validator
 
+from cognorm.base.arrays import Covariates
 from cognorm.base.errors import StudyError
 from cognorm.base.message import Message
 from cognorm.base.schema import Positive, explain
@@ -14,7 +15,7 @@ from cognorm.library.lookups import BandTable, CorrectionTable, Cutoffs, Percent
 from cognorm.library.plausible import check_plausible, probes, suspected_codes, usual_step
 from cognorm.library.regression import Regression
 from cognorm.library.table import MeansTable
-from cognorm.library.terms import Equation
+from cognorm.library.terms import Coefficient, Equation
 from cognorm.model.cliffs import nearby
 from cognorm.model.conversion import SCALES, Conversion, Rounding, Scale
 from cognorm.model.coverage import with_coverage
@@ -40,7 +41,7 @@ class Correction(Equation):
 class PublishedChange(Equation):
     """The later score that is expected from the `baseline` one, `years` apart."""
 
-    intercept: FiniteFloat
+    intercept: Coefficient
     sd: Positive
     years: Interval
     scaled: BandTable | None = None
@@ -130,11 +131,15 @@ class PublishedTest(Test):
             retest=retest,
             notes=_gap_notes(distribution, study),
         )
-        codes = suspected_codes(fitted, self, people)
-        fitted = with_coverage(study, fitted.replace(support=support.replace(suspect_codes=codes)))
+        return self._completed(fitted, study, people)
+
+    def _completed(self, fitted: FittedTest, study: Study, people: Covariates) -> FittedTest:
+        """With what a fit would read from its controls: codes, coverage and the scores' step."""
+        support = fitted.support.replace(suspect_codes=suspected_codes(fitted, self, people))
+        fitted = with_coverage(study, fitted.replace(support=support))
         if fitted.has_distribution and not (self.step or self.whole):
-            fitted = fitted.replace(step=usual_step(distribution, self, people))
-        if not figures:
+            fitted = fitted.replace(step=usual_step(fitted.distribution, self, people))
+        if not (self.regression or self.table):
             # With no trend to judge a drift by, only the rest of the last whole year is allowed.
             allowed = {k: (low, high + 1 - MARGIN) for k, (low, high) in support.ranges.items()}
             fitted = fitted.replace(support=fitted.support.replace(allowed=allowed))

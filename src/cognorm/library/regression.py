@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Discriminator, Field, FiniteFloat, Tag, model_validator
 
 from cognorm.base.schema import Positive
-from cognorm.library.terms import Equation
+from cognorm.library.terms import Coefficient, Equation
 from cognorm.model.battery import Matrix, check_correlations
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Span
@@ -31,7 +31,7 @@ class Regression(Equation):
     With `n`, they give the leverage that an interval needs.
     """
 
-    intercept: FiniteFloat
+    intercept: Coefficient
     sd: Annotated[
         Annotated[Positive, Tag("number")] | Annotated[Equation, Tag("equation")],
         Discriminator(lambda given: "equation" if isinstance(given, Mapping) else "number"),

@@ -13,13 +13,15 @@ from cognorm.model.uncertainty import Uncertainty
 from cognorm.study.measures import Test
 from cognorm.study.settings import Study
 
+_MAX_CONTROLS = 1e9
+
 
 class MeansTable(GroupTable):
     """The figures are `mean`, `sd` and maybe `n`."""
 
     @property
     def n(self) -> int | None:
-        return int(self.numbers("n", 1).sum()) if "n" in self.columns else None
+        return int(self.numbers("n", 1, _MAX_CONTROLS).sum()) if "n" in self.columns else None
 
     def distribution(self, test: Test, study: Study, covers: Mapping[str, Span]) -> Distribution:
         means, sds = self.numbers("mean", *test.range), self.numbers("sd", 1e-12)

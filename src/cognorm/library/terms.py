@@ -17,22 +17,25 @@ from cognorm.study.settings import Study
 _MAX_LENGTH = 200
 _GRID_POINTS = 40_000
 
+Coefficient = Annotated[FiniteFloat, Field(ge=-1e15, le=1e15)]
+"""Bounded, so that no sum of terms overflows."""
+
 
 class Equation(Record):
     """intercept + Σ coefficient × term."""
 
-    intercept: FiniteFloat = 0.0
-    coefficients: Annotated[dict[str, FiniteFloat], Field(max_length=40)] = {}
+    intercept: Coefficient = 0.0
+    coefficients: Annotated[dict[str, Coefficient], Field(max_length=40)] = {}
 
     def terms(self, study: Study, covers: Mapping[str, Span]) -> list[Surface]:
-        return [read_term(text, study, covers) for text in self.coefficients]
+        return [_term(text, study, covers) for text in self.coefficients]
 
     def surface(self, study: Study, covers: Mapping[str, Span]) -> Surface:
         slopes = zip(self.terms(study, covers), self.coefficients.values(), strict=True)
         return sum((term * slope for term, slope in slopes), Surface(constant=self.intercept))
 
 
-def read_term(text: str, study: Study, covers: Mapping[str, Span]) -> Surface:
+def _term(text: str, study: Study, covers: Mapping[str, Span]) -> Surface:
     """A product of factors, each a level or a formula in numeric covariates."""
     try:
         if len(text) > _MAX_LENGTH:

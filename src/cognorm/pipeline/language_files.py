@@ -64,6 +64,8 @@ def load_language(source: PathArg) -> Language:
 
 
 def _problems(given: dict[str, Any], english: dict[str, Any]) -> Iterator[Message]:
+    if not given:
+        yield Message("language_empty")
     for key, text in given.items():
         if key not in english:
             yield Message("language_unknown_key", key=key, suggestion=suggestion(key, english))

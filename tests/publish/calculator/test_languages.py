@@ -138,6 +138,7 @@ def test_a_copy_of_english_changes_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("line", "refusal"),
     [
+        ("", "It is empty"),
         ('heading_rwa = "x"', 'Did you mean "heading_raw"'),
         ('result_interval = "{low} tot"', r"result_interval must have \{high\} and \{low\}"),
         ('result_interval = "{low} tot {hoog}"', r"must have \{high\} and \{low\}"),
