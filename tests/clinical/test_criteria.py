@@ -112,6 +112,21 @@ def test_a_users_own_rule(norms, tmp_path):
         profile(norms, CASE, ["jak-bondy"])
 
 
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ('title = ""\nmet_when = [{}]', "title"),
+        ('title = "x"\nmet_when = [{ in_domains = 2 }]', "2 domains out of 1"),
+        ('title = "x"\nneeds.domains = 3\nmet_when = [{}]', "3 domains out of 1"),
+        ('title = "x"\nmet_when = [{ among = ["memory", "memory"] }]', "twice"),
+    ],
+)
+def test_a_rule_that_would_mislead_is_refused(settings, words, norms, tmp_path):
+    (file := tmp_path / "rule.toml").write_text(f"domains.memory = []\n{settings}")
+    with pytest.raises(cognorm.StudyError, match=words):
+        profile(norms, CASE, [file])
+
+
 def test_a_total_stands_for_its_items():
     trials = {f"ravlt_trial_{number}": 2 for number in range(1, 6)}
     patient = {"age": 70, "education": 12, "sex": "f", **trials}

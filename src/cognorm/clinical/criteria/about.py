@@ -11,8 +11,7 @@ from cognorm.model.record import NormRecord
 def about_rule(rule: Rule, norms: NormRecord, tests: Collection[str], cut: float) -> Message:
     with_z = [name for name in tests if norms.tests[name].has_z]
     mapping = []
-    for domain in rule.domains:
-        names = [name for name in with_z if rule.domain_of(norms.study, name) == domain]
+    for domain, names in rule.tests_by_domain(norms.study, with_z).items():
         kind = "rule_domain" if names else "rule_domain_empty"
         mapping.append(
             Message(kind, domain=local_name(domain), tests=map(norms.study.label, names))

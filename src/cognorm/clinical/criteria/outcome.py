@@ -1,14 +1,14 @@
 """Whether scores meet a rule, and how many healthy people's do."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cognorm.base.arrays import Array
-from cognorm.clinical.base_rate import distinct_rows, simulated_lows
+from cognorm.clinical.base_rate import SIMULATED, distinct_rows, simulated_lows
 from cognorm.clinical.criteria.rule import Condition, Rule
 from cognorm.clinical.overlap import Overlap
 from cognorm.clinical.whole import battery_of, is_low
@@ -18,6 +18,8 @@ from cognorm.model.scorer import any_of
 
 OUTCOMES = ("not_met", "met", "insufficient")
 _NOT_MET, _MET, _INSUFFICIENT = range(len(OUTCOMES))
+_COUNT = np.int16
+"""Small numbers add up several times quicker."""
 
 
 class Classification(NamedTuple):
@@ -34,19 +36,20 @@ class Classification(NamedTuple):
 
 
 class _Scores(NamedTuple):
-    """Some people's scores, as a rule sees them. Arrays are (tests, people)."""
+    """The scores of `size` people, as a rule sees them. Mappings are by test, of 1 or 0 each."""
 
-    domains: Array
-    """Each test's domain under the rule."""
-    counted: Array
-    low_at: Callable[[float], Array]
+    size: int
+    by_domain: Mapping[str, list[str]]
+    counted: Mapping[str, Any]
+    low_at: Callable[[float], Mapping[str, Array]]
     """Where a score that counts is low at a cut-off."""
 
-    def by_domain(self, marks: Array, domains: Iterable[str]) -> Array:
-        """How many tests are marked, as (domains, people)."""
-        return np.array(
-            [marks[self.domains == name].sum(axis=0, dtype=np.int16) for name in domains]
-        )
+    def how_many(self, marks: Mapping[str, Any], *domains: str) -> Array:
+        total = np.zeros(self.size, _COUNT)
+        for domain in domains:
+            for test in self.by_domain[domain]:
+                total += marks[test]
+        return total
 
 
 def classify(
@@ -57,27 +60,24 @@ def classify(
     Low scores meet a rule whatever else was left out. But "not met" needs the battery that the rule
     asks for, and no test that the person was too impaired to do.
     """
-    cut = rule.cut or cut
-    domain_of = {name: rule.domain_of(norms.study, name) for name in z}
-    taken = {name: np.isfinite(z[name]) & bool(domain_of[name]) for name in z}
-    counted = np.array(list(Overlap.of(norms).counted(taken).values()))
-    z_matrix = np.array(list(z.values()))
-    scores = _Scores(
-        domains=np.array(list(domain_of.values()), object),
-        counted=counted,
-        low_at=cache(lambda at: counted & is_low(z_matrix, at, rule.low_at_cut)),
-    )
-    covered_domains = (scores.by_domain(counted, rule.domains) >= rule.needs.tests_each).sum(axis=0)
-    is_covered = covered_domains >= rule.needs.domains
-    is_complete = is_covered & ~any_of(unable[name] for name in z if domain_of[name])
+    cut, by_domain = rule.cut or cut, rule.tests_by_domain(norms.study, z)
+    tests = [test for in_domain in by_domain.values() for test in in_domain]
+    counted = Overlap.of(norms).counted({test: np.isfinite(z[test]) for test in tests})
+
+    @cache
+    def low_at(at: float) -> dict[str, Array]:
+        return {test: counted[test] & is_low(z[test], at, rule.low_at_cut) for test in tests}
+
+    scores = _Scores(len(next(iter(z.values()))), by_domain, counted, low_at)
+    has_enough = [scores.how_many(counted, domain) >= rule.needs.tests_each for domain in by_domain]
+    is_covered = np.sum(has_enough, axis=0) >= rule.needs.domains
+    is_complete = is_covered & ~any_of(unable[test] for test in tests)
     is_met = _meets(rule, scores, cut, is_covered)
     return Classification(
         outcome=np.select([is_met, is_complete], [_MET, _NOT_MET], _INSUFFICIENT),
-        tests=counted.sum(axis=0),
-        lows=dict(
-            zip(rule.domains, scores.by_domain(scores.low_at(cut), rule.domains), strict=True)
-        ),
-        base_rate=_base_rates(rule, battery_of(norms), domain_of, counted, cut),
+        tests=scores.how_many(counted, *by_domain).astype(int),
+        lows={domain: scores.how_many(low_at(cut), domain) for domain in by_domain},
+        base_rate=_base_rates(rule, battery_of(norms), scores, cut),
     )
 
 
@@ -85,41 +85,37 @@ def _meets(rule: Rule, scores: _Scores, cut: float, is_covered: Array | bool) ->
     def holds(condition: Condition) -> Array:
         domains = condition.among or rule.domains
         if condition.mean_points:  # more tests could lower a mean, so this needs the whole battery
-            points = sum(scores.by_domain(scores.low_at(at), domains) for at in condition.points_at)
-            tests = scores.by_domain(scores.counted, domains).sum(axis=0)
-            return (
-                is_covered & (tests > 0) & (np.sum(points, axis=0) >= condition.mean_points * tests)
-            )
-        lows = scores.by_domain(scores.low_at(condition.cut or cut), domains)
+            points = sum(scores.how_many(scores.low_at(at), *domains) for at in condition.points_at)
+            tests = scores.how_many(scores.counted, *domains)
+            return is_covered & (tests > 0) & (points >= condition.mean_points * tests)
+        lows = scores.low_at(condition.cut or cut)
         if condition.in_domains is None:
-            return lows.sum(axis=0) >= condition.low_scores
-        return (lows >= condition.low_scores).sum(axis=0) >= condition.in_domains
+            return scores.how_many(lows, *domains) >= condition.low_scores
+        is_low_in = [scores.how_many(lows, domain) >= condition.low_scores for domain in domains]
+        return np.array(is_low_in).sum(axis=0, dtype=_COUNT) >= condition.in_domains
 
     return any_of(map(holds, rule.met_when))
 
 
-def _base_rates(
-    rule: Rule,
-    battery: Battery | None,
-    domain_of: Mapping[str, str | None],
-    counted: Array,
-    cut: float,
-) -> Array:
+def _base_rates(rule: Rule, battery: Battery | None, scores: _Scores, cut: float) -> Array:
     """Each distinct set of tests is worked out once."""
-    if not battery:
-        return np.full(counted.shape[1], np.nan)
-    lows_at = cache(partial(simulated_lows, battery))
+    if not (battery and scores.counted):
+        return np.full(scores.size, np.nan)
 
-    def base_rate(names: list[str]) -> float:
-        if not names or battery.lacks_a_pair(dict.fromkeys(names, True)):
+    @cache
+    def low_at(at: float) -> dict[str, Array]:
+        return dict(zip(battery.members, simulated_lows(battery, at).astype(_COUNT), strict=True))
+
+    def base_rate(taken: dict[str, bool]) -> float:
+        if not taken or battery.lacks_a_pair(taken):
             return np.nan
-        rows = [list(battery.members).index(name) for name in names]
-        healthy = _Scores(
-            domains=np.array([domain_of[name] for name in names], object),
-            counted=np.ones((len(names), 1), bool),
-            low_at=lambda at: lows_at(at)[rows],
-        )
-        return 100 * float(_meets(rule, healthy, cut, True).mean())
+        by_domain = {
+            domain: [test for test in tests if test in taken]
+            for domain, tests in scores.by_domain.items()
+        }
+        meets = _meets(rule, _Scores(SIMULATED, by_domain, taken, low_at), cut, True)
+        return 100 * np.count_nonzero(meets) / SIMULATED
 
-    sets, which = distinct_rows(counted.T)
-    return np.array([base_rate(list(compress(domain_of, marks))) for marks in sets])[which]
+    sets, which = distinct_rows(np.column_stack(list(scores.counted.values())))
+    rates = [base_rate(dict.fromkeys(compress(scores.counted, marks), True)) for marks in sets]
+    return np.array(rates)[which]

@@ -1,5 +1,6 @@
 """A classification rule, as data."""
 
+from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import Field, FiniteFloat, PositiveInt, model_validator
@@ -50,9 +51,11 @@ class Condition(Record):
     mean_points: Positive | None = None
 
     @model_validator(mode="after")
-    def _a_whole_deficit_score(self) -> Self:
+    def _consistent(self) -> Self:
         if bool(self.points_at) != (self.mean_points is not None):
             raise ValueError("points_at and mean_points go together")
+        if len(set(self.among)) < len(self.among):
+            raise ValueError("among lists a domain twice; list each once")
         return self
 
 
@@ -67,7 +70,7 @@ class Rule(Record):
     """A classification rule. docs/criteria.md explains each setting."""
 
     name: Annotated[str, Field(pattern=r"^[\w-]+$")]
-    title: str
+    title: Annotated[str, Field(min_length=1)]
     source: str | None = None
     checked: bool = False
     cannot_know: str | None = None
@@ -88,11 +91,30 @@ class Rule(Record):
             raise ValueError('a global screen counts in no domain; remove "global"')
         return self
 
+    @model_validator(mode="after")
+    def _can_be_decided(self) -> Self:
+        """Otherwise nobody would ever meet the rule, or nobody would be cleared by it."""
+        asked = [(self.needs.domains, len(self.domains))]
+        for condition in self.met_when:
+            asked.append((condition.in_domains or 1, len(condition.among or self.domains)))
+        for wanted, listed in asked:
+            if wanted > listed:
+                raise ValueError(f"it asks for {wanted} domains out of {listed}; list more")
+        return self
+
     @property
     def column(self) -> str:
         return self.name.replace("-", "_")
 
-    def domain_of(self, study: Study, test: str) -> str | None:
+    def tests_by_domain(self, study: Study, tests: Iterable[str]) -> dict[str, list[str]]:
+        """For each of the rule's domains, which of these tests count in it."""
+        by_domain: dict[str, list[str]] = {domain: [] for domain in self.domains}
+        for test in tests:
+            if domain := self._domain_of(study, test):
+                by_domain[domain].append(test)
+        return by_domain
+
+    def _domain_of(self, study: Study, test: str) -> str | None:
         """The rule's domain that a test counts in. A test named in `tests` goes there first."""
         for domain, names in self.tests.items():
             if fold(test) in map(fold, names):
