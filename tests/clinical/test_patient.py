@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import cognorm
-from cognorm.publish import results
+from cognorm.publish.findings import BaseRate, low_score_findings
 from cognorm.publish.patient import Patient
 from cognorm.publish.text import written
 
@@ -85,9 +85,7 @@ def test_slips_are_refused(typed, message):
 def test_a_base_rate_is_not_rounded_into_its_printed_range(rate, printed):
     reading = {"lows": 1, "taken": 2, "unable": 0, "highs": 0, "has_base_rate": True}
     reading |= {"refused": 0, "taken_without_z": 0, "lows_without_z": 0, "left_out": {}}
-    _, how_common, *_ = results.low_score_findings(
-        None, reading, -1.5, results.BaseRate.of(reading, rate)
-    )
+    _, how_common, *_ = low_score_findings(None, reading, -1.5, BaseRate.of(reading, rate))
     assert written(how_common).startswith(f"{printed}% of healthy people")
 
 

@@ -27,10 +27,11 @@ def low_count(member: Member, cut: Any) -> Any:
 
 def worst_first(battery: Battery, cut: float) -> dict[str, Array]:
     """For each test, the simulated people who are low at `cut`, from the worst upwards."""
-    tests = zip(
-        battery.members, _simulated(battery.correlations), simulated_lows(battery, cut), strict=True
-    )
-    return {name: np.flatnonzero(low)[np.argsort(z[low])] for name, z, low in tests}
+    simulated, lows = _simulated(battery.correlations), simulated_lows(battery, cut)
+    return {
+        name: np.flatnonzero(low)[np.argsort(z[low])]
+        for name, z, low in zip(battery.members, simulated, lows, strict=True)
+    }
 
 
 def simulated_lows(battery: Battery, cut: float) -> Array:
@@ -66,9 +67,9 @@ def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array
 def distinct_rows(marks: Array) -> tuple[Array, Array]:
     """The distinct rows of a boolean matrix, and each row's index among them."""
     packed = np.packbits(marks, axis=1)
-    words = np.zeros((len(marks), -(-packed.shape[1] // 8) * 8), np.uint8)
-    words[:, : packed.shape[1]] = packed
-    keys = words.view(np.uint64 if words.shape[1] == 8 else f"V{words.shape[1]}").ravel()
+    # Up to 64 marks make one whole number, and those sort far quicker than rows do.
+    padded = np.ascontiguousarray(np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))))
+    keys = padded.view(np.uint64 if padded.shape[1] == 8 else f"V{padded.shape[1]}").ravel()
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     return marks[first], which
 

@@ -57,18 +57,20 @@ class Overlap:
         for name in sorted(taken, key=self._precedence):
             earlier = [*counted.items(), *counted_elsewhere.items()]
             repeats = [where for other, where in earlier if self.between(name, other)]
-            counted[name] = (
-                taken[name] & np.logical_not(any_of(repeats)) if repeats else taken[name]
-            )
+            counted[name] = taken[name]
+            if repeats:
+                counted[name] = taken[name] & np.logical_not(any_of(repeats))
         return {name: counted[name] for name in taken}
 
-    def _precedence(self, name: str) -> tuple[int, int]:
-        """A total stands for items of its own domain. Otherwise, sources come first."""
+    def _precedence(self, name: str) -> tuple[int, str]:
+        """A total stands for items of its own domain. Otherwise, sources come first.
+
+        Names settle ties, so that the order of a file's tests decides nothing.
+        """
         test, within = self._tests[name], self._within[name]
         domains = {self._tests[score].domain for score in within if score in self._tests}
         is_one_domain = len(domains) == 1 and fold(test.domain or GLOBAL) != GLOBAL
-        stands_for_items = test.items and is_one_domain
-        return -len(within) if stands_for_items else len(within), list(self._tests).index(name)
+        return (-len(within) if test.items and is_one_domain else len(within)), name
 
     def _with_sources(self, name: str) -> set[str]:
         found = [name]

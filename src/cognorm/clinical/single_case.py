@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, Covariates
+from cognorm.base.arrays import Array, Covariates, runs
 from cognorm.clinical.base_rate import distinct_rows
 from cognorm.model.battery import Battery, Member
 from cognorm.model.fitted import FittedTest
@@ -23,16 +23,10 @@ _CELLS_AT_A_TIME = 1 << 20
 def has_single_case_p(fitted: FittedTest) -> bool:
     """Ranks and adapted norms have no t distribution, and norms without intervals no leverage."""
     distribution = fitted.distribution
-    if (
-        not distribution.uncertainty
-        or distribution.adaptation
-        or isinstance(distribution.shape, Ranks)
-    ):
+    if distribution.adaptation or isinstance(distribution.shape, Ranks):
         return False
-    return any(
-        size and size < SMALL_GROUP
-        for size in (distribution.strata.counts if distribution.strata else [fitted.n])
-    )
+    sizes = distribution.strata.counts if distribution.strata else [fitted.n or 0]
+    return bool(distribution.uncertainty) and any(0 < size < SMALL_GROUP for size in sizes)
 
 
 def single_case_p(
@@ -43,10 +37,8 @@ def single_case_p(
     t = z / √(1 + leverage), on the degrees of freedom of the norms' spread. Returns p and those
     degrees of freedom.
     """
-    distribution, standing = (
-        fitted.distribution,
-        assess(study, name, fitted, score, covariates).standing,
-    )
+    distribution = fitted.distribution
+    standing = assess(study, name, fitted, score, covariates).standing
     df = 1 / standing.leverage
     if distribution.uncertainty and distribution.uncertainty.df is not None:
         placed = place(study, fitted, covariates).covariates
@@ -65,9 +57,9 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
     sets, which = distinct_rows(used)
     distance, n = np.empty(len(z)), np.empty(len(z))
     correlations, size = np.array(battery.correlations), used.shape[1]
-    order, step = np.argsort(which), 1 + _CELLS_AT_A_TIME // size**2
-    for start in range(0, len(z), step):
-        rows = order[start : start + step]
+    order = np.argsort(which)
+    for run in runs(len(z), 1 + _CELLS_AT_A_TIME // size**2):
+        rows = order[run]
         # These rows are sorted by their set of tests, so each set's matrix is inverted once.
         first, last = which[rows[0]], which[rows[-1]]
         set_of_row, test_sets = which[rows] - first, sets[first : last + 1]
@@ -77,11 +69,9 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
         distance[rows] = np.einsum("ni,ni->n", scaled, deviations[rows])
         n[rows] = np.where(both, battery.pairs, np.inf).min(axis=(1, 2))[set_of_row]
     tests = used.sum(axis=1)
+    of_each_test = [member.parameters for member in battery.members.values()]
     with np.errstate(all="ignore"):  # too few tests or controls give NaN
-        parameters = (
-            np.where(used, [m.parameters for m in battery.members.values()], 0.0).sum(axis=1)
-            / tests
-        )
+        parameters = np.where(used, of_each_test, 0.0).sum(axis=1) / tests
         df = n - parameters
         f = (df - tests + 1) * distance / (tests * df * (1 + parameters / n))
         p = special.fdtrc(tests, df - tests + 1, f)
@@ -94,10 +84,8 @@ def dissociation(battery: Battery, pair: Sequence[str], z: Array) -> tuple[Array
     `z` is (people, 2), and t is negative where the first test is the worse.
     """
     members = [battery.members[name] for name in pair]
-    (r, controls), parameters = (
-        battery.between(*pair),
-        (members[0].parameters + members[1].parameters) / 2,
-    )
+    r, controls = battery.between(*pair)
+    parameters = (members[0].parameters + members[1].parameters) / 2
     df = controls - parameters
     if df < 1:
         return np.full(len(z), np.nan), np.full(len(z), np.nan)

@@ -28,7 +28,7 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
     entries = dict.fromkeys([*study.measures, BORN, TESTED], _cell(BLANK))
     shown: dict[str, str] = {}
     for word, text in typed.items():
-        name = _date_for(study, word) or name_for(study, word)
+        name = _entry_for(study, word)
         name = study.scores_as_covariates.get(name, name)
         if name in shown:
             raise DataError("typed_twice", name=name.removeprefix("@"))
@@ -57,15 +57,11 @@ def read_later_entries(
 ) -> tuple[dict[str, Cell], dict[str, str], Cell]:
     """As `read_entries`, with the details of the `first` visit; and the years since then."""
     names = {
-        word: _YEARS
-        if word.casefold() == _YEARS
-        else _date_for(study, word) or name_for(study, word)
-        for word in typed
+        word: _YEARS if word.casefold() == _YEARS else _entry_for(study, word) for word in typed
     }
     age, details = study.numeric_age, (*study.covariates, BORN, TESTED)
-    times = [
-        word for word, name in names.items() if name in (_YEARS, TESTED) or (age and name == AGE)
-    ]
+    ways_to_time = (_YEARS, TESTED, AGE) if age else (_YEARS, TESTED)
+    times = [word for word, name in names.items() if name in ways_to_time]
     if repeated := [word for word in typed if word not in times and names[word] in details]:
         raise DataError("visits_detail_changed", name=repeated[0])
     if len(times) != 1 or (names[times[0]] == TESTED and first[TESTED].blank):
@@ -93,12 +89,14 @@ def _level(covariate: Covariate, is_sex: bool, text: str) -> float:
     return LevelParser(levels, covariate.missing, is_sex, neighbours)(text)
 
 
-def _date_for(study: Study, word: str) -> str | None:
-    """The date that a word names: "born", "tested", or the study's column for either."""
-    if not (age := study.numeric_age) or word in study.measures:
-        return None
-    words = {age.born: BORN, study.date: TESTED, "born": BORN, "tested": TESTED}
-    return {key.casefold(): date for key, date in words.items() if key}.get(word.casefold())
+def _entry_for(study: Study, word: str) -> str:
+    """A measure, or a date: "born", "tested", or the study's column for either."""
+    if (age := study.numeric_age) and word not in study.measures:
+        dates = {"born": BORN, "tested": TESTED, age.born: BORN, study.date: TESTED}
+        for spelling, date in dates.items():
+            if spelling and spelling.casefold() == word.casefold():
+                return date
+    return name_for(study, word)
 
 
 def _date(study: Study, word: str, text: str) -> float:
@@ -170,6 +168,6 @@ def refuse_impossible(study: Study, reading: Reading, shown: Mapping[str, str]) 
 
 
 def _cell(marked: float) -> Cell:
-    return Cell.of(np.float64(marked))._replace(
-        value=np.float64(marked if np.isfinite(marked) else 0)
-    )
+    """One without a number holds 0, as in the calculators."""
+    value = np.float64(marked if np.isfinite(marked) else 0)
+    return Cell.of(np.float64(marked))._replace(value=value)

@@ -11,12 +11,13 @@ from cognorm.methods.regression import Design
 from cognorm.methods.rounding import rounded_design
 from cognorm.methods.sample import Sample
 from cognorm.model.adaptation import Adaptation
+from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import FittedTest
 from cognorm.model.shape import Tails, mid_z
 from cognorm.model.surface import Curve, Levels, Line, Surface, Z
 from cognorm.smoothing.intervals import OPEN, IntervalLikelihood, TruncatedLikelihood
 from cognorm.smoothing.newton import ROWS_AT_A_TIME, Posterior, maximise
-from cognorm.smoothing.shrinkage import Prior
+from cognorm.smoothing.shrinkage import NormalPrior, Prior
 from cognorm.smoothing.sinh_arcsinh import power_of, sinh_arcsinh
 from cognorm.study.roles import AGE
 
@@ -60,35 +61,67 @@ class _AdaptedEdges:
 
 def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array]) -> Adaptation:
     """`placed` holds the local controls' covariates, moved inside the norms' region."""
-    earlier, ends = fitted.distribution.adaptation, sample.test.oriented_range
+    earlier = fitted.distribution.adaptation
     # Adapted rank norms extrapolate beyond the original controls, and unadapted ones do not. An
     # identity adaptation turns that on, so the local controls are scored as patients will be.
-    changes = {"adaptation": earlier or Adaptation(), "uncertainty": None}
-    norms = fitted.distribution.replace(**changes)
-    if isinstance(norms.shape, Tails):
-        old = np.array(norms.deviates(sample.score, placed, ends))
-        z = mid_z(*old)
-    else:
-        z = norms.standing(sample.score, placed, ends).z
-        old = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
-    old_cut = None
-    if (edge := sample.cut_edge) is not None:
-        smooth = norms.replace(step=0.0, decimals=None)
-        old_cut = np.tile(smooth.standing(np.full(z.size, edge), placed, ends).z, (2, 1))
+    norms = fitted.distribution.replace(adaptation=earlier or Adaptation(), uncertainty=None)
     # A new slope on age could undo the guarantee of a declared age effect.
     free = {k: v for k, v in sample.covariates.items() if not (k == AGE and sample.test.age_sign)}
     design = rounded_design(Design.of(replace(sample, covariates=free)), sample)
-    # A slope is judged over everyone whom the norms cover, however alike the local controls are.
-    units = [
-        np.ptp(fitted.support.ranges[f.of]) / _SDS_IN_RANGE
-        if isinstance(f, Line)
-        else _INDICATOR_SD
-        for f in design.factors
-    ]
-    slopes = [
-        priors.ADAPTATION_SLOPE._replace(sd=priors.ADAPTATION_SLOPE.sd / unit) for unit in units
-    ]
-    groups = [priors.ADAPTATION_SHIFT, *slopes, priors.ADAPTATION_LOG_STRETCH]
+    posterior, is_reshaped = _posterior(sample, norms, placed, design, _priors(design, fitted))
+    log_stretch, skew, weight = posterior.mean[-3:]
+    # The usual n - 1, for however many coefficients the data in fact decided.
+    log_stretch += posterior.edf[-3] * posterior.edf[:-3].sum() / (2 * sample.n)
+    shape = Tails(skew=Surface(constant=skew), power=power_of(weight))
+    variance = _variance(posterior, shape) + _variance_by_person(sample, design, posterior, placed)
+    return Adaptation(
+        earlier=earlier,
+        shift=design.surface(posterior.mean[:-3]),
+        stretch=np.exp(log_stretch),
+        shape=shape if is_reshaped else None,
+        variance=variance + (earlier.variance if earlier else Surface()),
+    )
+
+
+def _priors(design: Design, fitted: FittedTest) -> list[NormalPrior]:
+    """On the shift, its slopes and the log stretch."""
+    slopes = []
+    for factor in design.factors:
+        # A slope is judged over all whom the norms cover, however alike the local controls are.
+        sd = _INDICATOR_SD
+        if isinstance(factor, Line):
+            sd = np.ptp(fitted.support.ranges[factor.of]) / _SDS_IN_RANGE
+        slopes.append(priors.ADAPTATION_SLOPE._replace(sd=priors.ADAPTATION_SLOPE.sd / sd))
+    return [priors.ADAPTATION_SHIFT, *slopes, priors.ADAPTATION_LOG_STRETCH]
+
+
+def _original_deviates(
+    sample: Sample, norms: Distribution, placed: dict[str, Array]
+) -> tuple[Array, Array, Array | None]:
+    """Each local control's z, the edges of their score, and the cut if they were screened."""
+    ends = sample.test.oriented_range
+    if isinstance(norms.shape, Tails):
+        edges = np.array(norms.deviates(sample.score, placed, ends))
+        z = mid_z(*edges)
+    else:
+        z = norms.standing(sample.score, placed, ends).z
+        edges = z + np.array([[-0.5], [0.5]]) * _POINT_WIDTH
+    if sample.cut_edge is None:
+        return z, edges, None
+    smooth = norms.replace(step=0.0, decimals=None)
+    cut = smooth.standing(np.full(z.size, sample.cut_edge), placed, ends).z
+    return z, edges, np.tile(cut, (2, 1))
+
+
+def _posterior(
+    sample: Sample,
+    norms: Distribution,
+    placed: dict[str, Array],
+    design: Design,
+    groups: list[NormalPrior],
+) -> tuple[Posterior, bool]:
+    """Under the norms' own shape or, if that fits clearly better, another; and which it was."""
+    z, old, old_cut = _original_deviates(sample, norms, placed)
     contamination = priors.ADAPTATION_CONTAMINATION * np.minimum(old[1] - old[0], 1)
     columns = np.ascontiguousarray(design.matrix.T)
 
@@ -110,24 +143,12 @@ def fit_adaptation(sample: Sample, fitted: FittedTest, placed: dict[str, Array])
     before, after = (
         np.log(likelihood(slice(None), p.mean).probability + contamination) for p in (same, other)
     )
-    gains = np.sort(sample.weights * (after - before))
+    # The two people who favour another shape most are left out, so outliers cannot decide it.
+    gain = np.sort(sample.weights * (after - before))[:-2].sum()
     needed = (
         priors.MIN_GAIN_OVER_ASSUMED_SHAPE if norms.is_normal else priors.MIN_GAIN_OVER_FITTED_SHAPE
     )
-    # The two people who favour another shape most are left out, so outliers cannot decide it.
-    posterior = other if gains[:-2].sum() > needed else same
-    log_stretch, skew, weight = posterior.mean[-3:]
-    # The usual n - 1, for however many coefficients the data in fact decided.
-    log_stretch += posterior.edf[-3] * posterior.edf[:-3].sum() / (2 * sample.n)
-    shape = Tails(skew=Surface(constant=skew), power=power_of(weight))
-    variance = _variance(posterior, shape) + _variance_by_person(sample, design, posterior, placed)
-    return Adaptation(
-        earlier=earlier,
-        shift=design.surface(posterior.mean[:-3]),
-        stretch=np.exp(log_stretch),
-        shape=shape if posterior is other else None,
-        variance=variance + (earlier.variance if earlier else Surface()),
-    )
+    return (other, True) if gain > needed else (same, False)
 
 
 def _variance(posterior: Posterior, shape: Tails) -> Surface:

@@ -6,7 +6,7 @@ from cognorm.model.provenance import SampleSummary
 from cognorm.model.record import NormRecord
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Column, Table
-from cognorm.publish.wording import describe_sample
+from cognorm.publish.footnotes import describe_sample
 from cognorm.study.settings import Study
 
 

@@ -18,10 +18,17 @@ from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, compare_pair, read_profil
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
-from cognorm.publish import results, wording
+from cognorm.publish import footnotes, results, wording
 from cognorm.publish.criteria import rule_finding
 from cognorm.publish.documents.model import Block, Document, Paragraph
 from cognorm.publish.documents.table import Table
+from cognorm.publish.findings import (
+    MIN_PRINTED_P,
+    BaseRate,
+    coverage_findings,
+    low_score_findings,
+    p_value,
+)
 from cognorm.publish.overview import without_empty_columns
 from cognorm.publish.text import written
 from cognorm.publish.wording import say
@@ -99,7 +106,7 @@ class Patient:
         refuse_impossible(study, reading, shown)
         by_domain = domains(study, tests_given(study, entries, shown))
         names = [name for in_domain in by_domain.values() for name in in_domain]
-        cautions = wording.caution_marks(norms, names)
+        cautions = footnotes.caution_marks(norms, names)
 
         def test_row(name: str) -> Row:
             figures = reading["tests"][name]
@@ -109,7 +116,7 @@ class Patient:
                 figures=figures,
                 cells={"raw": raw, "p": _small_group_p(norms, name, entries, figures)}
                 | _cells(figures),
-                mark=wording.marks_of(norms, name, cautions, [*earlier_tests, *names]),
+                mark=footnotes.marks_of(norms, name, cautions, [*earlier_tests, *names]),
                 version=study.tests[name].version,
                 name=name,
             )
@@ -123,7 +130,7 @@ class Patient:
             for name in (*study.covariates, *study.parts)
             if name in shown
         }
-        coverage = results.coverage_findings(norms, reading)
+        coverage = coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs, rules)
         notes = [(mark, text) for text, mark in cautions.items()] + _status_notes(reading, names)
@@ -156,7 +163,7 @@ class Patient:
         return without_empty_columns(grid)
 
     def __str__(self) -> str:
-        facts = [f"{name}: {text}" for name, text in wording.provenance(self.norms, self.tests)]
+        facts = [f"{name}: {text}" for name, text in footnotes.provenance(self.norms, self.tests)]
         blocks: list[Block] = [
             Paragraph(self.stated_details),
             self.table(),
@@ -195,7 +202,7 @@ def _small_group_p(norms: NormRecord, name: str, entries: Entries, figures: Figu
     p, df = single_case_p(norms.study, name, norms.tests[name], entries[name].value, covariates)
     if df + 1 >= SMALL_GROUP:
         return ""
-    return local_number(f"<{results.MIN_PRINTED_P}" if p < results.MIN_PRINTED_P else f"{p:.3f}")
+    return local_number(f"<{MIN_PRINTED_P}" if p < MIN_PRINTED_P else f"{p:.3f}")
 
 
 def _findings(
@@ -216,11 +223,11 @@ def _findings(
     if z:
         whole = read_profile(norms, z, cut, reading["unable"] > 0)
         rate, p = whole.base_rate[0], whole.multivariate_p[0]
-    base_rate = results.BaseRate.of(reading, rate)
-    findings = list(map(written, results.low_score_findings(norms.study, reading, cut, base_rate)))
+    base_rate = BaseRate.of(reading, rate)
+    findings = list(map(written, low_score_findings(norms.study, reading, cut, base_rate)))
     # A large p says little: this test is weak against scores that are all somewhat low.
     if p < SIGNIFICANCE_LEVEL:
-        findings.append(say("finding_unusual_pattern", p=written(results.p_value(p))))
+        findings.append(say("finding_unusual_pattern", p=written(p_value(p))))
     for words in pairs:
         pair = [name_for(norms.study, word) for word in words]
         (t,), (p,) = compare_pair(norms, z, pair)
@@ -228,7 +235,7 @@ def _findings(
         if math.isnan(p):
             findings.append(say("finding_pair_untested", first=first, second=second))
         else:
-            stated = written(results.p_value(p))
+            stated = written(p_value(p))
             findings.append(say("finding_pair", first=first, second=second, t=t, p=stated))
     unable = {name: np.array([tests[name]["flags"].get("unable", False)]) for name in names}
     z = {name: z.get(name, np.array([np.nan])) for name in names}

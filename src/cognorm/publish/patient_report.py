@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cognorm.base.output import replacing
 from cognorm.base.version import VERSION
-from cognorm.publish import wording
+from cognorm.publish import footnotes, wording
 from cognorm.publish.documents.model import Block, Document, Gallery, Heading, Paragraph
 from cognorm.publish.visits import PatientVisit, side_by_side, tests_in_turn
 from cognorm.publish.wording import say
@@ -63,7 +63,7 @@ def _document(visits: Sequence[PatientVisit], with_figures: bool) -> Document:
         (wording.heading(norms.study, name), norms.study.tests[name].version) for name in tests
     ]
     facts += [
-        *wording.provenance(norms, tests),
+        *footnotes.provenance(norms, tests),
         (say("footer_reading"), wording.how_to_read(norms)),
     ]
     blocks += [Paragraph(text, f"{name}:") for name, text in facts if text]

@@ -145,6 +145,13 @@ def norms_of(example_study, tmp_path_factory):
             assert norms.tests["naming"].distribution.shape.lapses
             assert norms.tests["moca"].distribution.if_screened
             return norms
+        if kind == "with a total":
+            fluency = tests["animals"] | {"column": "both", "label": "Both", "range": [0, 110]}
+            uncoded = controls.filter(pl.col("ANIMALS") < 78, pl.col("MINTTOTS").is_between(0, 32))
+            both = uncoded.with_columns(both=pl.col("ANIMALS") + pl.col("MINTTOTS"))
+            norms = cognorm.fit(both, settings | {"tests": few | {"both": fluency}}, "linear")
+            assert norms.battery.members["both"].parts == ("animals", "naming")
+            return norms
         if kind in ("paper", "derived"):
             text = PAPER if kind == "paper" else DERIVED
             kind = tmp_path_factory.mktemp("paper") / "paper.toml"

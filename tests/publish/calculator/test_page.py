@@ -18,7 +18,16 @@ from cognorm.publish.patient import Patient
 
 
 @pytest.mark.parametrize(
-    "kind", [*cognorm.METHODS, "adapted", "adapted twice", "tails", "paper", "uds3-stratified"]
+    "kind",
+    [
+        *cognorm.METHODS,
+        "adapted",
+        "adapted twice",
+        "tails",
+        "with a total",
+        "paper",
+        "uds3-stratified",
+    ],
 )
 def test_page_agrees_with_python(kind, norms_of, typed_patients, check_rows, opened):
     norms = norms_of(kind)

@@ -9,7 +9,14 @@ from cognorm.publish.calculator import write_calculator
 
 @pytest.mark.parametrize(
     ("kind", "count"),
-    [("mixed", 12), ("adapted", 5), ("adapted twice", 5), ("tails", 4), ("paper", 10)],
+    [
+        ("mixed", 12),
+        ("adapted", 5),
+        ("adapted twice", 5),
+        ("tails", 4),
+        ("with a total", 6),
+        ("paper", 10),
+    ],
 )
 def test_recalculated_workbook_agrees_with_python(
     kind, count, norms_of, typed_patients, check_rows, libreoffice, tmp_path

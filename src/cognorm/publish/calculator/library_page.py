@@ -6,7 +6,7 @@ from typing import Any
 from cognorm.clinical.counts import count_scores
 from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.overlap import Overlap
-from cognorm.publish import results, text, wording
+from cognorm.publish import text, wording
 from cognorm.publish.calculator import page
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.offers import (
@@ -19,6 +19,10 @@ from cognorm.publish.calculator.offers import (
 from cognorm.publish.calculator.program import Program
 from cognorm.publish.calculator.symbols import Tape
 from cognorm.publish.calculator.templates import render
+from cognorm.publish.findings import (
+    BaseRate,
+    low_score_findings,
+)
 from cognorm.study.parsing import Notation
 from cognorm.study.possible import possible
 
@@ -143,5 +147,5 @@ def _findings(offers: list[Offer]) -> Program:
     )
     counts["refused"] = 0  # the page names the tests that have no result
     cut = -tape.record("input", recording.THRESHOLD, "value")
-    no_rate = results.BaseRate(0, False, wording.say("library_no_base_rate"))
-    return Program.of(tape, {"findings": results.low_score_findings(study, counts, cut, no_rate)})
+    no_rate = BaseRate(0, False, wording.say("library_no_base_rate"))
+    return Program.of(tape, {"findings": low_score_findings(study, counts, cut, no_rate)})

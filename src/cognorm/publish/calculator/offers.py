@@ -10,6 +10,9 @@ from cognorm.publish import wording
 from cognorm.study.measures import Covariate, Score, Test
 from cognorm.study.settings import Study
 
+_Meanings = dict[str, dict[object, int]]
+"""For each covariate's name, the meanings that sets have given it, numbered."""
+
 
 class Offer(NamedTuple):
     """One set's norms for one test. `fields` has the page's field for each of their measures."""
@@ -52,7 +55,7 @@ class Field(NamedTuple):
 def library_offers() -> list[Offer]:
     """All but the norms that judge only change."""
     sets = {name: load_record(name) for name in built_in("norms")}
-    meanings: dict[str, list[object]] = {}
+    meanings: _Meanings = {}
     offers = []
     for source, norms in sets.items():
         fields = dict(_field_names(norms, meanings))
@@ -64,7 +67,7 @@ def library_offers() -> list[Offer]:
     return offers
 
 
-def _field_names(norms: NormRecord, meanings: dict[str, list[object]]) -> Iterator[tuple[str, str]]:
+def _field_names(norms: NormRecord, meanings: _Meanings) -> Iterator[tuple[str, str]]:
     """Sets share a covariate's field only if they give it the same label, unit and levels."""
     study = norms.study
     for name in study.scores:
@@ -74,10 +77,9 @@ def _field_names(norms: NormRecord, meanings: dict[str, list[object]]) -> Iterat
             yield name, shared_name(covariate.column)
             continue
         meaning = (covariate.label, study.unit(name), tuple(covariate.levels or ()))
-        known = meanings.setdefault(name, [])
-        if meaning not in known:
-            known.append(meaning)
-        yield name, f"{name}-{known.index(meaning)}" if known.index(meaning) else name
+        known = meanings.setdefault(name, {})
+        number = known.setdefault(meaning, len(known))
+        yield name, f"{name}-{number}" if number else name
 
 
 def _for_one_visit(norms: NormRecord) -> NormRecord:

@@ -14,7 +14,7 @@ from cognorm.clinical.whole import battery_of
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
-from cognorm.publish import wording
+from cognorm.publish import footnotes, wording
 from cognorm.publish.calculator import program as recording
 from cognorm.publish.calculator.program import THRESHOLDS, Program
 from cognorm.publish.calculator.templates import asset, render
@@ -37,16 +37,13 @@ _SCRIPT_WORDS = (
 
 
 def calculator_page(norms: NormRecord) -> str:
-    program, fields = (
-        recording.record_reading(norms, for_workbook=False, with_visits=True),
-        recording.field_names(norms),
-    )
+    program = recording.record_reading(norms, for_workbook=False, with_visits=True)
     return render(
         "calculator.html",
         norms,
         groups=domains(norms.study, norms.tests),
-        marks=wording.caution_marks(norms, list(norms.tests)),
-        fields=fields,
+        marks=footnotes.caution_marks(norms, list(norms.tests)),
+        fields=recording.field_names(norms),
         parts_before=recording.parts_before(norms.study),
         outputs=program.outputs,
         interval=INTERVAL,

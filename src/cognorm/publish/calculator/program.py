@@ -12,6 +12,11 @@ from cognorm.model.record import NormRecord
 from cognorm.model.scorer import Cell
 from cognorm.publish import results
 from cognorm.publish.calculator.symbols import LOOKUPS, Step, Tape
+from cognorm.publish.findings import (
+    BaseRate,
+    coverage_findings,
+    low_score_findings,
+)
 from cognorm.publish.text import sentence, when
 from cognorm.publish.wording import say
 from cognorm.study.measures import Covariate
@@ -119,15 +124,15 @@ def record_reading(norms: NormRecord, for_workbook: bool, with_visits: bool = Fa
         dates = reading["dates"]
         stated = sentence("result_age_at_testing", age=results.age_at_testing(age, dates["age"]))
         dates["text"] = when(dates["used"], stated)
-    reading["coverage"] = results.coverage_findings(norms, reading)
-    base_rate = results.BaseRate.of(reading, entry(BASE_RATE).value)
+    reading["coverage"] = coverage_findings(norms, reading)
+    base_rate = BaseRate.of(reading, entry(BASE_RATE).value)
     if for_workbook:
         base_rate = _at_usual_cut_only(base_rate, cut)
-    reading["findings"] = results.low_score_findings(norms.study, reading, cut, base_rate)
+    reading["findings"] = low_score_findings(norms.study, reading, cut, base_rate)
     return Program.of(tape, reading)
 
 
-def _at_usual_cut_only(rate: results.BaseRate, cut: Any) -> results.BaseRate:
+def _at_usual_cut_only(rate: BaseRate, cut: Any) -> BaseRate:
     elsewhere = say("finding_base_rate_elsewhere", threshold=-LOW_SCORE.z)
     return rate._replace(
         known=rate.known & (cut == LOW_SCORE.z),

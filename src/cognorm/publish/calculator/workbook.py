@@ -15,7 +15,7 @@ from cognorm.data.formats.excel import workbook
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
-from cognorm.publish import results, wording
+from cognorm.publish import footnotes, results, wording
 from cognorm.publish.calculator.formulas import (
     Workings,
     address,
@@ -45,7 +45,7 @@ from cognorm.study.roles import AGE
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
     program = record_reading(norms, for_workbook=True)
-    marks = wording.caution_marks(norms, list(norms.tests))
+    marks = footnotes.caution_marks(norms, list(norms.tests))
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
         inputs, detail_rows = _details(norms, front, workings)
@@ -67,7 +67,7 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
             for name in names:
                 for part in before[name]:
                     add_field("parts", part, "    " + wording.heading(study, part))
-                label, mark = wording.heading(study, name), wording.marks_of(norms, name, marks)
+                label, mark = wording.heading(study, name), footnotes.marks_of(norms, name, marks)
                 add_field("tests", name, f"{label} [{mark}]" if mark else label)
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
@@ -119,7 +119,7 @@ def _footnotes(norms: NormRecord, marks: dict[str, str]) -> list[str]:
     remarks = "; ".join(f"{wording.status_name(w)}: {wording.status_meaning(w)}" for w in WITH_Z)
     facts = [
         (say("footer_remarks"), f"{remarks}."),
-        *wording.provenance(norms),
+        *footnotes.provenance(norms),
         (say("footer_reading"), wording.how_to_read(norms)),
     ]
     cautions = [f"[{mark}] {caution}" for caution, mark in marks.items()]

@@ -9,7 +9,7 @@ import jinja2
 from cognorm.base.language import local_name, local_number
 from cognorm.base.version import VERSION
 from cognorm.model.record import NormRecord
-from cognorm.publish import results, wording
+from cognorm.publish import footnotes, results, wording
 from cognorm.study.possible import possible
 
 _FOLDER = Path(__file__).parent
@@ -30,12 +30,19 @@ def render(template: str, norms: NormRecord, tests: Collection[str] = (), **valu
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, say=wording.say, possible=possible, asset=asset, version=VERSION
+        wording=wording,
+        footnotes=footnotes,
+        say=wording.say,
+        possible=possible,
+        asset=asset,
+        version=VERSION,
+        all_columns=list(results.COLUMNS),
     )
     environment.filters.update(local_name=local_name, local_number=local_number)
-    environment.globals["all_columns"] = list(results.COLUMNS)
-    values = {
-        "columns": results.columns(norms, tests),
-        "sources": wording.sources(norms, tests),
-    } | values
-    return environment.get_template(template).render(norms=norms, study=norms.study, **values)
+    return environment.get_template(template).render(
+        norms=norms,
+        study=norms.study,
+        columns=results.columns(norms, tests),
+        sources=footnotes.sources(norms, tests),
+        **values,
+    )

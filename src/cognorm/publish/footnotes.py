@@ -1,0 +1,133 @@
+"""The footnotes to a person's scores: cautions about tests, and whom their norms rest on."""
+
+from collections.abc import Collection, Iterable
+from functools import reduce
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from cognorm.base.language import local_name, local_number
+from cognorm.evidence.values import in_years_and_months, value_in_words
+from cognorm.model.provenance import Provenance, SampleSummary
+from cognorm.model.record import NormRecord
+from cognorm.model.screening import notes_on_screening
+from cognorm.publish.wording import heading, say
+
+_MAX_LISTED_LEVELS = 6
+_MAX_LEVELS_TEXT = 120
+
+
+class Source(NamedTuple):
+    """The `facts` about some tests' norms. They have a `mark` if other tests have other sources."""
+
+    mark: str
+    facts: list[tuple[str, str]]
+
+
+def caution(norms: NormRecord, name: str) -> str:
+    """The study's caution about a test, and the fit's warning that its controls were screened."""
+    screening = map(str, notes_on_screening(norms.tests[name].notes))
+    return " ".join(filter(None, [norms.study.tests[name].caution, *screening]))
+
+
+def caution_marks(norms: NormRecord, names: Iterable[str]) -> dict[str, str]:
+    """A footnote letter for each distinct caution among these tests."""
+    texts = dict.fromkeys(filter(None, (caution(norms, name) for name in names)))
+    marks = {}
+    for index, text in enumerate(texts):
+        repeats, letter = divmod(index, len(ascii_lowercase))
+        marks[text] = ascii_lowercase[letter] * (repeats + 1)  # after z come aa, bb and so on
+    return marks
+
+
+def source_marks(norms: NormRecord, names: Iterable[str]) -> dict[int, str]:
+    """A footnote number for each of these tests' sources, in turn. An only source needs none."""
+    used = dict.fromkeys(norms.tests[name].source for name in names)
+    has_several = len(norms.sources) > 1
+    return {source: str(number) if has_several else "" for number, source in enumerate(used, 1)}
+
+
+def marks_of(
+    norms: NormRecord, name: str, cautions: dict[str, str], cited: Iterable[str] = ()
+) -> str:
+    """A test's footnotes, such as "2, a". `cautions` is what `caution_marks` returns.
+
+    `cited` are the tests whose sources are listed; by default, all.
+    """
+    source = source_marks(norms, cited or norms.tests)[norms.tests[name].source]
+    return ", ".join(filter(None, [source, cautions.get(caution(norms, name))]))
+
+
+def sources(norms: NormRecord, names: Collection[str] | None = None) -> list[Source]:
+    """Whom the norms of these tests rest on, and where they come from. By default, of all tests."""
+    names, found = names or norms.tests, []
+    for index, mark in source_marks(norms, names).items():
+        source = norms.sources[index]
+        tests = [name for name in names if norms.tests[name].source == index]
+        facts = _facts(norms, source, tests)
+        if mark:
+            labels = ", ".join(heading(norms.study, name) for name in tests)
+            used = say("footer_used_for", title=source.title or norms.title, tests=labels)
+            facts.insert(0, (say("footer_norms", mark=mark), used))
+        found.append(Source(mark, facts))
+    return found
+
+
+def provenance(norms: NormRecord, names: Collection[str] | None = None) -> list[tuple[str, str]]:
+    """The facts of `sources`, one source after another."""
+    return [fact for source in sources(norms, names) for fact in source.facts]
+
+
+def _facts(norms: NormRecord, source: Provenance, tests: list[str]) -> list[tuple[str, str]]:
+    citation = source.citation
+    sample = [citation.population if citation else None]
+    if source.sample:
+        sample.append(describe_sample(norms, source.sample, tests))
+    if titles := [parent.title for parent in source.parents]:
+        parents = reduce(lambda a, b: say("footer_adapted_again", earlier=a, later=b), titles)
+        sample.append(say("footer_adapted", parents=parents))
+    facts = [("footer_sample", " ".join(filter(None, sample)))]
+    if citation:
+        facts += [
+            ("footer_source", citation.reference),
+            ("footer_verified", citation.verified or ""),
+            ("footer_assumed", " ".join(citation.assumptions)),
+        ]
+    else:
+        methods = dict.fromkeys(norms.tests[name].method for name in tests)
+        facts.append(("footer_method", ", ".join(methods)))
+    return [(say(kind), text) for kind, text in facts if text]
+
+
+def describe_sample(norms: NormRecord, sample: SampleSummary, tests: Collection[str]) -> str:
+    """The controls of these tests, in a sentence."""
+    is_weighted = abs(sample.effective_n - sample.n) > 0.5
+    kind = "sample_weighted" if is_weighted else "sample_size"
+    study, size = norms.study, say(kind, n=sample.n, effective=sample.effective_n)
+    used = sorted(n for test in tests if (n := norms.tests[test].n))
+    if used and used[0] < sample.n:
+        low, high = local_number(f"{used[0]:,}"), local_number(f"{used[-1]:,}")
+        count = low if low == high else say("result_interval", low=low, high=high)
+        kind = "sample_used_by_each" if len(tests) > 1 else "sample_used"
+        size = say(kind, size=size, count=count)
+    parts, ranges = [size], [norms.tests[test].support.ranges for test in tests]
+    # Adapted norms keep the original's ranges, which are not the local controls'.
+    is_adapted = any(norms.source_of(test).parents for test in tests)
+    numbers = "sample_numbers_adapted" if is_adapted else "sample_numbers"
+    for name, summary in sample.covariates.items():
+        label = study.label(name) if name in study.covariates else name
+        counts = [
+            say("sample_level", level=local_name(k), count=n) for k, n in summary.counts.items()
+        ]
+        if len(counts) > _MAX_LISTED_LEVELS or len(", ".join(counts)) > _MAX_LEVELS_TEXT:
+            parts.append(say("sample_many_levels", name=label, count=len(counts)))
+        elif counts:
+            parts.append(say("sample_levels", name=label, counts=counts))
+        elif ends := [end for of_test in ranges for end in of_test.get(name, ())]:
+            as_child = in_years_and_months(study, name, max(ends))
+            low, high = (
+                local_number(value_in_words(study, name, end) if as_child else f"{end:.4g}")
+                for end in (min(ends), max(ends))
+            )
+            spread = {"low": low, "high": high, "mean": summary.mean, "sd": summary.sd}
+            parts.append(say(numbers, name=label, **spread))
+    return "; ".join(parts) + "."
