@@ -1,4 +1,4 @@
-"""What each cell of a result says, and the sentences around them, for every output.
+"""What each cell of a result says, in every output.
 
 Element-wise, like the reading that it describes.
 """
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cognorm.clinical.coverage import possible_notes
-from cognorm.clinical.reading import Figures, Reading
+from cognorm.clinical.reading import Figures
 from cognorm.clinical.scales import shown_figures
 from cognorm.clinical.true_score import has_true_score
-from cognorm.clinical.whole import SIGNIFICANCE_LEVEL, is_low
+from cognorm.clinical.whole import is_low
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z, WITHOUT_Z
 from cognorm.model.steps import MARGIN
@@ -20,7 +19,6 @@ from cognorm.publish import text, wording
 from cognorm.publish.text import Text, choice, joined, number, sentence, when
 from cognorm.study.ages import years_and_months
 from cognorm.study.measures import Covariate
-from cognorm.study.roles import AGE
 
 
 class Layout(NamedTuple):
@@ -42,7 +40,6 @@ PAGE = Layout(capitals=True, bracketed_interval=True, remark_separator=", ")
 WORKBOOK = Layout(capitals=True, bracketed_interval=False, remark_separator="; ")
 
 
-MIN_PRINTED_P = 0.001
 COLUMNS = {
     "z": {"z"},
     "percentile": {"percentile", "percentile_min"},
@@ -64,7 +61,7 @@ def columns(norms: NormRecord, names: Collection[str]) -> list[str]:
 def score_cells(figures: Figures, layout: Layout) -> dict[str, Text]:
     """The row of a test or a composite. It has no cell for a figure that the norms do not give."""
     cells: dict[str, Text] = {
-        key: number(figures[key], key) for key in ("percentile", "t", "scaled") if key in figures
+        key: _figure(figures, key) for key in ("percentile", "t", "scaled") if key in figures
     }
     if "z" in figures:
         cells["z"] = _z(figures)
@@ -132,80 +129,6 @@ def _change(change: Figures, layout: Layout) -> Text:
     return when(change["scored"], joined(parts, layout.remark_separator), uncovered)
 
 
-def low_score_findings(
-    reading: Reading,
-    cut: Any,
-    base_rate: Any,
-    rate_known_at: float | None = None,
-    no_rate: str = "finding_no_base_rate",
-) -> list[Text]:
-    """How many scores are low, how common that is, and whether they are worse overall.
-
-    `base_rate` is a percentage. If it holds for one cut-off only, `rate_known_at` is that z.
-    `no_rate` is the kind of message that says why there is none.
-    """
-    lows, taken, highs = (number(reading[key], "exact") for key in ("lows", "taken", "highs"))
-    gaps = {"cut": number(cut, "exact"), "lows": lows, "taken": taken, "highs": highs}
-    counts = sentence("finding_counts", **gaps)
-    with_unable = sentence(
-        "finding_counts_with_unable", unable=number(reading["unable"], "exact"), **gaps
-    )
-    is_rare = (reading["lows"] > 0) & (base_rate < 100 * SIGNIFICANCE_LEVEL)
-    how_common: Text = wording.say(no_rate)
-    if "has_base_rate" in reading:
-        stated = sentence("finding_base_rate", rate=_rate(base_rate), lows=lows)
-        if rate_known_at is not None:
-            elsewhere = wording.say("finding_base_rate_elsewhere", threshold=-rate_known_at)
-            stated = when(cut == rate_known_at, stated, elsewhere)
-            is_rare = is_rare & (cut == rate_known_at)
-        how_common = when(reading["has_base_rate"], stated, how_common)
-    several, unable = reading["taken"] > 1, reading["unable"] > 0
-    apart = {key: number(reading[f"{key}_without_z"], "exact") for key in ("lows", "taken")}
-    has_others = (reading["taken_without_z"] > 0) & (
-        reading["taken"] + reading["taken_without_z"] > 1
-    )
-    refused = sentence("finding_refused", count=number(reading["refused"], "exact"))
-    return [
-        when(unable, with_unable, when(several, counts)),
-        when(
-            unable, wording.say("finding_unable"), when(several & (reading["lows"] > 0), how_common)
-        ),
-        _overall(reading["overall"], is_rare) if "overall" in reading else "",
-        when(has_others, sentence("finding_counts_without_z", **apart)),
-        when((several | has_others) & (reading["refused"] > 0), refused),
-    ]
-
-
-def _overall(overall: Figures, has_rare_count: Any) -> Text:
-    """Never reassures where the count of low scores has just been called rare."""
-    p = p_value(overall["p"])
-    otherwise = when(
-        has_rare_count, sentence("finding_uneven", p=p), sentence("finding_not_worse", p=p)
-    )
-    is_worse = overall["p"] < SIGNIFICANCE_LEVEL
-    return when(overall["known"], when(is_worse, sentence("finding_worse", p=p), otherwise))
-
-
-def p_value(p: Any) -> Text:
-    below = sentence("finding_p_below", p=number(MIN_PRINTED_P, "p"))
-    return when(p < MIN_PRINTED_P, below, sentence("finding_p_equal", p=number(p, "p")))
-
-
-def coverage_findings(norms: NormRecord, reading: Reading) -> list[dict[str, Text]]:
-    """The `text` of each note on the norms' coverage, and the `covariate` that it is about."""
-    findings = []
-    for note, applies in zip(possible_notes(norms), reading["coverage"], strict=True):
-        covariate = note.covariates[0]
-        value = text.typed(norms.study.scores_as_covariates.get(covariate, covariate))
-        if covariate == AGE and (age := norms.study.numeric_age):
-            value = when(
-                reading["dates"]["used"], age_at_testing(age, reading["dates"]["age"]), value
-            )
-        words = text.filled(note.message(text.gap("value")).text(), value=value)
-        findings.append({"covariate": covariate, "text": when(applies, words)})
-    return findings
-
-
 def _row(figures: Figures, cells: dict[str, Text], label: Text, layout: Layout) -> dict[str, Text]:
     """Adds the label and remarks. A row with no result shows only why, and a blank one nothing."""
     scored, flags = figures["scored"], figures.get("flags", {})
@@ -223,6 +146,16 @@ def _row(figures: Figures, cells: dict[str, Text], label: Text, layout: Layout) 
         "label": when(scored, label, no_z),
         "remarks": statuses(WITH_Z, wording.status_name, layout.remark_separator),
     }
+
+
+def _figure(figures: Figures, key: str) -> Text:
+    """One that its paper holds within limits says so, as in "<20"."""
+    value = figures[key]
+    plain = number(value, key) if key in text.NUMBER_FORMATS else to_two_decimals(value)
+    if (excess := figures.get("past_limit", {}).get(key)) is None:
+        return plain
+    limit = number(value, "exact")
+    return when(excess < 0, joined(["<", limit]), when(excess > 0, joined([">", limit]), plain))
 
 
 def _z(figures: Figures) -> Text:
@@ -250,9 +183,7 @@ def _other_scores(figures: Figures, layout: Layout) -> Text:
     scores = []
     for key, kind in kinds.items():
         if key in figures:
-            value = figures[key]
-            score = number(value, key) if key in text.NUMBER_FORMATS else to_two_decimals(value)
-            scores.append(sentence(kind, score=score))
+            scores.append(sentence(kind, score=_figure(figures, key)))
     if "true_z_low" in figures:
         low, high = (number(figures[f"true_z_{end}"], "z") for end in ("low", "high"))
         scores.append(sentence("result_true_z", low=low, high=high))
@@ -283,11 +214,3 @@ def _interval(figures: Figures, layout: Layout) -> Text:
     low, high = (number(figures[f"percentile_{end}"], "percentile") for end in ("low", "high"))
     ends = when(low["value"] == high["value"], low, sentence("result_interval", low=low, high=high))
     return joined(["(", ends, ")"]) if layout.bracketed_interval else ends
-
-
-def _rate(percentage: Any) -> Text:
-    """A rate beyond the printed range is not rounded into it: 0.06 reads "<0.1"."""
-    ends = text.NUMBER_FORMATS["rate"].ends
-    assert ends
-    beyond = np.where(percentage < ends[0], 0.0, np.where(percentage > ends[1], 100.0, percentage))
-    return number(beyond, "rate")

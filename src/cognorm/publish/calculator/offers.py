@@ -8,6 +8,10 @@ from cognorm.model.record import NormRecord
 from cognorm.pipeline.loading import load_record
 from cognorm.publish import wording
 from cognorm.study.measures import Covariate, Score, Test
+from cognorm.study.settings import Study
+
+_Meanings = dict[str, dict[object, int]]
+"""For each covariate's name, the meanings that sets have given it, numbered."""
 
 
 class Offer(NamedTuple):
@@ -51,7 +55,7 @@ class Field(NamedTuple):
 def library_offers() -> list[Offer]:
     """All but the norms that judge only change."""
     sets = {name: load_record(name) for name in built_in("norms")}
-    meanings: dict[str, list[object]] = {}
+    meanings: _Meanings = {}
     offers = []
     for source, norms in sets.items():
         fields = dict(_field_names(norms, meanings))
@@ -63,7 +67,7 @@ def library_offers() -> list[Offer]:
     return offers
 
 
-def _field_names(norms: NormRecord, meanings: dict[str, list[object]]) -> Iterator[tuple[str, str]]:
+def _field_names(norms: NormRecord, meanings: _Meanings) -> Iterator[tuple[str, str]]:
     """Sets share a covariate's field only if they give it the same label, unit and levels."""
     study = norms.study
     for name in study.scores:
@@ -73,10 +77,9 @@ def _field_names(norms: NormRecord, meanings: dict[str, list[object]]) -> Iterat
             yield name, shared_name(covariate.column)
             continue
         meaning = (covariate.label, study.unit(name), tuple(covariate.levels or ()))
-        known = meanings.setdefault(name, [])
-        if meaning not in known:
-            known.append(meaning)
-        yield name, f"{name}-{known.index(meaning)}" if known.index(meaning) else name
+        known = meanings.setdefault(name, {})
+        number = known.setdefault(meaning, len(known))
+        yield name, f"{name}-{number}" if number else name
 
 
 def _for_one_visit(norms: NormRecord) -> NormRecord:
@@ -104,6 +107,15 @@ def score_fields(offers: list[Offer]) -> dict[str | None, dict[str, Field]]:
     for name, field in sorted(fields.items(), key=lambda item: _place(item[1])):
         domains.setdefault(field.offer.settings.domain, {})[name] = field
     return domains
+
+
+def shared_study(offers: list[Offer]) -> Study:
+    """Every test on the page, by its field, with what it is computed from."""
+    fields = {
+        name: f for in_domain in score_fields(offers).values() for name, f in in_domain.items()
+    }
+    tests = {name: f.offer.settings for name, f in fields.items() if f.name == f.offer.test}
+    return Study(tests={name: test.replace(covariates=None) for name, test in tests.items()})
 
 
 def _place(field: Field) -> tuple[bool, str, str]:

@@ -14,7 +14,7 @@ from cognorm.clinical.whole import battery_of
 from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.record import NormRecord
 from cognorm.model.status import WITH_Z
-from cognorm.publish import results, wording
+from cognorm.publish import footnotes, results, wording
 from cognorm.publish.calculator.formulas import (
     Workings,
     address,
@@ -45,7 +45,7 @@ from cognorm.study.roles import AGE
 def write_workbook(norms: NormRecord, path: Path) -> None:
     study, fields = norms.study, field_names(norms)
     program = record_reading(norms, for_workbook=True)
-    marks = wording.caution_marks(norms, list(norms.tests))
+    marks = footnotes.caution_marks(norms, list(norms.tests))
     with workbook(path) as book:
         front, workings = FrontSheet(book, norms.title), Workings(book)
         inputs, detail_rows = _details(norms, front, workings)
@@ -67,7 +67,7 @@ def write_workbook(norms: NormRecord, path: Path) -> None:
             for name in names:
                 for part in before[name]:
                     add_field("parts", part, "    " + wording.heading(study, part))
-                label, mark = wording.heading(study, name), wording.marks_of(norms, name, marks)
+                label, mark = wording.heading(study, name), footnotes.marks_of(norms, name, marks)
                 add_field("tests", name, f"{label} [{mark}]" if mark else label)
             if domain in program.outputs["domains"]:
                 rows["domains", domain] = front.composite()
@@ -119,7 +119,7 @@ def _footnotes(norms: NormRecord, marks: dict[str, str]) -> list[str]:
     remarks = "; ".join(f"{wording.status_name(w)}: {wording.status_meaning(w)}" for w in WITH_Z)
     facts = [
         (say("footer_remarks"), f"{remarks}."),
-        *wording.provenance(norms),
+        *footnotes.provenance(norms),
         (say("footer_reading"), wording.how_to_read(norms)),
     ]
     cautions = [f"[{mark}] {caution}" for caution, mark in marks.items()]
@@ -188,7 +188,7 @@ def _text_plot(z: str) -> str:
 def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
     """A row for each set of low tests that simulated healthy people have.
 
-    The row above them marks the tests that the patient took, and starts with the base rate.
+    The row above them marks the patient's tests that count, and starts with the base rate.
     """
     battery = battery_of(norms)
     assert battery
@@ -198,7 +198,7 @@ def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
     for column, text in enumerate(headings):
         sheet.write_string(0, column, text)
     for column, name in enumerate(battery.members, 2):
-        put_formula(sheet, 1, column, reading["tests"].get(name, {}).get("scored", "0"))
+        put_formula(sheet, 1, column, reading["counted"].get(name, "0"))
     for row, (pattern, count) in enumerate(zip(patterns, people.tolist(), strict=True), 2):
         sheet.write_number(row, 0, count)
         low_tests, taken = xl_range(row, 2, row, last), xl_range_abs(1, 2, 1, last)
