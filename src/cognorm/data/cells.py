@@ -11,6 +11,7 @@ from cognorm.data.table import DataTable
 from cognorm.study.measures import Codes, Covariate, Score
 from cognorm.study.parsing import (
     BLANK_WORDS,
+    MAX_MAGNITUDE,
     Comma,
     Notation,
     comma_in,
@@ -43,7 +44,7 @@ def _read(table: DataTable, column: str, notation: Notation) -> Array:
         series = series.cast(pl.String)  # so that 0.1 stays 0.1
     if series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null):
         values = series.cast(pl.Float64).to_numpy(writable=True)
-        values[np.isinf(values)] = UNREADABLE
+        values[np.abs(values) >= MAX_MAGNITUDE] = UNREADABLE
     else:
         values = _parse(as_text(series), notation, table.decimal_comma, notes.elsewhere)
     for code in filter(is_number, notation.unable):
@@ -60,7 +61,7 @@ def _parse(
 ) -> Array:
     """Text as numbers. A comma gets a meaning only if the whole column agrees on one."""
     values = text.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    rows = np.flatnonzero(~np.isfinite(values) & text.is_not_null().to_numpy())
+    rows = np.flatnonzero(~(np.abs(values) < MAX_MAGNITUDE) & text.is_not_null().to_numpy())
     not_plain = text.gather(rows)
     shown = comma_examples([*not_plain.unique(), *elsewhere])
     comma_uses = shown.keys() - {None}

@@ -114,7 +114,7 @@ def _is_footer(table: DataTable, row: int) -> bool:
     if isinstance(last, str) and _MEAN.fullmatch(fold(last)) and _holds_ids(table, cells[-1][0]):
         return True
     if len(cells) == 1 and table.frame.width > 2 and isinstance(first, str):
-        return len(first.split()) > _MAX_WORDS_IN_VALUE or first.startswith("#")
+        return len(first.split()) > _MAX_WORDS_IN_VALUE or first.startswith(("#", "```"))
     return _is_unlabelled_means(table, row)
 
 

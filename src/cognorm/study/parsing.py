@@ -13,6 +13,9 @@ from cognorm.base.language import spoken
 from cognorm.base.markers import BLANK, CODED, UNABLE, UNREADABLE
 from cognorm.study.measures import Code, Covariate, Score, Test
 
+MAX_MAGNITUDE = 1e100
+"""No measure is this large. It is how SPSS and Stata store a missing value."""
+
 BLANK_WORDS = frozenset(
     {"", ".", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "nan", "nd", "n.d.", "n.d", "n/d"}
     | {"null", "missing", "not done", "#n/a", "#null!", "<na>"}
@@ -145,7 +148,7 @@ def parse_number(cell: str, notation: Notation, comma: Comma | None = None) -> f
     if text in BLANK_WORDS:
         return BLANK
     value = _value(text, notation, comma)
-    if not math.isfinite(value):
+    if not abs(value) < MAX_MAGNITUDE:
         return UNREADABLE
     return markers.get(key_of(value), value)
 

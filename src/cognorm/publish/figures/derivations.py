@@ -78,7 +78,7 @@ def _by(view: View, method: str, score: float, person: dict[str, float]) -> str:
     if np.isnan(result.z).any():
         return text
     return (
-        f"{text} They give such a person z = {result.z.item():z.2f}, percentile "
+        f"{text} These norms give such a person z = {result.z.item():z.2f}, percentile "
         f"{result.percentile.item():.1f}."
     )
 

@@ -16,7 +16,7 @@ from cognorm.publish.paper.sample import without_scores
 from cognorm.publish.report import overview, people
 from cognorm.publish.report.chapter import Brief, Chapter, Request, write_chapter
 from cognorm.publish.report.methods import methods_blocks
-from cognorm.publish.tables.comparison import HOW_TO_READ, METHOD_KEY, r2_table
+from cognorm.publish.tables.comparison import HOW_TO_READ, method_key, r2_table
 from cognorm.publish.tables.reliability import reliability_tables
 
 _LIMITS = (
@@ -50,6 +50,7 @@ def _assemble(
     controls = first.sample.cohort
     study, summary = controls.study, describe(controls)
     opening = next(chapter for chapter in chapters if chapter.findings.name == first.sample.name)
+    found = [chapter.findings for chapter in chapters]
     anchors = [f"test-{number}" for number in range(1, len(chapters) + 1)]
     blocks: list[Block] = [
         *overview.summary_blocks(chapters, anchors),
@@ -77,8 +78,8 @@ def _assemble(
         Heading("How to read this report", anchor="reading", new_page=True),
         Paragraph(HOW_TO_READ),
         Paragraph(_LIMITS),
-        METHOD_KEY,
-        r2_table([chapter.findings for chapter in chapters]),
+        method_key(found),
+        r2_table(found),
         Heading("From a score to a z or a percentile", 2),
         *opening.worked_examples,
     ]

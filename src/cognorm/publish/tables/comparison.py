@@ -1,5 +1,7 @@
 """A comparison of methods as tables that someone who is no statistician can read."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -27,18 +29,21 @@ HOW_TO_READ = (
     f"{TOO_MANY} marks more than chance and tied scores allow: healthy people would be "
     f"called impaired. {TOO_FEW} marks fewer: impairment would be missed."
 )
-METHOD_KEY = Table.of_rows(
-    "The methods",
-    [
-        ["Method", "A score is set against"],
-        *([name, method.description] for name, method in METHODS.items()),
-    ],
-)
+
+
+def method_key(found: Sequence[Findings]) -> Table:
+    """Of the methods that were compared."""
+    rows = [
+        [name, method.description]
+        for name, method in METHODS.items()
+        if any(name in each.held or name in each.refusals for each in found)
+    ]
+    return Table.of_rows("The methods", [["Method", "A score is set against"], *rows])
 
 
 def comparison_document(comparison: ComparisonResults) -> Document:
     found = list(comparison.findings.values())
-    blocks: list[Block] = [Paragraph(HOW_TO_READ), METHOD_KEY, r2_table(found)]
+    blocks: list[Block] = [Paragraph(HOW_TO_READ), method_key(found), r2_table(found)]
     for findings in found:
         blocks.append(Heading(findings.label))
         blocks += [*comparison_blocks(findings), Paragraph(verdict(findings), "Verdict.", True)]
