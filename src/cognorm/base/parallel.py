@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from itertools import islice
 from queue import SimpleQueue
 from typing import Any, Literal, TypeVar
 
@@ -42,6 +43,16 @@ def run_all(
         threads = ThreadPoolExecutor(count)
         stack.callback(threads.shutdown, cancel_futures=True)
         return list(with_progress(threads.map(work, jobs), len(jobs), doing))
+
+
+def one_ahead(steps: Iterable[Result]) -> Iterator[Result]:
+    """Each step is worked out in another thread, while the one before it is being used."""
+    remaining = iter(steps)
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(list, islice(remaining, 1))
+        while done := coming.result():
+            coming = thread.submit(list, islice(remaining, 1))
+            yield done.pop()
 
 
 def with_progress(steps: Iterable[Result], total: int, doing: str | None) -> Iterable[Result]:

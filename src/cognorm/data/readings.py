@@ -9,6 +9,7 @@ from cognorm.base.arrays import Array, take
 from cognorm.base.errors import DataError, notify
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
+from cognorm.base.parallel import run_all
 from cognorm.data.cells import read_measure, read_numbers
 from cognorm.data.dates import date_expectation, read_years
 from cognorm.data.derived import derived_scores, faults, gaps
@@ -165,10 +166,14 @@ def read_measures(table: DataTable, study: Study) -> Readings:
     readings = Readings({}, {}, {})
     for name in study.covariates:
         readings.covariates[name], readings.columns[name] = read_covariate(table, study, name)
-    for name, score in study.scores.items():
-        if column := find_column(table, study, name):
-            section = readings.scores if name in study.tests else readings.parts
-            section[name], readings.columns[name] = read_measure(table, column, score), column
+    found = {name: column for name in study.scores if (column := find_column(table, study, name))}
+
+    def read(name: str) -> Array:
+        return read_measure(table, found[name], study.scores[name])
+
+    for name, values in zip(found, run_all(read, list(found)), strict=True):
+        section = readings.scores if name in study.tests else readings.parts
+        section[name], readings.columns[name] = values, found[name]
     return readings
 
 

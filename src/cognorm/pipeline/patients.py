@@ -21,7 +21,7 @@ from cognorm.model.record import NormRecord
 from cognorm.model.screening import notes_on_screening
 from cognorm.study.settings import Study
 
-_ROWS_AT_A_TIME = 150_000
+_ROWS_AT_A_TIME = 1 << 16
 
 
 @dataclass(frozen=True)

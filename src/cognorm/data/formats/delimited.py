@@ -12,6 +12,7 @@ import polars as pl
 import polars.selectors as cs
 
 from cognorm.base.errors import DataError, notify
+from cognorm.base.parallel import one_ahead
 from cognorm.data import grid
 from cognorm.data.table import DataTable, Source, check_size, with_durations_as_text
 
@@ -120,20 +121,29 @@ def _separator(text: str) -> str:
 
 def write(parts: Iterable[pl.DataFrame], stream: BinaryIO, separator: str = ",") -> None:
     guarded = 0
-    for index, part in enumerate(parts):
-        header = pl.DataFrame([part.columns], orient="row")
-        frames = [header, part] if index == 0 else [part]
-        for frame in frames:
-            frame, count = _without_formulas(with_durations_as_text(frame))
-            guarded += count
-            frame.write_csv(stream, include_header=False, separator=separator)
+    for frame, count in one_ahead(map(_as_safe_text, _with_header(parts))):
+        frame.write_csv(stream, include_header=False, separator=separator)
+        guarded += count
     if guarded:
         notify("formulas_guarded", count=guarded)
 
 
-def _without_formulas(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+def _with_header(parts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    for index, part in enumerate(parts):
+        if index == 0:
+            yield pl.DataFrame([part.columns], orient="row")
+        yield part
+
+
+def _as_safe_text(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """With an apostrophe before each cell that a spreadsheet would run, and how many they are."""
+    frame = with_durations_as_text(frame)
     frame = frame.with_columns(cs.categorical().cast(pl.String), cs.enum().cast(pl.String))
-    counts = frame.select(pl.col(pl.String).str.contains(_FORMULA).sum())
+    text = pl.col(pl.String)
+    # Most columns hold only cells that begin with a letter or digit, which is quicker to see.
+    odd = frame.select(((text < "0") | ((text > ":") & (text < "A")) | (text > "~")).any())
+    suspects = cs.by_name([column.name for column in odd if column.item()])
+    counts = frame.select(suspects.str.contains(_FORMULA).sum())
     risky = [column.name for column in counts if column.item()]
     guarded = [frame[name].str.replace(f"({_FORMULA})", "'${1}") for name in risky]
     return frame.with_columns(guarded), sum(counts[name].item() for name in risky)

@@ -10,6 +10,7 @@ import polars as pl
 
 from cognorm.base.errors import DataError
 from cognorm.base.output import scratch_folder
+from cognorm.base.parallel import one_ahead
 from cognorm.data.table import DataTable, check_size
 
 _GROUP_ROWS = 50_000
@@ -49,7 +50,7 @@ def write(
     """By way of a scratch file for each part, so that they are never all in memory."""
     with scratch_folder(path.parent) as folder:
         files = []
-        for index, part in enumerate(parts):
+        for index, part in enumerate(one_ahead(parts)):
             files.append(folder / f"part{index}.arrow")
             part.write_ipc(files[-1], compression="lz4")
         whole = finish(pl.scan_ipc(files, glob=False))
