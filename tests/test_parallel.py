@@ -8,7 +8,7 @@ from evidence.simulated import OPEN, STUDY, people
 from polars.testing import assert_frame_equal
 
 import cognorm
-from cognorm.base.parallel import run_all
+from cognorm.base.parallel import one_ahead, processes, run_all
 
 NAMES = [f"test{seed}" for seed in range(6)]
 BATTERY = STUDY | {"tests": dict.fromkeys(NAMES, OPEN)}
@@ -21,12 +21,24 @@ def process_of(job):
     return job, os.getpid()
 
 
-@pytest.mark.parametrize(("workers", "count"), [("serial", 1), ("threads", 1), ("processes", 2)])
-def test_results_keep_their_order(monkeypatch, workers, count):
+def test_threads_keep_the_order():
+    assert run_all(process_of, range(12)) == [(job, os.getpid()) for job in range(12)]
+
+
+@pytest.mark.parametrize(("wanted", "count"), [(False, 1), (True, 2)])
+def test_processes_keep_the_order(monkeypatch, wanted, count):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    jobs, processes = zip(*run_all(process_of, range(12), workers=workers), strict=True)
+    with processes(wanted, "os") as workers:
+        jobs, ids = zip(*run_all(process_of, range(12), workers=workers), strict=True)
     assert jobs == tuple(range(12))
-    assert len(set(processes)) == count
+    assert len(set(ids)) == count
+
+
+def test_working_ahead_keeps_the_order_and_passes_errors_on():
+    steps = one_ahead(1 / number for number in (1, 2, 0))
+    assert [next(steps), next(steps)] == [1, 0.5]
+    with pytest.raises(ZeroDivisionError):
+        next(steps)
 
 
 def test_processes_compare_as_one_process_does(monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from cognorm.base.output import PathArg
+from cognorm.base.parallel import processes
 from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
 from cognorm.evidence.comparison import ComparisonResults, cross_validate
@@ -121,9 +122,12 @@ def compare(
     ['naive', 'linear']
     """
     work = partial(examine, methods=known_methods(methods), cut=Cut.of(cut), folds=folds)
-    written = study_of_controls(study, patients, columns)
-    healthy = read_controls(controls, written)
-    fits, study = fits_of(healthy, tests=tests), healthy.study
-    sample = read_patient_sample(controls, patients, patients_where, healthy, written.keep, columns)
-    work = partial(work, patients=sample)
-    return Comparison(study, cross_validate(fits, work, "processes" if parallel else "serial"))
+    with processes(parallel, "cognorm.evidence.findings") as workers:
+        written = study_of_controls(study, patients, columns)
+        healthy = read_controls(controls, written)
+        fits, study = fits_of(healthy, tests=tests), healthy.study
+        sample = read_patient_sample(
+            controls, patients, patients_where, healthy, written.keep, columns
+        )
+        work = partial(work, patients=sample)
+        return Comparison(study, cross_validate(fits, work, workers))

@@ -1,21 +1,21 @@
-"""The report and figures of a normative study."""
+"""The report and figures of a normative study.
+
+The verbs import what they need when called, so that worker processes can start before that.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from cognorm.base.output import PathArg, check_output
-from cognorm.base.parallel import Workers
-from cognorm.data.controls import read_controls
-from cognorm.data.read import Data
-from cognorm.evidence.diagnosis import known_prevalence
-from cognorm.evidence.fits import fits_of, read_fits
-from cognorm.evidence.lookup import At
-from cognorm.evidence.patients import read_patient_sample, study_of_controls
-from cognorm.publish.documents.model import EXTENSIONS
-from cognorm.study.settings import StudyLike
+from cognorm.base.parallel import processes
 
-if TYPE_CHECKING:  # only the verbs that draw import matplotlib
+if TYPE_CHECKING:
+    from cognorm.data.read import Data
+    from cognorm.evidence.lookup import At
     from cognorm.publish.figures.canvas import Chart
+    from cognorm.study.settings import StudyLike
 
 
 def report(
@@ -78,21 +78,28 @@ def report(
     >>> study = {"covariates": {"age": {}}, "tests": {"trails_b": trails_b}}
     >>> cognorm.report(controls, study, "report.html", folds=2)
     """
-    from cognorm.publish.report.assemble import report_document
-    from cognorm.publish.report.chapter import Request
+    with processes(parallel, "cognorm.publish.report.chapter") as workers:
+        from cognorm.data.controls import read_controls
+        from cognorm.evidence.diagnosis import known_prevalence
+        from cognorm.evidence.fits import fits_of, read_fits
+        from cognorm.evidence.patients import read_patient_sample, study_of_controls
+        from cognorm.publish.documents.model import EXTENSIONS
+        from cognorm.publish.report.assemble import report_document
+        from cognorm.publish.report.chapter import Request
 
-    check_output(path, EXTENSIONS, [controls, study, patients])
-    prevalence = known_prevalence(prevalence, patients is not None or bool(patients_where))
-    written = study_of_controls(study, patients, columns)
-    healthy = read_controls(controls, written)
-    fits = fits_of(healthy, method, tests)
-    sample = read_patient_sample(controls, patients, patients_where, healthy, written.keep, columns)
-    conventional = None
-    if written.robust:
-        conventional = read_fits(controls, written.replace(robust=None), method, tests)
-    request = Request(sample, prevalence, folds, at or {})
-    workers: Workers = "processes" if parallel else "serial"
-    report_document(healthy, fits, conventional, request, workers).save(path)
+        check_output(path, EXTENSIONS, [controls, study, patients])
+        prevalence = known_prevalence(prevalence, patients is not None or bool(patients_where))
+        written = study_of_controls(study, patients, columns)
+        healthy = read_controls(controls, written)
+        fits = fits_of(healthy, method, tests)
+        sample = read_patient_sample(
+            controls, patients, patients_where, healthy, written.keep, columns
+        )
+        conventional = None
+        if written.robust:
+            conventional = read_fits(controls, written.replace(robust=None), method, tests)
+        request = Request(sample, prevalence, folds, at or {})
+        report_document(healthy, fits, conventional, request, workers).save(path)
 
 
 def figures(
@@ -103,7 +110,7 @@ def figures(
     tests: Collection[str] | None = None,
     kinds: Collection[str] | None = None,
     at: At | None = None,
-) -> dict[str, "Chart"]:
+) -> dict[str, Chart]:
     """Draw figures for a journal.
 
     Parameters
@@ -137,6 +144,7 @@ def figures(
     >>> charts = cognorm.figures(controls, study, kinds=["centiles"])
     >>> charts["trails_b-centiles"].savefig("centiles.pdf")
     """
+    from cognorm.evidence.fits import read_fits
     from cognorm.publish.figures.catalogue import each_figure
 
     return dict(each_figure(read_fits(controls, study, method, tests), kinds, at))

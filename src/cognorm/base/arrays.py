@@ -16,6 +16,16 @@ def take(columns: Mapping[str, Array], rows: Array | slice) -> dict[str, Array]:
     return {name: values[rows] for name, values in columns.items()}
 
 
+def distinct_rows(columns: Mapping[str, Array], size: int) -> tuple[dict[str, Array], Array]:
+    """Each distinct row once, and each row's index among them."""
+    order = np.lexsort([np.zeros(size), *columns.values()])
+    is_first, which = np.arange(size) == 0, np.empty(size, np.intp)
+    for values in columns.values():
+        is_first[1:] |= np.diff(values[order]) != 0
+    which[order] = is_first.cumsum() - 1
+    return take(columns, order[is_first]), which
+
+
 def effective_count(weights: Array) -> float:
     """Kish's effective sample size: the number of equal weights that is as precise."""
     return float(weights.sum() ** 2 / (weights @ weights))

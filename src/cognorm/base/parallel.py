@@ -5,24 +5,56 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
+from importlib import import_module
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from cognorm.base.errors import CognormError
+from cognorm.base.start_up import start_quickly
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-Workers = Literal["threads", "processes", "serial"]
-"""Threads suit work on large arrays. Drawing, and fitting many small models, hold Python's lock,
-so they gain only from processes, which need `work` and the jobs to be picklable."""
 
 MAX_PROCESSES = 3
 """This one included. Each holds a copy of the libraries."""
-_MIN_JOBS_PER_PROCESS = 3
+
+
+class Processes(NamedTuple):
+    """Worker processes beside this one."""
+
+    pool: Executor
+    size: int
+
+
+Workers = Literal["threads", "serial"] | Processes
+"""Threads suit work on large arrays. Drawing, and fitting many small models, hold Python's lock,
+so they gain only from processes, which need `work` and the jobs to be picklable."""
+
+
+@contextmanager
+def processes(wanted: bool, module: str) -> Iterator[Workers]:
+    """Starts them at once, so that they import `module` while this process prepares their jobs."""
+    size = min(MAX_PROCESSES, os.cpu_count() or 1) - 1
+    if not (wanted and size):
+        yield "serial"
+        return
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # A forked copy of a process that has run polars can hang.
+    pool = ProcessPoolExecutor(size, get_context("spawn"), initializer=_start_worker)
+    try:
+        for _ in range(size):
+            pool.submit(_import, module)
+        yield Processes(pool, size)
+    except BrokenExecutor:
+        raise CognormError("worker_stopped") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def run_all(
@@ -32,14 +64,14 @@ def run_all(
     workers: Workers = "threads",
 ) -> list[Result]:
     """`work` applied to each job, in order. `doing` titles the progress bar."""
-    count = _worker_count(workers, len(jobs))
+    count = os.cpu_count() or 1
     if workers != "threads":
-        work = partial(_run_and_collect_garbage, work)
+        work, count = partial(_run_and_collect_garbage, work), 1
+    if isinstance(workers, Processes):
+        work, count = _shared_with(workers, work), 1 + workers.size
     with _one_blas_thread(), ExitStack() as stack:
-        if count < 2:
+        if min(count, len(jobs)) < 2:
             return list(with_progress(map(work, jobs), len(jobs), doing))
-        if workers == "processes":
-            work = stack.enter_context(_shared_with_processes(work, count - 1))
         threads = ThreadPoolExecutor(count)
         stack.callback(threads.shutdown, cancel_futures=True)
         return list(with_progress(threads.map(work, jobs), len(jobs), doing))
@@ -64,29 +96,12 @@ def with_progress(steps: Iterable[Result], total: int, doing: str | None) -> Ite
     return track(steps, doing, total=total, console=Console(stderr=True), transient=True)
 
 
-def _worker_count(workers: Workers, jobs: int) -> int:
-    useful = {
-        "threads": jobs,
-        "processes": min(MAX_PROCESSES, jobs // _MIN_JOBS_PER_PROCESS),
-        "serial": 1,
-    }
-    return min(useful[workers], os.cpu_count() or 1)
-
-
-@contextmanager
-def _shared_with_processes(
-    work: Callable[[Job], Result], others: int
-) -> Iterator[Callable[[Job], Result]]:
-    """`work`, done by whichever process is idle. This one joins in while the others start."""
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    # A forked copy of a process that has run polars can hang.
-    pool = ProcessPoolExecutor(others, get_context("spawn"), initializer=_start_worker)
+def _shared_with(others: Processes, work: Callable[[Job], Result]) -> Callable[[Job], Result]:
+    """`work`, done by whichever process is idle, this one first."""
     idle: SimpleQueue[Callable[[Job], Result]] = SimpleQueue()
     idle.put(work)
-    for _ in range(others):
-        idle.put(lambda job: pool.submit(work, job).result())
+    for _ in range(others.size):
+        idle.put(lambda job: others.pool.submit(work, job).result())
 
     def dispatch(job: Job) -> Result:
         runner = idle.get()
@@ -95,17 +110,16 @@ def _shared_with_processes(
         finally:
             idle.put(runner)
 
-    try:
-        yield dispatch
-    except BrokenExecutor:
-        raise CognormError("worker_stopped") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return dispatch
+
+
+def _import(module: str) -> None:
+    import_module(module)  # a module itself cannot be sent back
 
 
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    gc.disable()  # garbage is collected after each job
+    start_quickly()
 
 
 def _run_and_collect_garbage(work: Callable[[Job], Result], job: Job) -> Result:

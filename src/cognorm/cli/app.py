@@ -1,11 +1,8 @@
 """The list of commands, and what happens when one refuses."""
 
-import atexit
 import errno
-import gc
 import io
 import logging
-import os
 import signal
 import sys
 from contextlib import suppress
@@ -16,6 +13,7 @@ import typer
 import cognorm
 from cognorm.base.errors import CognormError, OutputError, notices
 from cognorm.base.message import Message
+from cognorm.base.start_up import start_quickly
 from cognorm.cli import author, browser, clinic, cohort, core, library, tables
 from cognorm.cli.terms import TERMS
 
@@ -46,11 +44,8 @@ def _options(
 
 
 def main() -> None:
-    # Importing the numerical libraries makes many objects and no garbage, so sweep less often.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # nor need they be swept on the way out
-    # Our matrices are small, and BLAS's idle threads would only slow the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:] and {"-h", "--help", "--version"}.isdisjoint(sys.argv):
+        start_quickly()
     _prepare_streams()
     notices.addFilter(_in_our_terms)
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough

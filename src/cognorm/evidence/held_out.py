@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, Covariates
+from cognorm.base.arrays import Array, Covariates, distinct_rows
 from cognorm.base.errors import CognormError, FitError
 from cognorm.base.message import Message
 from cognorm.data.controls import Controls
@@ -17,10 +17,9 @@ from cognorm.model.fitted import FittedTest
 from cognorm.model.scorer import place
 from cognorm.model.shape import unrounded
 from cognorm.pipeline.batch import score_test
-from cognorm.pipeline.fitting import fit_sample
-from cognorm.pipeline.samples import sample_for
+from cognorm.pipeline.fitting import fit_sample, fittable_sample
 
-_LEVELS = (np.arange(50)[:, None] + 0.5) / 50
+_LEVELS = (np.arange(50) + 0.5) / 50
 
 
 class HeldOut(NamedTuple):
@@ -54,13 +53,11 @@ def deal_folds(controls: Controls, count: int) -> Array:
 def hold_out(fits: Fits, methods: Sequence[str], folds: int) -> dict[str, HeldOut | Message]:
     """For each method the held-out results, or why it refuses these controls."""
     name, controls = fits.sample.name, fits.sample.controls.of_test(fits.sample.name)
-    attempts = {method: fits.attempt(method) for method in methods}
-    refusals = {method: why for method, why in attempts.items() if isinstance(why, Message)}
-    results = {m: np.full((4, len(controls)), np.nan) for m in methods if m not in refusals}
+    results = {method: np.full((4, len(controls)), np.nan) for method in methods}
     fold, chance = deal_folds(controls, folds), np.random.default_rng(1).random(len(controls))
-    reasons = dict.fromkeys(results, Message("no_held_out_z"))
+    reasons: dict[str, Message] = {}
     for rows in (fold == index for index in np.unique(fold)):
-        others = cache(partial(sample_for, controls.take(~rows), name, wants_limits=False))
+        others = cache(partial(fittable_sample, controls.take(~rows), name, wants_limits=False))
         left_out = controls.take(rows)
         for method, figures in results.items():
             try:
@@ -69,10 +66,17 @@ def hold_out(fits: Fits, methods: Sequence[str], folds: int) -> dict[str, HeldOu
                 reasons[method] = error.messages[0]
             else:
                 figures[:, rows] = _scored(fits, fitted, left_out, chance[rows])
-    for method, figures in results.items():
-        if np.isnan(figures[0]).all():
-            refusals[method] = Message("refused_when_held_out", reason=reasons[method])
-    return {method: refusals.get(method) or HeldOut(*results[method]) for method in methods}
+
+    def outcome(method: str) -> HeldOut | Message:
+        # A method that fits every fold needs no trial on all the controls.
+        if method in reasons and isinstance(refusal := fits.attempt(method), Message):
+            return refusal
+        if np.isnan(results[method][0]).all():
+            reason = reasons.get(method, Message("no_held_out_z"))
+            return Message("refused_when_held_out", reason=reason)
+        return HeldOut(*results[method])
+
+    return {method: outcome(method) for method in methods}
 
 
 def _scored(fits: Fits, fitted: FittedTest, left_out: Controls, chance: Array) -> Array:
@@ -97,9 +101,8 @@ def shares_around(
     oriented = unrounded(raw * sample.test.sign, distribution.step, distribution.decimals)
     ends = sample.test.oriented_range
     below, above = oriented - sample.step / 2, oriented + sample.step / 2
-    worse, no_better = (
-        smooth.standing(t, covariates, ends).percentile / 100 for t in (below, above)
-    )
+    edges = np.stack(np.broadcast_arrays(below, above, *covariates.values())[:2])
+    worse, no_better = smooth.standing(edges, covariates, ends).percentile / 100
     return np.where(below < ends[0], 0.0, worse), np.where(above > ends[1], 1.0, no_better)
 
 
@@ -107,8 +110,7 @@ def _crps(fits: Fits, distribution: Distribution, raw: Array, covariates: Covari
     """Twice the mean pinball loss of 50 centiles. Every method's centiles are rounded to possible
     scores, so that none gains or loses by how it treats ties and the ends of the scale."""
     sign = fits.sample.test.sign
-    centiles = fits.sample.possible(
-        sign * distribution.scores_at(special.ndtri(_LEVELS[:, 0]), covariates)
-    )
-    miss = sign * (raw - centiles)
-    return 2 * (miss * (_LEVELS - (miss < 0))).mean(axis=0)
+    kinds, kind_of = distinct_rows(covariates, raw.size)
+    centiles = fits.sample.possible(sign * distribution.scores_at(special.ndtri(_LEVELS), kinds))
+    miss = sign * (raw - centiles.take(kind_of, axis=1, mode="clip"))
+    return 2 * (_LEVELS @ miss - np.minimum(miss, 0).sum(axis=0)) / _LEVELS.size

@@ -167,8 +167,8 @@ def assess_patients(
     raw = readings.scores[sample.name]
     unable = is_marked(raw, UNABLE)
     for method in held:
-        fitted = fits.attempt(method)
-        assert not isinstance(fitted, Message)
+        if isinstance(fitted := fits.attempt(method), Message):
+            continue
         scores = score_test(sample.study, sample.name, fitted, raw, readings.covariates)
         if np.isfinite(scores.z).any() or unable.any():
             z[method] = np.where(unable, -np.inf, scores.z)

@@ -19,8 +19,7 @@ from cognorm.model.needs import with_distribution
 from cognorm.model.provenance import CovariateSummary
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.batch import score_test
-from cognorm.pipeline.fitting import fit_sample
-from cognorm.pipeline.samples import sample_for
+from cognorm.pipeline.fitting import fit_sample, fittable_sample
 from cognorm.study.roles import AGE, EDUCATION
 
 MIN_PLANNED, MAX_PLANNED = 40, 30_000
@@ -149,7 +148,7 @@ class _Simulation:
             controls = Controls(self.study, covariates, scores, np.ones(band.size), band.size, ())
             try:
                 fitted = fit_sample(
-                    sample_for(controls, self.test, wants_limits=False), self.method
+                    fittable_sample(controls, self.test, wants_limits=False), self.method
                 )
             except FitError:
                 return np.full(_PROBES, np.nan)

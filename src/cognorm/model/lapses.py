@@ -15,7 +15,7 @@ _COMPRESS_BEYOND = 40.0
 """Past this the Weibull hazard grows slowly, so that the worst scores stay finite and in order."""
 _NEAREST = 1e-9
 """The least depth, which keeps its log finite."""
-_BISECTIONS = 9
+_BISECTIONS = 8
 
 
 class Lapses(Record):
@@ -37,9 +37,10 @@ class Lapses(Record):
             hazard = np.exp(self.power * (np.log(np.clip(-standard, _NEAREST, 1e9)) - depth))
             near = np.minimum(hazard, _COMPRESS_BEYOND)
             lapsed = share * np.exp(-near - np.arcsinh(hazard - near))
-            side = np.where(standard > 0, -1.0, 1.0)  # the nearer tail keeps its precision
+            worse = 1.0 * (standard <= 0)
+            side = 2 * worse - 1  # the nearer tail keeps its precision
             usual = (1 - share) * special.ndtr(side * (deviate + offset))
-            return side * special.ndtri(usual + np.where(standard > 0, 0.0, lapsed))
+            return side * special.ndtri(usual + worse * lapsed)
 
         return mixed
 

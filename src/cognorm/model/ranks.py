@@ -53,18 +53,17 @@ class Ranks(Record):
 
         It stops at the most extreme control, or with `extrapolate` continues as a normal tail.
         """
-        z, stratum = np.broadcast_arrays(z, stratum)
-        standard = np.full(z.shape, np.nan)
+        shares = special.ndtr(z)
+        standard = np.full(np.broadcast_shapes(np.shape(z), np.shape(stratum)), np.nan)
         for index, tally in enumerate(self.tallies):
             if tally.points:
-                counts, inside = np.array(tally.counts), stratum == index
+                counts = np.array(tally.counts)
                 mid_ranks = (counts.cumsum() - counts / 2) / counts.sum()
-                wanted, reach = z[inside], -special.ndtri(0.5 / (counts.sum() + 1))
-                standard[inside] = (
-                    np.interp(special.ndtr(wanted), mid_ranks, tally.points) * self.grid
-                )
+                own = np.interp(shares, mid_ranks, tally.points) * self.grid
                 if extrapolate:
-                    standard[inside] += wanted - wanted.clip(-reach, reach)
+                    reach = -special.ndtri(0.5 / (counts.sum() + 1))
+                    own += z - np.clip(z, -reach, reach)
+                np.copyto(standard, own, where=stratum == index)
         return standard
 
 

@@ -3,6 +3,7 @@
 `assess` takes finite numbers and is element-wise throughout (see `surface`).
 """
 
+import math
 import operator
 from collections.abc import Iterable, Mapping
 from functools import reduce
@@ -222,8 +223,8 @@ def _standing_and_figures(
 
 
 def _beyond(value: Any, low: float, high: float) -> Any:
-    below = [value < low] if np.isfinite(low) else []
-    above = [value > high] if np.isfinite(high) else []
+    below = [value < low] if math.isfinite(low) else []
+    above = [value > high] if math.isfinite(high) else []
     return any_of(below + above)
 
 

@@ -107,7 +107,7 @@ def _arcsinh(u: Any) -> Any:
 
 def mid_z(below: Any, above: Any) -> Any:
     """Φ⁻¹(P(worse) + P(equal) / 2), for a score that spans these normal deviates."""
-    side = np.where(below + above > 0, -1.0, 1.0)  # the nearer tail keeps its precision
+    side = 1.0 - 2.0 * (below + above > 0)  # the nearer tail keeps its precision
     below, above = (special.ndtr(np.maximum(side * w, -37)) for w in (below, above))
     return side * special.ndtri((below + above) / 2)
 

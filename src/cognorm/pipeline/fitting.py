@@ -59,13 +59,18 @@ def _battery(controls: Controls, tests: dict[str, FittedTest]) -> Battery:
 
 def fit_test(controls: Controls, name: str, method: str | None = None) -> FittedTest:
     controls, chosen = controls.of_test(name), method_for(controls.study, name, method)
-    fitted = fit_sample(sample_for(controls, name), chosen)
+    fitted = fit_sample(fittable_sample(controls, name), chosen)
     return _with_retest(controls, name, fitted) if controls.later else fitted
+
+
+def fittable_sample(controls: Controls, name: str, wants_limits: bool = True) -> TestSample:
+    prepared = sample_for(controls, name, wants_limits)
+    refuse_redundant(prepared.sample)
+    return prepared
 
 
 def fit_sample(prepared: TestSample, method: str) -> FittedTest:
     sample, support, left_out, notes, _ = prepared
-    refuse_redundant(sample)
     result = fit_allowing_for_screening(sample, METHODS[method].fit, method)
     fitted = FittedTest(
         method=method,

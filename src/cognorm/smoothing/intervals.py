@@ -33,7 +33,7 @@ class IntervalLikelihood:
 
     def __init__(self, edges: Edges, weights: Array, contamination: Array | float) -> None:
         w = edges.w
-        lower, upper = special.ndtr(np.where(w[0] + w[1] > 0, -w, w))  # in the nearer tail
+        lower, upper = special.ndtr(w * np.copysign(1, -w[0] - w[1]))  # in the nearer tail
         self.edges, self.weights, self.contamination = edges, weights, contamination
         self.probability = np.abs(upper - lower)
         self.value = float(weights @ np.log(self.probability + contamination))

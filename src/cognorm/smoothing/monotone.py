@@ -10,9 +10,9 @@ Pya N, Wood SN (2015). Shape constrained additive models. Statistics and Computi
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import linalg
 
 from cognorm.base.arrays import Array
 from cognorm.smoothing.basis import cubic_b_splines
@@ -110,9 +110,12 @@ class _Problem:
         return best, gamma, edf
 
     def penalties(self, log_lambdas: Array) -> Array:
+        return np.exp(log_lambdas).repeat(SPLINES - 1, axis=1)[:, :, None] * self._unit_penalty
+
+    @cached_property
+    def _unit_penalty(self) -> Array:
         differences = np.diff(np.eye(SPLINES - 1), axis=0)
-        unit = linalg.block_diag(*[differences.T @ differences] * self.curves)
-        return np.exp(log_lambdas).repeat(SPLINES - 1, axis=1)[:, :, None] * unit
+        return np.kron(np.eye(self.curves), differences.T @ differences)
 
     def _rss(self, rises: Array) -> Array:
         return 1 + ((rises @ self.gram - 2 * self.moment) * rises).sum(axis=-1)

@@ -7,7 +7,7 @@ Wood SN (2003). Thin plate regression splines. Journal of the Royal Statistical 
 """
 
 import numpy as np
-from scipy import linalg
+import scipy  # its linalg loads on first use, which most studies never reach
 
 from cognorm.base.arrays import Array
 from cognorm.smoothing.monotone import SPLINES, Smooth
@@ -23,7 +23,7 @@ def thin_plate_basis(knots: Array, share: Array) -> Array:
         return share[:, None]
     values, vectors = np.linalg.eigh(np.abs(knots[:, None] - knots) ** 3)
     top = np.argsort(-np.abs(values))[:SPLINES]
-    natural = linalg.null_space(np.array([np.ones(knots.size), knots]) @ vectors[:, top])
+    natural = scipy.linalg.null_space(np.array([np.ones(knots.size), knots]) @ vectors[:, top])
     roughness, rotation = np.linalg.eigh(natural.T @ (values[top, None] * natural))
     weights = vectors[:, top] @ natural @ rotation / np.sqrt(roughness)
     return np.column_stack([share, np.abs(share[:, None] - knots) ** 3 @ weights])
@@ -36,7 +36,7 @@ def fit_ridge(gram: Array, moment: Array, squares: float, n: float, ridge: Array
     """
     penalty = np.diag(np.where(ridge, np.diag(gram)[ridge].mean() if ridge.any() else 0.0, 0.0))
     # In this basis both matrices are diagonal, so every smoothing parameter costs a division.
-    data_share, axes = linalg.eigh(gram, gram + penalty)
+    data_share, axes = scipy.linalg.eigh(gram, gram + penalty)
     data_share, projected = data_share.clip(0, 1), axes.T @ moment
     lambdas = np.exp(np.arange(-16, 12, 0.05))[:, None]
     scale = data_share + lambdas * (1 - data_share)

@@ -54,13 +54,14 @@ def select(sample: Sample) -> Model:
 def _candidates(sample: Sample, name: str) -> list[Predictor]:
     if name not in (AGE, EDUCATION) or sample.level_count(name):
         return [Predictor(name)]
-    values, candidates = sample.covariates[name], []
+    values, candidates = np.unique(sample.covariates[name]), []
     for text in TRANSFORMATIONS:
         needs_floor = name == EDUCATION and text in _UNDEFINED_AT_ZERO and values.min() < 1
         candidates.append(Predictor(name, text.format("max({}, 1)") if needs_floor else text))
     # Anyone within the controls' range must have a value, so 1/x may not span 0.
     probes = np.append(values, np.clip(0, values.min(), values.max()))
-    return [p for p in candidates if np.isfinite(p(probes)).all() and np.ptp(p(values))]
+    shaped = {predictor: predictor(probes) for predictor in candidates}
+    return [p for p, at in shaped.items() if np.isfinite(at).all() and np.ptp(at[:-1])]
 
 
 def _without(model: Model, predictor: Predictor) -> Model:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, runs, take
+from cognorm.base.arrays import Array, distinct_rows, runs, take
 from cognorm.base.errors import FitError
 from cognorm.methods import priors
 from cognorm.methods.joint.ageing import mode_with_age_sign
@@ -27,6 +27,7 @@ _MIN_OUTLIER_PROBABILITY = 0.9
 """A score counts as an outlier if it is at least this likely to be contamination."""
 _MAX_LOSS = 20.0
 """Of log likelihood. A sound averaging step loses a few units at most."""
+_SCORE = "@score"
 
 _Distinct = tuple[Array, dict[str, Array], Array]
 """The score, covariates and weight of each distinct control."""
@@ -159,13 +160,7 @@ def _likelihoods(
 
 def _distinct_rows(sample: Sample) -> _Distinct:
     """Identical controls as one row with their summed weight."""
-    columns = np.array([*sample.covariates.values(), sample.score])
-    order = np.lexsort(columns)
-    columns = columns[:, order]
-    firsts = np.flatnonzero(np.append(True, np.diff(columns).any(axis=0)))
-    *covariates, score = columns[:, firsts]
-    return (
-        score,
-        dict(zip(sample.covariates, covariates, strict=True)),
-        np.add.reduceat(sample.weights[order], firsts),
+    covariates, which = distinct_rows(
+        {**sample.covariates, _SCORE: sample.score}, sample.score.size
     )
+    return covariates.pop(_SCORE), covariates, np.bincount(which, sample.weights)

@@ -100,11 +100,11 @@ class Edges:
 def _with_lapses(u: Array, w: Array, logit: Array, depth: Array, shape: Array) -> list[Array]:
     """The deviates with lapses, and their derivatives in w, in u, and in the last 3 arguments.
 
-    The Weibull power is 1 + exp(shape).
+    The Weibull power is 1 + exp(shape), the same for everyone.
     """
-    (share, offset), power = share_and_offset(logit), 1 + np.exp(shape)
+    (share, offset), power = share_and_offset(logit), 1 + np.exp(shape[0])
     w, worse = np.clip(w + offset, -_MAX_DEVIATE, _MAX_DEVIATE), u < 0
-    side, distance = np.where(worse, 1.0, -1.0), np.maximum(-u, 1e-9)
+    side, distance = 2.0 * worse - 1, np.maximum(-u, 1e-9)
     log_ratio = np.log(distance) - depth
     hazard = np.exp(np.minimum(power * log_ratio, 6))
     lapsed, usual = np.exp(-hazard) * worse, special.ndtr(side * w)

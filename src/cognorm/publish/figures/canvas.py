@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.offsetbox import OffsetBox
 from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 
 from cognorm.base.arrays import Array
@@ -106,6 +107,10 @@ class Chart(Figure):
             yield from (tick.label1 for tick in axes.yaxis.majorTicks)
 
     def picture(self) -> Picture:
+        """For a chart that is finished."""
+        # A legend would otherwise measure its texts again at each level of its nested boxes.
+        for box in (box for key in self.legends for box in key.findobj(OffsetBox)):
+            box.get_bbox = cache(box.get_bbox)  # type: ignore[method-assign]
         with style():
             png = as_png(self, self.plain_axes)
         return Picture(png, tuple(self.get_size_inches().tolist()), self.caption)
@@ -172,7 +177,7 @@ def labelled_rows(
         axes.tick_params(left=False)
         axes.set_title("", y=1)
     each[0].set_yticks(rows, labels, linespacing=1.05)
-    chart.plain_axes = [axes.xaxis for axes in each]
+    chart.plain_axes = [axis for axes in each for axis in (axes.xaxis, axes.yaxis)]
     chart.supxlabel(x_label, y=0.05 / up, size=8)
     return chart, each, rows
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from cognorm.base.arrays import Array, quantiles
+from cognorm.base.arrays import Array, distinct_rows, quantiles
 from cognorm.base.message import in_words
 from cognorm.evidence.constant_score import tracks
 from cognorm.evidence.groups import person_in_words, readable, title, unit_of, with_unit
@@ -216,8 +216,9 @@ def _fitted_sd(view: View) -> tuple[Array, Array]:
     typical = view.persons(age=np.append(ages, few.covariates[AGE]))
     covariates = {name: np.append(values, few.covariates[name]) for name, values in typical.items()}
     placed, flags, _ = place(sample.study, fits.fitted, covariates)
-    sd = fits.fitted.distribution.sd(placed, sample.test.oriented_range)
-    sd = np.broadcast_to(np.where(flags["outside_norms"], np.nan, sd), covariates[AGE].shape)
+    kinds, kind_of = distinct_rows(placed, covariates[AGE].size)
+    sd = np.ravel(fits.fitted.distribution.sd(kinds, sample.test.oriented_range))
+    sd = np.where(flags["outside_norms"], np.nan, sd.take(kind_of, mode="clip"))
     curve, usual, actual = np.split(sd, [ages.size, ages.size + len(few)])
     near = np.exp(-((12 * (ages[:, None] - few.covariates[AGE]) / np.ptp(control_ages)) ** 2) / 2)
     near *= few.weights * np.isfinite(usual + actual)

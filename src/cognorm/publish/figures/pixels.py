@@ -36,7 +36,7 @@ def as_png(figure: Figure, plain_axes: Sequence[Axis] = ()) -> bytes:
     image = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
     image = image.quantize(255, Image.Quantize.FASTOCTREE)
     image.putpalette([255 if value > 250 else value for value in image.getpalette() or ()])
-    image.save(stream, "png", compress_level=3)
+    image.save(stream, "png", compress_level=2)
     return stream.getvalue()
 
 

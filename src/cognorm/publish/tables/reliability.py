@@ -137,11 +137,13 @@ def _correlations(found: Reliability) -> Table:
 
 
 def _closest_tests(found: Reliability) -> Table:
-    def strength(pair: tuple[str, str]) -> float:
-        return np.nan_to_num(abs(found.z_pair(*pair).estimate(coefficients.correlation).value))
-
-    names = found.varying
-    pairs = [max(((name, k) for k in names if k != name), key=strength) for name in names]
+    names, strength = found.varying, {}
+    for one, other in combinations(names, 2):
+        r = found.z_pair(one, other).estimate(coefficients.correlation).value
+        strength[one, other] = strength[other, one] = np.nan_to_num(abs(r))
+    pairs = [
+        max(((name, k) for k in names if k != name), key=strength.__getitem__) for name in names
+    ]
     z = [found.z_pair(*pair) for pair in pairs]
     columns = [
         _tests(found, names),
