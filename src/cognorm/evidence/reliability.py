@@ -26,8 +26,9 @@ class CompleteCases(NamedTuple):
 
     @classmethod
     def of(cls, scores: Array, weights: Array) -> "CompleteCases":
-        complete = np.isfinite(scores).all(axis=1)
-        return cls(scores[complete], weights[complete])
+        columns = np.ascontiguousarray(scores.T)  # NumPy is slow along many short rows
+        complete = np.isfinite(columns).all(axis=0)
+        return cls(columns.compress(complete, axis=1).T, weights[complete])
 
     @property
     def n(self) -> int:
