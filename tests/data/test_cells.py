@@ -11,6 +11,9 @@ from cell_cases import CASES, NORMS
 from cohorts import cohort, patient, study
 
 import cognorm
+from cognorm.base.markers import UNREADABLE
+from cognorm.data.cells import read_numbers
+from cognorm.data.table import DataTable
 from cognorm.publish.patient import Patient
 
 
@@ -216,3 +219,10 @@ def test_a_closing_mean_labelled_in_the_last_column(tmp_path):
     with (tmp_path / "c.csv").open("a") as file:
         file.write("70.1,22.3,Mean\n")
     assert cognorm.fit(tmp_path / "c.csv", study(("age",))).sample.n == 50
+
+
+@pytest.mark.parametrize("stored", [1e308, -1.7976931348623157e308, 8.98846567431158e307])
+def test_a_stored_missing_value_is_no_number(stored):
+    table = DataTable(pl.DataFrame({"number": [stored, 3.0], "text": [repr(stored), "3"]}))
+    for column in table.frame.columns:
+        assert read_numbers(table, column).tolist() == [UNREADABLE, 3]

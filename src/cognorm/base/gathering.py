@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
-from cognorm.base.errors import notices
+from cognorm.base.errors import notices, notify
 from cognorm.base.message import MAX_ROWS_NAMED, Cells, Message
 
 
@@ -26,7 +26,7 @@ def gathered_notices(tell: bool = True) -> Iterator[None]:
     finally:
         notices.removeFilter(hold)
     for message in by_topic.values() if tell else ():
-        notices.warning(message)
+        notify(message.kind, **message.facts)
 
 
 def _topic(fact: Any, ignored: tuple[str, ...] = ()) -> Hashable:

@@ -15,7 +15,7 @@ _COMPRESS_BEYOND = 40.0
 """Past this the Weibull hazard grows slowly, so that the worst scores stay finite and in order."""
 _NEAREST = 1e-9
 """The least depth, which keeps its log finite."""
-_BISECTIONS = 8
+_BISECTIONS, _SECANT_STEPS = 7, 3
 
 
 class Lapses(Record):
@@ -73,13 +73,18 @@ class Lapses(Record):
 
 
 def _root(rising: Callable[[Any], Any], low: Any, high: Any) -> Any:
-    """By bisection, and then along a straight line through what is left of the bracket."""
+    """By bisection, and then by the secant method within what is left of the bracket."""
     width = high - low
     for _ in range(_BISECTIONS):
         width = width / 2
         low = low + width * (rising(low + width) < 0)
-    below, above = rising(low), rising(low + width)
-    return low + width * np.clip(-below / np.maximum(above - below, 1e-300), 0, 1)
+    last, point, at_last = low, low + width, rising(low)
+    for _ in range(_SECANT_STEPS):
+        at_point = rising(point)
+        rise = np.where(at_point == at_last, np.inf, at_point - at_last)
+        step = at_point * (point - last) / rise
+        last, at_last, point = point, at_point, np.clip(point - step, low, low + width)
+    return point
 
 
 def share_and_offset(logit: Any) -> tuple[Any, Any]:

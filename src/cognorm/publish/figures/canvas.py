@@ -1,6 +1,5 @@
 """The look that all figures share."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -16,7 +15,14 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, ScalarFormatter
 
 from cognorm.base.arrays import Array
 from cognorm.publish.documents.model import Picture
-from cognorm.publish.figures.lettering import FONT, POINTS, families_for, width, wrapped
+from cognorm.publish.figures.lettering import (
+    FONT,
+    POINTS,
+    choose_fonts,
+    width,
+    without_letter_warnings,
+    wrapped,
+)
 from cognorm.publish.figures.pixels import as_png
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
@@ -90,11 +96,8 @@ class Chart(Figure):
 
     def draw(self, renderer: Any) -> None:
         for label in self._labels():
-            if not label.get_text().isascii():
-                label.set_fontfamily(families_for(label.get_text()))
-        with warnings.catch_warnings():
-            # One notice has named the letters that no font has.
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+            choose_fonts(label)
+        with without_letter_warnings():
             super().draw(renderer)
 
     def _labels(self) -> Iterator[Any]:

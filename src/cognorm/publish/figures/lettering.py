@@ -1,11 +1,14 @@
 """Users' labels in figures: fonts that have their letters, and lines that fit."""
 
 import textwrap
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
 from matplotlib import font_manager
+from matplotlib.text import Text
 
 from cognorm.base.errors import notify
 from cognorm.study.settings import Study
@@ -30,9 +33,18 @@ def width(text: str, points: float = POINTS) -> float:
     return max(sum(map(_advance, line)) for line in text.split("\n")) * points / 72
 
 
-def families_for(text: str) -> list[str]:
+def choose_fonts(label: Text) -> None:
     """The usual font, then installed ones for the letters that it lacks."""
-    return list(dict.fromkeys([FONT, *filter(None, map(_family_with, text))]))
+    if not (text := label.get_text()).isascii():
+        label.set_fontfamily(list(dict.fromkeys([FONT, *filter(None, map(_family_with, text))])))
+
+
+@contextmanager
+def without_letter_warnings() -> Iterator[None]:
+    """`notify_missing_letters` has named them once."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
 
 
 def notify_missing_letters(study: Study) -> None:

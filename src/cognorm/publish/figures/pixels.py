@@ -13,6 +13,7 @@ from matplotlib.font_manager import FontProperties
 from PIL import Image
 
 from cognorm.base.arrays import Array
+from cognorm.publish.figures.lettering import choose_fonts, without_letter_warnings
 
 _DPI = 180
 
@@ -40,6 +41,7 @@ def as_png(figure: Figure, plain_axes: Sequence[Axis] = ()) -> bytes:
     return stream.getvalue()
 
 
+@without_letter_warnings()
 def _draw_with_one_tick(axis: Axis, renderer: RendererAgg) -> None:
     """Making an object for every tick would take a third of the time of a figure."""
     places, (tick,) = list(axis.get_majorticklocs()), axis.get_major_ticks(1)
@@ -49,6 +51,7 @@ def _draw_with_one_tick(axis: Axis, renderer: RendererAgg) -> None:
         if low - slack <= place <= high + slack:
             tick.update_position(place)
             tick.label1.set_text(label)
+            choose_fonts(tick.label1)
             tick.draw(renderer)
     axis.label.draw(renderer)
 
