@@ -29,6 +29,8 @@ COMMANDS = {
     "score norms.json 100000.csv -o out.csv": "100,000",
     "score norms.json 1000000.csv -o out.csv": "1,000,000",
     "score norms.json 1000000.csv -o out.parquet": "1,000,000",
+    "score norms.json 10000000.csv -o out.csv": "10,000,000",
+    "score norms.json 10000000.parquet -o out.parquet": "10,000,000",
     "score norms.json 10000.csv -o out.xlsx": "10,000",
     "score norms.json 100000.csv -o out.sav": "100,000",
     "profile norms.json 100000.csv -o out.csv": "100,000",
@@ -87,8 +89,12 @@ def _commands() -> pd.DataFrame:
         two_visits(synthetic_controls()).write_csv(folder / "visits.csv")
         for n in (300, 10_000, 100_000, 1_000_000):
             cohort(n).write_csv(folder / f"{n}.csv")
+        longest = cohort(10_000_000)
+        longest.write_csv(folder / "10000000.csv")
+        longest.write_parquet(folder / "10000000.parquet")
+        del longest
         rows = [
-            (f"`{words.replace(' ' + _FIT, '')[:44]}`", size, *command.run(words, folder))
+            (f"`{words.replace(' ' + _FIT, '')[:48]}`", size, *command.run(words, folder))
             for words, size in COMMANDS.items()
         ]
     return pd.DataFrame(rows, columns=["command, with 16 tests", "rows", "seconds", "peak MB"])
