@@ -1,6 +1,8 @@
 """However jobs are shared out, the results are the same."""
 
 import os
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -32,6 +34,43 @@ def test_processes_keep_the_order(monkeypatch, wanted, count):
         jobs, ids = zip(*run_all(process_of, range(12), workers=workers), strict=True)
     assert jobs == tuple(range(12))
     assert len(set(ids)) == count
+
+
+WITH_A_WORKER = """
+import multiprocessing, os, signal
+from cognorm.base.errors import CognormError
+from cognorm.base.parallel import processes
+
+os.cpu_count = lambda: 2
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as on the command line
+try:
+    with processes(True, "os") as workers:
+        (worker,) = multiprocessing.active_children()
+        {}
+except CognormError as error:
+    print(error.kind)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs Unix signals")
+@pytest.mark.parametrize(
+    ("steps", "printed"),
+    [
+        ("os.kill(worker.pid, signal.SIGINT); print(workers.pool.submit(abs, -1).result())", "1"),
+        (
+            "job = workers.pool.submit(len, bytes(10**7)); worker.kill(); job.result()",
+            "worker_stopped",
+        ),
+        ("workers.pool.submit(abs, -1).result(); os.kill(os.getpid(), signal.SIGKILL)", ""),
+    ],
+    ids=["Ctrl-C as a worker starts", "a worker is killed", "the parent is killed"],
+)
+def test_workers_end_cleanly(steps, printed):
+    """A worker that stayed behind would hold the output open, and this would time out."""
+    command = [sys.executable, "-c", WITH_A_WORKER.format(steps)]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert ended.stdout.strip() == printed
+    assert "Traceback" not in ended.stderr
 
 
 def test_working_ahead_keeps_the_order_and_passes_errors_on():

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -48,8 +49,9 @@ def processes(wanted: bool, module: str) -> Iterator[Workers]:
     # A forked copy of a process that has run polars can hang.
     pool = ProcessPoolExecutor(size, get_context("spawn"), initializer=_start_worker)
     try:
-        for _ in range(size):
-            pool.submit(_import, module)
+        with _signals_blocked():
+            for _ in range(size):
+                pool.submit(_import, module)
         yield Processes(pool, size)
     except BrokenExecutor:
         raise CognormError("worker_stopped") from None
@@ -117,9 +119,35 @@ def _import(module: str) -> None:
     import_module(module)  # a module itself cannot be sent back
 
 
+@contextmanager
+def _signals_blocked() -> Iterator[None]:
+    """The processes and threads that start here keep the block for good.
+
+    Ctrl-C then cannot interrupt a worker's start, nor a dead worker's pipe end this process.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGPIPE})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     start_quickly()
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would otherwise wait for jobs for ever."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _run_and_collect_garbage(work: Callable[[Job], Result], job: Job) -> Result:
