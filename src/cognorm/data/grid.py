@@ -139,7 +139,12 @@ def _holds_numbers(table: DataTable, column: str) -> bool:
     return bool(np.isfinite(read_numbers(table.take(np.arange(1)), column)).all())
 
 
-def _is_unlabelled_means(table: DataTable, row: int) -> bool:
+def may_end_in_means(run: DataTable) -> bool:
+    """Whether the last row could hold the means of a longer table, of which this is the end."""
+    return len(run) > 0 and _is_unlabelled_means(run, len(run) - 1, tolerance=np.inf)
+
+
+def _is_unlabelled_means(table: DataTable, row: int, tolerance: float = _MEAN_TOLERANCE) -> bool:
     """Whether every fraction in the row is its column's mean.
 
     That could be chance, unless two stand under whole numbers, or one does and the row has no id.
@@ -151,7 +156,7 @@ def _is_unlabelled_means(table: DataTable, row: int) -> bool:
             continue
         above = read_numbers(table, column)[:row]
         above = above[np.isfinite(above)]
-        if above.size < _MIN_VALUES_IN_MEAN or abs(above.mean() - value) > _MEAN_TOLERANCE:
+        if above.size < _MIN_VALUES_IN_MEAN or abs(above.mean() - value) > tolerance:
             return False
         if not np.any(above % 1):
             under_whole_numbers += 1

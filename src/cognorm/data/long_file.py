@@ -14,6 +14,7 @@ import polars as pl
 from cognorm.base.gathering import gathered_notices
 from cognorm.data.cells import as_text, comma_examples
 from cognorm.data.formats import delimited, parquet
+from cognorm.data.grid import may_end_in_means
 from cognorm.data.read import DELIMITED, wanted_columns
 from cognorm.data.table import ColumnNotes, DataTable, Source
 from cognorm.study.parsing import fold
@@ -76,6 +77,8 @@ def _surveyed(
             if fold(cells.name) in wanted and not cells.dtype.is_numeric():
                 telling[cells.name] |= _telling_cells(as_text(cells))
         count += 1
+    if table.untyped and may_end_in_means(table):
+        return None
     notes = {name: ColumnNotes(elsewhere=tuple(cells)) for name, cells in telling.items()}
     return LongFile(read, notes, count)
 

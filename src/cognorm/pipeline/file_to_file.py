@@ -5,44 +5,68 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from cognorm.base.errors import DataError
 from cognorm.base.gathering import gathered_notices
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.data import nacc, redcap
-from cognorm.data.long_file import as_long_file
+from cognorm.data.long_file import LongFile, as_long_file
 from cognorm.data.readings import Readings, with_columns
 from cognorm.data.table import DataTable, Source
+from cognorm.data.visits import waves_in
 from cognorm.data.write import Columns, write_results
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.patients import Patients
+from cognorm.study.settings import Study
 
 _WRITTEN_WHOLE = (".xlsx", ".sav", ".dta")
+_REFUSALS_OF_WHOLE_COLUMNS = ("no_readable_dates", "times_as_fractions", "percentages_as_fractions")
+"""A run may earn one of these although the whole table does not."""
+
+Results = Callable[[Readings], Columns]
 
 
 def write_with_results(
     source: Source,
     norms: NormRecord,
     columns: Mapping[str, str] | None,
-    results: Callable[[Readings], Columns],
+    results: Results,
     path: PathArg | None,
 ) -> None:
     """`results` is asked about a run of rows at a time."""
-    long_file = None
-    if not (path and Path(path).suffix.lower() in _WRITTEN_WHOLE):
-        study = with_columns(norms.study, columns)
-        long_file = as_long_file(source, study, partial(_rows_stand_alone, norms))
-    if long_file:
-        tables = with_progress(long_file.runs(), long_file.run_count, "Scoring")
-        parts = chain.from_iterable(Patients.read(t, norms, columns).parts(results) for t in tables)
-        with gathered_notices():
-            write_results(parts, path)
-        return
-    patients = Patients.read(source, norms, columns)
+    read = partial(Patients.read, norms=norms, columns=columns)
+    study = with_columns(norms.study, columns)
+    is_written_whole = path and Path(path).suffix.lower() in _WRITTEN_WHOLE
+    stand_alone = partial(_rows_stand_alone, norms, study)
+    if not is_written_whole and (long_file := as_long_file(source, study, stand_alone)):
+        try:
+            _write_in_runs(long_file, read, results, path)
+            return
+        except DataError as refusal:
+            if refusal.kind not in _REFUSALS_OF_WHOLE_COLUMNS:
+                raise
+    patients = read(source)
     with gathered_notices():
         write_results(with_progress(patients.parts(results), len(patients.runs), "Scoring"), path)
 
 
-def _rows_stand_alone(norms: NormRecord, table: DataTable) -> bool:
-    """In REDCap's and UDS-4's exports, a person's rows fill each other's blanks."""
+def _write_in_runs(
+    file: LongFile, read: Callable[[DataTable], Patients], results: Results, path: PathArg | None
+) -> None:
+    if path is None:  # what is printed cannot be taken back, so any refusal must come first
+        with gathered_notices(tell=False):
+            for table in file.runs():
+                read(table)
+    tables = with_progress(file.runs(), file.run_count, "Scoring")
+    with gathered_notices():
+        write_results(chain.from_iterable(read(table).parts(results) for table in tables), path)
+
+
+def _rows_stand_alone(norms: NormRecord, study: Study, table: DataTable) -> bool:
+    """In REDCap's and UDS-4's exports, a person's rows fill each other's blanks.
+
+    Visits that lie side by side are stacked, and then read as one column.
+    """
     is_uds = any(test.uds_version for test in norms.tests.values())
-    return not (redcap.is_redcap(table) or (is_uds and nacc.has_uds4_rows(table)))
+    is_uds4 = is_uds and nacc.has_uds4_rows(table)
+    return not (redcap.is_redcap(table) or is_uds4 or waves_in(table, study))

@@ -17,6 +17,8 @@ from cognorm.data import grid
 from cognorm.data.table import DataTable, Source, check_size, with_durations_as_text
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SEPARATORS = ",;\t|"
+_IN_BLANK_ROWS = _SEPARATORS + '" \n'
 _SPARE_COLUMNS = 2
 """Read beyond the header's last, to catch rows that have too many cells."""
 _HEAD_CHARACTERS = 4 * 1024**2
@@ -40,12 +42,16 @@ def read_runs(source: Source, wanted: Collection[str], characters: int) -> Itera
 
 
 def _blocks(stream: TextIO, characters: int) -> Iterator[str]:
-    """Whole rows, of which one may have several lines inside quotes. No block is short."""
+    """Whole rows, of which one may have several lines inside quotes.
+
+    No block is short or nearly blank, so the last one holds any footer, and the rows above that.
+    """
     block = ""
     while more := stream.read(characters) + stream.readline():
         if "\0" in more[:_DIALECT_SAMPLE]:
             raise UnicodeError
-        if block and len(more) >= characters and block.count('"') % 2 == 0:
+        is_full = len(more.strip(_IN_BLANK_ROWS)) > characters // 2
+        if block and is_full and block.count('"') % 2 == 0:
             yield block
             block = ""
         block += more
@@ -115,7 +121,7 @@ def _separator(text: str) -> str:
     import clevercsv
 
     sample = "\n".join(text[:_DIALECT_SAMPLE].lstrip().split("\n")[:_DIALECT_LINES])
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS))
     return (dialect and dialect.delimiter) or ","
 
 
