@@ -106,6 +106,32 @@ def test_a_star_in_a_name_gives_no_other_column_its_format(tmp_path):
     assert rows == [("day*", "days"), (datetime(2020, 3, 1), 12)]
 
 
+@pytest.mark.parametrize("suffix", READERS)
+@pytest.mark.parametrize(("name", "source"), [("*", "csv"), ("^a$", "csv"), ("", "parquet")])
+def test_a_column_may_have_any_name(name, source, suffix, tmp_path):
+    cells = {"age": [70], "education": [12], "sex": ["f"], "score": [30], name: ["1.5"]}
+    getattr(pl.DataFrame(cells), f"write_{source}")(tmp_path / f"in.{source}")
+    write_scored(tmp_path / f"in.{source}", tmp_path / f"out{suffix}")
+    written = READERS[suffix](tmp_path / f"out{suffix}")
+    assert float(written.iloc[0, 4]) == 1.5
+    if suffix not in (".sav", ".dta"):
+        assert written.columns[4] in (name, "Unnamed: 4")
+
+
+@pytest.mark.parametrize("cells_in_memory", [0, 100])
+def test_markup_and_far_dates_reach_a_workbook_as_text(cells_in_memory, tmp_path, monkeypatch):
+    monkeypatch.setattr("cognorm.data.formats.excel.writing._MAX_CELLS_IN_MEMORY", cells_in_memory)
+    remarks, days = ["<r>a & b</r>", "ok"], pl.Series([0, 4_000_000]).cast(pl.Date)
+    write_frames([pl.DataFrame({"remark": remarks, "day": days})], tmp_path / "out.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)
+    assert rows[1:] == [(remarks[0], "1970-01-01"), ("ok", "+12921-08-18")]
+
+
+def test_a_name_too_long_for_a_workbook_is_refused(tmp_path):
+    with pytest.raises(cognorm.OutputError, match="too long for Excel"):
+        write_frames([pl.DataFrame({"x" * 40_000: [1]})], tmp_path / "out.xlsx")
+
+
 def test_a_workbook_too_large_for_memory_has_the_same_cells(tmp_path, monkeypatch):
     frame = pl.DataFrame({"id": ["007", "=1+1"], "score": ["12", "N/A"], "z": [0.5, None]})
     monkeypatch.setattr("cognorm.data.formats.excel.writing._MAX_CELLS_IN_MEMORY", 1)

@@ -87,32 +87,32 @@ def _with_types(table: DataTable, whole: pl.LazyFrame) -> pl.LazyFrame:
     """`whole` has all rows of the table's columns. They are looked at a column at a time."""
     if not table.untyped:
         return whole.with_columns(duration_from_text(*c) for c in table.durations.items())
-    columns = (whole.select(name).collect().to_series() for name in table.frame.columns)
-    return whole.with_columns(_conversion(cells, table.decimal_comma) for cells in columns)
+    conversions = []
+    for name in table.frame.columns:
+        column = cs.by_name(name).as_expr()  # a plain name such as * would be taken for a pattern
+        cells = whole.select(cells=column).collect().to_series()
+        if table.decimal_comma and not cells.str.contains(".", literal=True).any():
+            column = column.str.replace(",", ".", literal=True)
+            numerals = cells.str.replace(",", ".", literal=True)
+        else:
+            numerals = cells
+        if _all_match(numerals, _WHOLE):
+            conversions.append(column.cast(pl.Int64))
+        elif _all_match(numerals, NUMERAL) and not _is_numbering(cells, name):
+            conversions.append(column.cast(pl.Float64))
+    return whole.with_columns(conversions)
 
 
-def _conversion(cells: pl.Series, decimal_comma: bool) -> pl.Expr:
-    column = with_points = cs.by_name(cells.name).as_expr()
-    if decimal_comma and not cells.str.contains(".", literal=True).any():
-        with_points = column.str.replace(",", ".", literal=True)
-
-    def all_match(pattern: str) -> bool:
-        head = cells.head(_ROWS_GLANCED_AT)  # which rules out most columns of words quickly
-        matches = with_points.str.contains(pattern).all()
-        return all(rows.to_frame().select(matches).item() for rows in (head, cells))
-
-    if all_match(_WHOLE):
-        return with_points.cast(pl.Int64)
-    if all_match(NUMERAL) and not _is_numbering(cells):
-        return with_points.cast(pl.Float64)
-    return column
+def _all_match(cells: pl.Series, pattern: str) -> bool:
+    head = cells.head(_ROWS_GLANCED_AT)  # which rules out most columns of words quickly
+    return head.str.contains(pattern).all() and cells.str.contains(pattern).all()
 
 
-def _is_numbering(cells: pl.Series) -> bool:
+def _is_numbering(cells: pl.Series, name: str) -> bool:
     """Whether a last zero matters: the column is an id, or it has both 1.10 and 1.1."""
     padded = cells.filter(cells.str.contains(PADDED))
     twins = padded.str.strip_chars_end("0").is_in(cells.implode())
-    return bool(len(padded) and (role_of(cells.name) == "id" or twins.any()))
+    return bool(len(padded) and (role_of(name) == "id" or twins.any()))
 
 
 def write_results(parts: Iterable[tuple[DataTable, Columns]], path: PathArg | None) -> None:

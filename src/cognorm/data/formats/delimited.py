@@ -151,5 +151,5 @@ def _as_safe_text(frame: pl.DataFrame) -> tuple[pl.DataFrame, int]:
     suspects = cs.by_name([column.name for column in odd if column.item()])
     counts = frame.select(suspects.str.contains(_FORMULA).sum())
     risky = [column.name for column in counts if column.item()]
-    guarded = [frame[name].str.replace(f"({_FORMULA})", "'${1}") for name in risky]
+    guarded = cs.by_name(risky).str.replace(f"({_FORMULA})", "'${1}")
     return frame.with_columns(guarded), sum(counts[name].item() for name in risky)

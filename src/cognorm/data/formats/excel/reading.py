@@ -13,7 +13,7 @@ import polars as pl
 from cognorm.base.errors import DataError, notify, suggestion
 from cognorm.data import grid
 from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
-from cognorm.data.formats.excel.writing import date_format
+from cognorm.data.formats.excel.sheet import YEARS, date_format
 from cognorm.data.table import (
     ColumnNotes,
     DataTable,
@@ -24,8 +24,8 @@ from cognorm.data.table import (
 from cognorm.study.parsing import fold
 
 MAX_UNPACKED_BYTES = 2 * 1024**3
-_FIRST_YEAR = 1900
-"""Of Excel's calendar. An earlier moment is a time without a date."""
+_FIRST_YEAR = YEARS[0]
+"""An earlier moment is a time without a date."""
 _MIN_MATCHES_OF_RIVAL = 3
 
 

@@ -3,13 +3,13 @@
 import io
 import re
 from collections.abc import Mapping
-from datetime import time
+from html import escape
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from cognorm.data.formats.excel.sheet import HEADING_FILL, column_width, storable
+from cognorm.data.formats.excel.sheet import HEADING_FILL, column_width, date_format, storable
 from cognorm.data.table import NUMERAL, PADDED, ColumnNotes
 
 _MAX_CELLS_IN_MEMORY = 2_000_000
@@ -24,9 +24,11 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
 
     frame, packed = storable(frame), io.BytesIO()
     # Columns go by their position, as a * in a name would be taken for a pattern.
-    body = pl.DataFrame([_values(cells).alias(str(index)) for index, cells in enumerate(frame)])
-    formats = {str(index): style for index, cells in enumerate(frame) if (style := _style(cells))}
+    columns = [cells.alias(str(position)) for position, cells in enumerate(frame)]
+    formats = {cells.name: style for cells in columns if (style := _style(cells))}
     restored = _restored_cells(frame, notes)
+    in_memory = frame.height * frame.width <= _MAX_CELLS_IN_MEMORY or bool(restored)
+    body = pl.DataFrame([_values(_as_literal(cells) if in_memory else cells) for cells in columns])
     header: Any = {"header_format": _HEADING | {"align_horizontal": "center"}}
     rows: Any = {"startrow": 1, "header": False, "column_formats": formats}
     if restored:
@@ -37,7 +39,7 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
             packed,
             freeze_panes=(1, 1),
             column_widths=dict(enumerate(map(column_width, frame))),
-            constant_memory=frame.height * frame.width > _MAX_CELLS_IN_MEMORY and not restored,
+            constant_memory=not in_memory,
             compression_level=2,
         )
     except BaseException as error:
@@ -45,6 +47,16 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
             raise OSError(str(error)) from None
         raise
     path.write_bytes(packed.getbuffer())
+
+
+def _as_literal(cells: pl.Series) -> pl.Series:
+    """In memory, the library takes text between <r> and </r> for the workbook's own XML."""
+    if cells.dtype != pl.String:
+        return cells
+    rows = (cells.str.starts_with("<r>") & cells.str.ends_with("</r>")).arg_true()
+    if rows.is_empty():
+        return cells
+    return cells.scatter(rows, [f"<r><t>{escape(cell)}</t></r>" for cell in cells.gather(rows)])
 
 
 def _values(cells: pl.Series) -> pl.Series:
@@ -60,7 +72,7 @@ def _values(cells: pl.Series) -> pl.Series:
     mixed = [
         float(cell) if is_number else cell for cell, is_number in zip(cells, numerals, strict=True)
     ]
-    return pl.Series(mixed, dtype=pl.Object)
+    return pl.Series(cells.name, mixed, dtype=pl.Object)
 
 
 def _style(cells: pl.Series) -> dict[str, str]:
@@ -70,13 +82,6 @@ def _style(cells: pl.Series) -> dict[str, str]:
     if cells.dtype.is_temporal():
         return {"num_format": date_format(cells)}
     return {}
-
-
-def date_format(moments: pl.Series) -> str:
-    """A number format that shows the time of day, if any of the dates has one."""
-    if moments.dtype == pl.Date or (moments.dt.time() == time()).all():
-        return "yyyy-mm-dd"
-    return "yyyy-mm-dd hh:mm:ss" + (".000" if (moments.dt.millisecond() > 0).any() else "")
 
 
 def _restored_cells(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes]) -> dict[str, Any]:

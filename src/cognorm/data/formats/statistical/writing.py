@@ -28,11 +28,11 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
     ]:
         notify("columns_renamed", extension=suffix, renamed=renamed)
     notes = {column: notes.get(column, ColumnNotes()) for column in frame.columns}
-    stored = pl.DataFrame([_storable(cells, spss) for cells in frame])
+    stored = pl.DataFrame([_storable(c.alias(names[c.name]), c.name, spss) for c in frame])
     by_column = _metadata(frame, names, notes, spss)
     if not spss:
         stored = stored.with_columns(
-            _with_tags(stored[column], notes[column].tags)
+            _with_tags(stored[names[column]], notes[column].tags)
             for column in notes
             if _tag_letters(notes[column])
         )
@@ -42,7 +42,7 @@ def write(frame: pl.DataFrame, notes: Mapping[str, ColumnNotes], path: Path) -> 
     }
     writer: Any = pyreadstat.write_sav if spss else pyreadstat.write_dta
     try:
-        writer(stored.rename(names), str(path), **options)
+        writer(stored, str(path), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         if "Unable to write" in str(error):
             raise OSError(Message("partly_written")) from None
@@ -94,20 +94,20 @@ def _is_whole(path: Path, rows: int, spss: bool) -> bool:
     return bool(meta.number_rows == min(rows, 1))
 
 
-def _storable(cells: pl.Series, spss: bool) -> pl.Series:
+def _storable(cells: pl.Series, column: str, spss: bool) -> pl.Series:
     if cells.dtype in (pl.Date, pl.Datetime, pl.Duration):
         return dates.to_numbers(cells, dates.SPSS if spss else dates.STATA)
     if cells.dtype.is_float() or cells.dtype == pl.Decimal:
         numbers = cells if cells.dtype.is_float() else cells.cast(pl.Float64)
         if not spss and (numbers.cast(pl.Float64).fill_nan(0).abs() > _MAX_STATA_NUMBER).any():
-            raise OutputError("number_too_large_for_stata", column=cells.name)
+            raise OutputError("number_too_large_for_stata", column=column)
         return numbers
     exact = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() < MAX_EXACT_INTEGER).all()
     if exact or cells.dtype in (pl.Boolean, pl.Time):
         return cells
     text = cells.cast(pl.String).fill_null("")
     if spss and (text.str.len_bytes() > _MAX_SPSS_TEXT_BYTES).any():
-        raise OutputError("text_too_long_for_spss", column=cells.name)
+        raise OutputError("text_too_long_for_spss", column=column)
     return text
 
 
