@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from cognorm.base.errors import OutputError as OutputError
     from cognorm.base.errors import StudyError as StudyError
     from cognorm.base.message import Message as Message
-    from cognorm.data.table import Source as Source
+    from cognorm.data.source import Source as Source
     from cognorm.publish.calculator import write_calculator as write_calculator
     from cognorm.publish.paper.tables import PaperTables as PaperTables
     from cognorm.study.settings import Study as Study
@@ -46,7 +46,7 @@ _HOMES = {
     "OutputError": "base.errors",
     "PaperTables": "publish.paper.tables",
     "Plan": "api.planning",
-    "Source": "data.table",
+    "Source": "data.source",
     "Study": "study.settings",
     "StudyError": "base.errors",
     "combine": "api.verbs",

@@ -6,7 +6,7 @@ from scipy import stats
 
 from cognorm.evidence.diagnosis import Accuracy, diagnose, roc
 from cognorm.evidence.findings import examine
-from cognorm.evidence.patients import read_patient_sample
+from cognorm.evidence.patient_sample import read_patient_sample
 from cognorm.publish.tables.diagnosis import diagnosis_table
 
 

@@ -10,7 +10,7 @@ from cognorm.data.read import Data
 from cognorm.evidence.comparison import ComparisonResults, cross_validate
 from cognorm.evidence.findings import examine, known_methods
 from cognorm.evidence.fits import fits_of
-from cognorm.evidence.patients import read_patient_sample, study_of_controls
+from cognorm.evidence.patient_sample import read_patient_sample, study_of_controls
 from cognorm.model.cuts import FIFTH_PERCENTILE, Cut, CutLike
 from cognorm.publish.documents.terminal import WIDTH
 from cognorm.publish.tables.comparison import comparison_document, save_comparison

@@ -5,7 +5,8 @@ from functools import cache
 from cognorm.api.norms import Norms
 from cognorm.api.verbs import load
 from cognorm.clinical.criteria.rule import Rule
-from cognorm.library.catalogue import built_in, shared_name
+from cognorm.library.catalogue import built_in
+from cognorm.library.search import spellings, words_of
 from cognorm.pipeline.rule_files import load_rules
 
 
@@ -24,25 +25,20 @@ def rules() -> dict[str, Rule]:
 def search(query: str) -> dict[str, list[str]]:
     """The norms in which every word is found, each with the tests that the words point to.
 
-    A word may be part of a test's name, or of the norms' name, title or population.
+    A word may be part of a test's name or label, or of the norms' name, title or population.
     """
-    words, found = query.casefold().split(), {}
+    typed, found = words_of(query), {}
     for name, norms in library().items():
-        about = f"{name} {norms.title} {norms.citation and norms.citation.population}".casefold()
-        texts = {test: _words_for(norms, test) for test in norms.tests}
+        population = norms.citation.population if norms.citation else ""
+        about = [words_of(f"{name} {norms.title} {population}")]
+        called = {test: spellings(test, norms.study.label(test)) for test in norms.tests}
         # A single letter, as in "trails b", would be found in any sentence.
-        needed = [word for word in words if len(word) == 1 or word not in about]
-        tests = [test for test, text in texts.items() if all(_has(text, word) for word in needed)]
-        if tests:
-            named = [test for test in tests if any(_has(texts[test], word) for word in words)]
-            found[name] = named
+        needed = [word for word in typed if len(word) == 1 or not _has(about, word)]
+        if tests := [test for test in called if all(_has(called[test], word) for word in needed)]:
+            found[name] = [test for test in tests if any(_has(called[test], w) for w in typed)]
     return found
 
 
-def _words_for(norms: Norms, test: str) -> str:
-    shared = shared_name(test)
-    return f"{test} {shared} {shared.replace('_', ' ')} {norms.study.label(test)}".casefold()
-
-
-def _has(text: str, word: str) -> bool:
-    return word in (text.split() if len(word) == 1 else text)
+def _has(texts: list[list[str]], typed: str) -> bool:
+    words = [word for text in texts for word in text]
+    return typed in words if len(typed) == 1 else any(typed in word for word in words)

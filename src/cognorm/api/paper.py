@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from cognorm.data.controls import read_controls
 from cognorm.data.read import Data
+from cognorm.evidence.covariate_grid import At
 from cognorm.evidence.fits import fits_of
-from cognorm.evidence.lookup import At
 from cognorm.publish.paper.tables import PaperTables, tabulate
 from cognorm.study.settings import Study, StudyLike
 

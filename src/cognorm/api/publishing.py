@@ -13,7 +13,7 @@ from cognorm.base.parallel import processes
 
 if TYPE_CHECKING:
     from cognorm.data.read import Data
-    from cognorm.evidence.lookup import At
+    from cognorm.evidence.covariate_grid import At
     from cognorm.publish.figures.canvas import Chart
     from cognorm.study.settings import StudyLike
 
@@ -82,7 +82,7 @@ def report(
         from cognorm.data.controls import read_controls
         from cognorm.evidence.diagnosis import known_prevalence
         from cognorm.evidence.fits import fits_of, read_fits
-        from cognorm.evidence.patients import read_patient_sample, study_of_controls
+        from cognorm.evidence.patient_sample import read_patient_sample, study_of_controls
         from cognorm.publish.documents.model import EXTENSIONS
         from cognorm.publish.report.assemble import report_document
         from cognorm.publish.report.chapter import Request

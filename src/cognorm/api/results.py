@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from cognorm.base.output import PathArg
+from cognorm.data.columns import find_column, with_columns
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import find_column, with_columns
 from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form
 from cognorm.data.write import write_results

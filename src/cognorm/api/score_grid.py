@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cognorm.data.read import Data
-from cognorm.evidence.lookup import At
+from cognorm.evidence.covariate_grid import At
 from cognorm.evidence.score_grid import NormsLike, grid_sources, z_grid
 from cognorm.study.settings import StudyLike
 

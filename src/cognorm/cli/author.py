@@ -41,11 +41,9 @@ def _patients_file(
     patients: Path | None, data: Path, sheet: str | None, encoding: str | None
 ) -> "cognorm.Source | None":
     """--sheet belongs to the controls' workbook."""
-    return (
-        options.source(patients, sheet if patients == data else None, encoding)
-        if patients
-        else None
-    )
+    if not patients:
+        return None
+    return options.source(patients, sheet if patients == data else None, encoding)
 
 
 @commands.command()

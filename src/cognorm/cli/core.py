@@ -96,10 +96,8 @@ def score(
     from cognorm.pipeline.file_to_file import write_with_results
     from cognorm.pipeline.scoring import score_columns
 
-    source, loaded = (
-        options.source(data, sheet, encoding),
-        options.norms_to_score(norms, data, output),
-    )
+    source = options.source(data, sheet, encoding)
+    loaded = options.norms_to_score(norms, data, output)
     results = partial(score_columns, loaded, extras=extra or ())
     write_with_results(source, loaded, options.pairs(column), results, output)
     options.wrote(output)

@@ -11,7 +11,7 @@ from cognorm.base.errors import CognormError
 from cognorm.base.output import TABLE_EXTENSIONS, check_output
 
 if TYPE_CHECKING:
-    from cognorm.data.table import Source
+    from cognorm.data.source import Source
     from cognorm.model.record import NormRecord
 
 DataArgument = Annotated[
@@ -73,7 +73,7 @@ AtOption = Annotated[
 
 
 def source(path: Path, sheet: str | None, encoding: str | None) -> "Source":
-    from cognorm.data.table import Source
+    from cognorm.data.source import Source
 
     return Source(str(path), sheet, encoding)
 

@@ -9,12 +9,13 @@ from cognorm.base.errors import DataError
 from cognorm.base.markers import UNREADABLE
 from cognorm.base.message import Message
 from cognorm.data.cells import read_measure, read_numbers
+from cognorm.data.columns import find_column
 from cognorm.data.derived import faults
 from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.levels import find_levels
 from cognorm.data.named_words import named_for_column
 from cognorm.data.people import too_many_sex_changes
-from cognorm.data.readings import Readings, expectation, find_column, impossible, with_derived
+from cognorm.data.readings import Readings, expectation, impossible, with_derived
 from cognorm.data.table import DataTable
 from cognorm.model.codes import suspect_controls, suspect_part_codes
 from cognorm.study.bands import parse_band

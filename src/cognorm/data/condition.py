@@ -10,9 +10,9 @@ from cognorm.base.errors import DataError, StudyError
 from cognorm.base.markers import CODED, UNABLE, UNREADABLE, is_marked
 from cognorm.base.message import Message
 from cognorm.data.cells import as_text, is_blank, read_measure
+from cognorm.data.columns import find_column
 from cognorm.data.dates import date_expectation, parse_years, read_years
 from cognorm.data.named_words import named_for_column
-from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import EXAMPLE, WITHHELD, Token, clauses_of
 from cognorm.study.measures import Covariate

@@ -16,9 +16,10 @@ from cognorm.data.checks import (
     with_levels,
     with_part_codes,
 )
+from cognorm.data.columns import require_study_columns
 from cognorm.data.ratings import read_ratings
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, read_measures, require_study_columns
+from cognorm.data.readings import Readings, read_measures
 from cognorm.data.screening import require_derived_cuts, screened_tests
 from cognorm.data.selection import Selection
 from cognorm.data.table import DataTable

@@ -16,7 +16,8 @@ from cognorm.data.cells import as_text, comma_examples
 from cognorm.data.formats import delimited, parquet
 from cognorm.data.grid import may_end_in_means
 from cognorm.data.read import DELIMITED, wanted_columns
-from cognorm.data.table import ColumnNotes, DataTable, Source
+from cognorm.data.source import Source
+from cognorm.data.table import ColumnNotes, DataTable
 from cognorm.study.parsing import fold
 from cognorm.study.settings import Study
 

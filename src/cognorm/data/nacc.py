@@ -10,9 +10,9 @@ from cognorm.base.arrays import Array
 from cognorm.base.errors import notify
 from cognorm.base.markers import CODED, UNREADABLE
 from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.columns import find_column, with_columns
 from cognorm.data.dates import parse_years
 from cognorm.data.levels import read_levels
-from cognorm.data.readings import find_column, with_columns
 from cognorm.data.table import DataTable
 from cognorm.study.ages import date_in_years
 from cognorm.study.roles import AGE, EDUCATION, SEX

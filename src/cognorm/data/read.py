@@ -12,7 +12,8 @@ import polars as pl
 from cognorm.base.errors import DataError
 from cognorm.data import redcap
 from cognorm.data.formats import delimited, excel, parquet, statistical
-from cognorm.data.table import MAX_EXACT_INTEGER, DataTable, Source
+from cognorm.data.source import Source
+from cognorm.data.table import MAX_EXACT_INTEGER, DataTable
 from cognorm.data.tokens import columns_in
 from cognorm.study.parsing import fold
 from cognorm.study.settings import WAVE, Study

@@ -9,10 +9,11 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import DataError
 from cognorm.data.cells import as_text, is_blank, read_numbers
+from cognorm.data.columns import find_column
 from cognorm.data.dates import read_years
 from cognorm.data.named_words import named_anywhere
 from cognorm.data.people import PERSON, lacks_id, number_people
-from cognorm.data.readings import find_column, read_covariate
+from cognorm.data.readings import read_covariate
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import columns_in
 from cognorm.study.roles import AGE, EDUCATION, SEX

@@ -8,7 +8,7 @@ import numpy as np
 from cognorm.base.arrays import Array, decimals_of
 from cognorm.base.errors import StudyError
 from cognorm.base.message import Message
-from cognorm.data.readings import find_column
+from cognorm.data.columns import find_column
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import tokens_of
 from cognorm.study.measures import Test

@@ -7,8 +7,8 @@ import polars as pl
 
 from cognorm.data import redcap
 from cognorm.data.cells import read_numbers
+from cognorm.data.columns import find_column
 from cognorm.data.people import PERSON, number_people
-from cognorm.data.readings import find_column
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import columns_in
 from cognorm.study.settings import WAVE, Study

@@ -6,7 +6,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.data.cells import as_text, read_numbers
-from cognorm.data.readings import find_column
+from cognorm.data.columns import find_column
 from cognorm.data.recognise import role_of
 from cognorm.data.table import DataTable
 from cognorm.data.tokens import WITHHELD, Token, clauses_of

@@ -38,6 +38,9 @@ class Words(NamedTuple):
     codes: Array
     words: list[str | None] | list[str]
 
+    def take(self, rows: slice) -> "Words":
+        return Words(self.codes[rows], self.words)
+
 
 Columns = dict[str, Array | Words]
 """New columns by name. NaN in an array is a blank."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from cognorm.evidence.calibration import Rate, Rates, attainable_shares, flag_ra
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import EVERYONE, groups_of, small_groups, title
 from cognorm.evidence.held_out import HeldOut, fold_count, hold_out
-from cognorm.evidence.patients import PatientResults, PatientSample, assess_patients
+from cognorm.evidence.patient_sample import PatientSample
+from cognorm.evidence.patients import PatientResults, assess_patients
 from cognorm.evidence.ranking import Rank, rank
 from cognorm.methods import METHODS, known_method
 from cognorm.model.cuts import CHECKED_CUTS, FIFTH_PERCENTILE, Cut
@@ -95,19 +96,19 @@ def examine(
     sample = fits.sample
     folds, weights = fold_count(len(sample.everyone), folds), sample.weights
     attempts = hold_out(fits, methods, folds)
-    held = {
-        method: result for method, result in attempts.items() if not isinstance(result, Message)
-    }
+    held = {method: each for method, each in attempts.items() if isinstance(each, HeldOut)}
+    refusals = {method: each for method, each in attempts.items() if isinstance(each, Message)}
     rates: dict[str, dict[Cut, Rates]] = {method: {} for method in held}
-    allowed = {}
+    allowed, ranks = {}, {}
     if held:
         groups = {EVERYONE: np.ones(weights.size, bool)} | groups_of(sample.with_all_covariates)
         for each in dict.fromkeys([*CHECKED_CUTS, cut]):
-            standard = (groups, each.share, attainable_shares(fits, each))
-            allowed[each] = flag_rates(standard[2], weights, *standard)
+            attainable = attainable_shares(fits, each)
+            allowed[each] = flag_rates(attainable, weights, groups, each.share, attainable)
             for method, result in held.items():
-                scored = weights * np.isfinite(result.z)
-                rates[method][each] = flag_rates(each.flags(result), scored, *standard)
+                flags, scored = each.flags(result), weights * np.isfinite(result.z)
+                rates[method][each] = flag_rates(flags, scored, groups, each.share, attainable)
+        ranks = rank({method: result.crps for method, result in held.items()}, weights)
     return Findings(
         name=sample.name,
         label=title(sample.study, sample.name),
@@ -116,14 +117,10 @@ def examine(
         folds=folds,
         cut=cut,
         held=held,
-        refusals={
-            method: result for method, result in attempts.items() if isinstance(result, Message)
-        },
+        refusals=refusals,
         rates=rates,
         allowed=allowed,
-        ranks=rank({method: result.crps for method, result in held.items()}, weights)
-        if held
-        else {},
+        ranks=ranks,
         r2=_adjusted_r2(fits),
         patients=assess_patients(fits, held, patients, cut) if patients else None,
         small_groups=small_groups(sample.with_all_covariates),
@@ -138,10 +135,10 @@ def _screened_at(fits: Fits) -> float | None:
 
 def _adjusted_r2(fits: Fits) -> dict[str, float]:
     """Table 1 of Kornak et al. (2019), as far as the models can be fitted."""
-    attempts = [fits.attempt(method) for method in ("linear", "scam")]
-    details = {
-        k: v for fit in attempts if not isinstance(fit, Message) for k, v in fit.details.items()
-    }
+    details: dict[str, Any] = {}
+    for method in ("linear", "scam"):
+        if not isinstance(fitted := fits.attempt(method), Message):
+            details |= fitted.details
     return {key: float(details[key]) for key in R2_MODELS if key in details}
 
 

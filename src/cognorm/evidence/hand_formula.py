@@ -12,6 +12,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates, take
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import head_count
 from cognorm.evidence.sample import rounded
 from cognorm.model.record import NormRecord
 from cognorm.study.settings import Study
@@ -46,7 +47,7 @@ class Equation(NamedTuple):
         parts = (
             b * t.value(covariates) for b, t in zip(self.coefficients, self.terms, strict=True)
         )
-        return sum(parts, np.full(lookup.head_count(covariates), self.constant))
+        return sum(parts, np.full(head_count(covariates), self.constant))
 
 
 class HandFormula(NamedTuple):

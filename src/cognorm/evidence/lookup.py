@@ -2,32 +2,30 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
-from cognorm.base.errors import CognormError, OutputError, suggestion
-from cognorm.base.message import listing
-from cognorm.data.cells import read_measure
-from cognorm.data.levels import read_levels
-from cognorm.data.readings import expectation
-from cognorm.data.table import DataTable
+from cognorm.base.errors import CognormError, suggestion
+from cognorm.evidence.covariate_grid import (
+    At,
+    check_rows,
+    covariate_columns,
+    grid_of_test,
+    grids_by_test,
+    head_count,
+    is_covered,
+)
 from cognorm.model.cuts import PRINTED_CUTS
 from cognorm.model.needs import with_distribution
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, score_test
 from cognorm.pipeline.scoring import expected_score
-from cognorm.study.roles import AGE, EDUCATION, SEX
 
 KINDS = ("lookup", "scores", "manual")
-MAX_ROWS = 2_000_000
 _MAX_LISTED_SCORES = 1_001
-_MAX_USUAL_ROWS = 20_000
-
-At = Mapping[str, Collection[Any]]
 
 
 def long_table(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
@@ -52,45 +50,6 @@ def known_kind(kind: str) -> str:
     return kind
 
 
-def check_covariates(at: At, known: Collection[str]) -> None:
-    for name in at:
-        if name not in known:
-            raise CognormError("no_covariate_to_show", name=name, hint=suggestion(name, known))
-
-
-def grids_by_test(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, dict[str, Array]]:
-    """For each test, every combination of its covariates' whole values, or of bands' middles."""
-    check_covariates(at, norms.study.covariates)
-    grids = {name: _grid(norms, name, at, by_band) for name in norms.tests}
-    if at and not any(is_covered(norms, name, grid).any() for name, grid in grids.items()):
-        usual = covariate_columns(norms, {k: _axis(norms, k, by_band=False) for k in at})
-        covered = (
-            f"{c.name} {listing(c) if c.dtype == pl.String else f'{c[0]} to {c[-1]}'}"
-            for c in usual
-        )
-        raise CognormError("values_cover_nobody", covered="; ".join(covered))
-    return grids
-
-
-def covariate_grid(norms: NormRecord, at: At, by_band: bool = False) -> dict[str, Array]:
-    """The grid of norms that hold one test."""
-    (grid,) = grids_by_test(norms, at, by_band).values()
-    return grid
-
-
-def combinations(axes: Covariates) -> dict[str, Array]:
-    """Of each covariate's values, with the last changing fastest."""
-    _check_rows(math.prod(axis.size for axis in axes.values()))
-    mesh = np.meshgrid(*axes.values(), indexing="ij")
-    return {name: values.ravel() for name, values in zip(axes, mesh, strict=True)}
-
-
-def is_covered(norms: NormRecord, name: str, covariates: Covariates) -> Array:
-    flags = place(norms.study, norms.tests[name], covariates).flags
-    uncovered = flags["outside_norms"] | flags["invalid_covariate"]
-    return np.broadcast_to(~uncovered, head_count(covariates))
-
-
 def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
     """The expected score, the SD, and the mildest raw score that reaches each cut-off."""
     fitted, test = norms.tests[name], norms.study.tests[name]
@@ -111,12 +70,13 @@ def lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Dat
 def score_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.DataFrame:
     """z, percentile and limits of each possible raw score, for each of the people."""
     raw = listed_scores(norms, name)
-    _check_rows(raw.size * head_count(covariates) * len(norms.tests))
+    check_rows(raw.size * head_count(covariates) * len(norms.tests))
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
     raw = np.tile(raw, head_count(covariates))
     scores = table_scores(norms, name, raw, repeated)
     index, words = scores.status_words()
-    figures = (pl.Series(k, getattr(scores, k), nan_to_null=True) for k in Scores._fields[:4])
+    names = ("z", "percentile", "z_low", "z_high")
+    figures = (pl.Series(key, getattr(scores, key), nan_to_null=True) for key in names)
     status = pl.Series("status", words).gather(index)
     return pl.DataFrame(
         [*covariate_columns(norms, repeated), pl.Series("score", raw), *figures, status]
@@ -126,7 +86,7 @@ def score_table(norms: NormRecord, name: str, covariates: Covariates) -> pl.Data
 def score_matrix(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
     """Each figure has a row for each person, and a column for each raw score."""
     size = head_count(covariates)
-    _check_rows(size * raw.size)
+    check_rows(size * raw.size)
     repeated = {key: np.repeat(values, raw.size) for key, values in covariates.items()}
     scores = table_scores(norms, name, np.tile(raw, size), repeated)
     z, percentile, low, high, status = (figure.reshape(size, raw.size) for figure in scores[:5])
@@ -155,13 +115,11 @@ def cut_off(
     def raw(index: Array) -> Array:
         return _as_recorded(norms, name, start + step * (index if sign > 0 else count - 1 - index))
 
-    while np.any(open_ := fails - reaches > 1):
+    while np.any(unsettled := fails - reaches > 1):  # by bisection, for everyone at once
         middle = (reaches + fails) // 2
-        low = getattr(table_scores(norms, name, raw(middle), covariates), of) <= z + 1e-12
-        reaches, fails = (
-            np.where(open_ & low, middle, reaches),
-            np.where(open_ & ~low, middle, fails),
-        )
+        is_low = getattr(table_scores(norms, name, raw(middle), covariates), of) <= z + 1e-12
+        reaches = np.where(unsettled & is_low, middle, reaches)
+        fails = np.where(unsettled & ~is_low, middle, fails)
     return np.where(reaches >= 0, raw(reaches), np.nan)
 
 
@@ -171,8 +129,9 @@ def listed_scores(norms: NormRecord, name: str) -> Array:
     end = start + step * (count - 1)
     if count > _MAX_LISTED_SCORES:
         step = round_step((end - start) / 100)
-    inner = np.arange(math.ceil(start / step), math.floor(end / step) + 1) * step
-    listed = inner if count > _MAX_LISTED_SCORES else start + step * np.arange(count)
+        listed = np.arange(math.ceil(start / step), math.floor(end / step) + 1) * step
+    else:
+        listed = start + step * np.arange(count)
     return np.unique(_as_recorded(norms, name, np.concatenate([[start], listed, [end]])))
 
 
@@ -189,16 +148,6 @@ def score_decimals(norms: NormRecord, name: str) -> int:
     return decimals_of(_as_recorded(norms, name, start + step * np.arange(4)))
 
 
-def covariate_columns(norms: NormRecord, covariates: Covariates) -> list[pl.Series]:
-    columns = []
-    for name, values in covariates.items():
-        if levels := norms.study.covariates[name].levels:
-            columns.append(pl.Series(name, list(levels)).gather(values.astype(int)))
-        else:
-            columns.append(pl.Series(name, values if np.any(values % 1) else values.astype(int)))
-    return columns
-
-
 def _score_axis(norms: NormRecord, name: str) -> tuple[float, float, int]:
     """The first raw score, the step and the count. An open end stops well past the controls."""
     fitted, (low, high) = norms.tests[name], norms.study.tests[name].range
@@ -206,7 +155,9 @@ def _score_axis(norms: NormRecord, name: str) -> tuple[float, float, int]:
     if seen := fitted.support.scores:
         anchor, reach = seen[0], seen[1] - seen[0]
     else:
-        covariates = place(norms.study, fitted, _grid(norms, name, {}, by_band=True)).covariates
+        covariates = place(
+            norms.study, fitted, grid_of_test(norms, name, {}, by_band=True)
+        ).covariates
         tails = [
             fitted.distribution.score_at(z, covariates) * norms.study.tests[name].sign
             for z in (-3, 3)
@@ -229,63 +180,8 @@ def _as_recorded(norms: NormRecord, name: str, raw: Array) -> Array:
     return np.round(raw, 9) if decimals is None else np.round(raw + sign * 1e-9, decimals) + 0.0
 
 
-def _grid(norms: NormRecord, test: str, at: At, by_band: bool) -> dict[str, Array]:
-    axes = {
-        name: given_values(norms, name, at[name]) if name in at else _axis(norms, name, by_band)
-        for name in norms.study.covariates_of(test)
-    }
-    for name in reversed([name for name in axes if name not in at]):
-        if math.prod(axis.size for axis in axes.values()) > _MAX_USUAL_ROWS:
-            axes[name] = _axis(norms, name, by_band=True)
-    _check_rows(math.prod(axis.size for axis in axes.values()) * len(norms.tests))
-    return combinations(axes)
-
-
-def _axis(norms: NormRecord, name: str, by_band: bool) -> Array:
-    covariate = norms.study.covariates[name]
-    supports = [t.support for t in norms.tests.values() if name in t.support.covariates]
-    if covariate.levels:
-        return np.flatnonzero(np.any([s.levels[name] for s in supports], axis=0)).astype(float)
-    low, high = min(s.ranges[name][0] for s in supports), max(s.ranges[name][1] for s in supports)
-    if low == high:
-        return np.array([low])
-    whole = name == EDUCATION or (low % 1 == high % 1 == 0 and name != AGE)
-    step = max(round_step((high - low) / 12), 1.0) if whole else round_step((high - low) / 12)
-    if name in (AGE, EDUCATION) and high - low <= 120:
-        step = min(step, 1.0)
-    if by_band:
-        inner = [edge for edge in covariate.bands or () if low < edge <= high]
-        edges = np.array([low, *inner, high + step]) if inner else np.linspace(low, high + step, 4)
-        middles = np.floor((edges[:-1] + edges[1:] - step) / 2 / step + 0.5) * step
-        return np.unique(np.round(np.clip(middles, low, high), 9))
-    return np.round(
-        np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1) * step, 9
-    )
-
-
-def given_values(norms: NormRecord, name: str, given: Collection[Any]) -> Array:
-    table = DataTable(pl.DataFrame({name: [str(value) for value in given]}, {name: pl.String}))
-    covariate = norms.study.covariates[name]
-    if covariate.levels:
-        values = read_levels(table, name, covariate.levels, (), name == SEX)
-    else:
-        values = read_measure(table, name, covariate, name == AGE)
-    if not (values.size and np.isfinite(values).all()):
-        raise CognormError("bad_table_values", expected=expectation(norms.study, name))
-    return values
-
-
 def table_scores(norms: NormRecord, name: str, raw: Array, covariates: Covariates) -> Scores:
     fitted = norms.tests[name]
     # A table lists scores, never codes.
     plain = fitted.replace(support=fitted.support.replace(suspect_codes=()))
     return score_test(norms.study, name, plain, raw, covariates)
-
-
-def head_count(covariates: Covariates) -> int:
-    return next((values.size for values in covariates.values()), 1)
-
-
-def _check_rows(rows: int) -> None:
-    if rows > MAX_ROWS:
-        raise OutputError("lookup_too_long", rows=rows, limit=MAX_ROWS)

@@ -8,6 +8,7 @@ from cognorm.base.errors import CognormError, suggestion
 from cognorm.clinical.scales import SCALE_LIMITS, on_scale
 from cognorm.clinical.true_score import true_score
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import At, grids_by_test, is_covered
 from cognorm.evidence.table_bands import TableBands, table_bands
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
@@ -29,13 +30,13 @@ def displayed(z: Array, scale: str) -> Array:
     return np.ceil(on_scale(z, scale) - 0.5 - 1e-9)
 
 
-def manual_bands(norms: NormRecord, at: lookup.At) -> list[TableBands]:
+def manual_bands(norms: NormRecord, at: At) -> list[TableBands]:
     if at:
-        lookup.grids_by_test(norms, at, by_band=True)  # refuses values that cover nobody
+        grids_by_test(norms, at, by_band=True)  # refuses values that cover nobody
     return [table_bands(norms, name, at) for name in norms.tests]
 
 
-def manual_frame(norms: NormRecord, at: lookup.At) -> pl.DataFrame:
+def manual_frame(norms: NormRecord, at: At) -> pl.DataFrame:
     return lookup.stacked(norms, {bands.test: _frame(bands) for bands in manual_bands(norms, at)})
 
 
@@ -52,7 +53,7 @@ def age_equivalents(bands: TableBands, raw: Array, person: Covariates) -> list[s
     first, last = np.ceil(low / month - 1e-6), np.floor(min(high, age.adulthood) / month + 1e-6)
     ages = np.arange(first, last + 1) * month
     covariates = {name: np.repeat(value, ages.size) for name, value in person.items()} | {AGE: ages}
-    if not (ages.size and lookup.is_covered(bands.norms, bands.test, covariates).all()):
+    if not (ages.size and is_covered(bands.norms, bands.test, covariates).all()):
         return None
     placed = place(study, fitted, covariates).covariates
     medians, needed = (

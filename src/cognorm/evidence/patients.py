@@ -1,48 +1,24 @@
 """Patients beside controls: whom each method flags, and how well its z tells the two apart."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from cognorm.base.arrays import Array, effective_count
-from cognorm.base.errors import DataError
 from cognorm.base.markers import UNABLE, is_marked
 from cognorm.base.message import Message
-from cognorm.data.condition import rows_meeting
-from cognorm.data.controls import Controls
-from cognorm.data.read import Data, read_table
-from cognorm.data.readings import (
-    Readings,
-    impossible,
-    read_patients,
-    require_named,
-    with_columns,
-    without_absent_keys,
-)
-from cognorm.data.timeline import Timeline
-from cognorm.data.visits import held_visits, long_form
-from cognorm.data.withholding import publishable
+from cognorm.data.readings import impossible
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import groups_of
 from cognorm.evidence.held_out import HeldOut
+from cognorm.evidence.patient_sample import (
+    PatientSample,
+)
 from cognorm.evidence.sample import NormativeSample
-from cognorm.model.codes import suspect_codes
 from cognorm.model.cuts import Cut
 from cognorm.model.uncertainty import TWO_SIDED_95
 from cognorm.pipeline.batch import score_test
-from cognorm.study.settings import Study, StudyLike
-
-
-class PatientSample(NamedTuple):
-    """One visit a patient. `rows` are their row numbers in the file."""
-
-    readings: Readings
-    rows: Array
-    condition: str | None
-    """What picked them, without any ids that it names."""
-    in_own_table: bool
 
 
 class Detection(NamedTuple):
@@ -86,65 +62,6 @@ class PatientResults:
         return int((self.flags[method] & np.isfinite(self.z[other]) & ~self.flags[other]).sum())
 
 
-def study_of_controls(
-    study: StudyLike, patients: Data | None, columns: Mapping[str, str] | None
-) -> Study:
-    """`columns` names those of the patients' table, if there is one; else the controls'."""
-    written = Study.load(study)
-    return with_columns(written, columns) if patients is None else written
-
-
-def read_patient_sample(
-    controls: Data,
-    patients: Data | None,
-    where: str | None,
-    healthy: Controls,
-    keep: str | None,
-    columns: Mapping[str, str] | None = None,
-) -> PatientSample | None:
-    """Each patient's first visit. With `where` alone, they are rows of the controls' table.
-
-    `healthy` are the controls as read from it.
-    `keep` is the study's as the user wrote it, and `columns` has other names in `patients`.
-    """
-    if patients is None and not where:
-        return None
-    both = " AND ".join(filter(None, (keep, where)))  # so that the conditions' columns are read
-    study = healthy.study.replace(keep=both or None)
-    as_controls, study = study, with_columns(study, columns)
-    wide = read_table(controls if patients is None else patients, study)
-    require_named(wide, study, columns)
-    table = held_visits(long_form(wide, study), study)
-    shared = patients is None or wide.frame.equals(read_table(controls, as_controls).frame)
-    if shared and not where:
-        raise DataError("patients_are_the_controls")
-    chosen = rows_meeting(table, study, where) == 1 if where else np.ones(len(table), bool)
-    if not chosen.any():
-        if where:
-            raise DataError("no_patient_meets_condition", table=table.name, condition=where)
-        raise DataError("no_patient_in_table", table=table.name)
-    keyed = without_absent_keys(table, study.replace(keep=where, robust=None))
-    timeline = Timeline.of(table, keyed)
-    condition = publishable(keyed, table, timeline.person).keep
-    chosen = timeline.first_among(chosen) == np.arange(len(table))
-    if shared and not study.robust:
-        twice = chosen & (rows_meeting(table, study, keep) == 1 if keep else True)
-        if twice.any():
-            raise DataError("patients_counted_as_controls", count=twice.sum())
-    table = table.take(np.flatnonzero(chosen))
-    readings = read_patients(table, study, _suspect_codes(healthy))
-    return PatientSample(readings, table.row_numbers(), condition, not shared)
-
-
-def _suspect_codes(controls: Controls) -> dict[str, tuple[float, ...]]:
-    """As norms fitted to these controls would have them."""
-    return {
-        name: suspect_codes(scores, test.range, test.sign)
-        for name, test in controls.study.tests.items()
-        if (scores := controls.scores[name][np.isfinite(controls.scores[name])]).size
-    }
-
-
 def with_unable_controls(sample: NormativeSample, values: Array) -> tuple[Array, Array]:
     """The controls' oriented values and weights, with those unable to do the test as the worst.
 
@@ -163,9 +80,10 @@ def assess_patients(
         return None
     given = patients.readings.scores[sample.name]
     has_score = np.isfinite(given) | is_marked(given, UNABLE)
-    readings, z, flags = patients.readings.take(has_score), {}, {}
+    readings = patients.readings.take(has_score)
     raw = readings.scores[sample.name]
     unable = is_marked(raw, UNABLE)
+    z, flags = {}, {}
     for method in held:
         if isinstance(fitted := fits.attempt(method), Message):
             continue
@@ -177,16 +95,14 @@ def assess_patients(
         return None
     known = np.all([np.isfinite(readings.covariates[name]) for name in sample.covariates], axis=0)
     raw = np.where(impossible(sample.test, raw), np.nan, raw)
+    groups = groups_of(sample.controls, readings.covariates)
     return PatientResults(
-        {method: _detection(z[method], flags[method], held[method], sample, cut) for method in z},
-        patients.rows[has_score],
-        np.where(unable, -np.inf * sample.test.sign, raw),
-        z,
-        flags,
-        {
-            k: inside & known
-            for k, inside in groups_of(sample.controls, readings.covariates).items()
-        },
+        detection={m: _detection(z[m], flags[m], held[m], sample, cut) for m in z},
+        rows=patients.rows[has_score],
+        raw=np.where(unable, -np.inf * sample.test.sign, raw),
+        z=z,
+        flags=flags,
+        groups={group: inside & known for group, inside in groups.items()},
     )
 
 

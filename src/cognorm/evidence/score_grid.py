@@ -1,5 +1,6 @@
 """One raw score across ages, education and sex, under several norms: Kornak's Table 2."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 from os import PathLike
@@ -14,9 +15,9 @@ from cognorm.base.message import Message
 from cognorm.data.read import Data
 from cognorm.data.readings import expectation, read_covariate
 from cognorm.data.table import DataTable
+from cognorm.evidence.covariate_grid import At, check_covariates, covariate_columns, covariate_grid
 from cognorm.evidence.findings import known_methods
 from cognorm.evidence.fits import read_fits
-from cognorm.evidence.lookup import At, covariate_columns, covariate_grid
 from cognorm.methods import METHODS
 from cognorm.model.needs import with_z
 from cognorm.model.record import NormRecord
@@ -103,7 +104,8 @@ def side_by_side(fitted: Labelled, files: Labelled) -> Labelled:
 def norms_by_method(
     controls: Data, study: Study, scores: Mapping[str, Any], methods: Collection[str] | None
 ) -> Labelled:
-    names, sources = [name for test in scores if (name := _test_in(study, [test]))], []
+    names = [name for test in scores if (name := _test_in(study, [test]))]
+    sources = []
     tests = read_fits(controls, study, tests=names or list(scores))
     for fits, method in product(tests, known_methods(methods)):
         if isinstance(fitted := fits.attempt(method), Message):
@@ -121,7 +123,7 @@ def _names_of(test: str, studies: list[Study]) -> list[str | None]:
     for study in studies:
         if name := _test_in(study, [test]):
             aliases += [name, study.tests[name].column]
-    if not aliases[1:]:
+    if len(aliases) == 1:
         known = [name for study in studies for name in study.tests]
         raise CognormError("grid_test_unknown", name=test, hint=suggestion(test, known))
     return [_test_in(study, aliases) for study in studies]
@@ -144,11 +146,10 @@ def _covariate_rows(sources: list[NormRecord], at: At) -> pl.DataFrame:
             covered = usual and low <= usual[0] and usual[-1] <= high
             middles = column.unique(maintain_order=True).to_list()
             axes.setdefault(column.name, list(usual) if covered else middles)
+    check_covariates(at, axes)
     for name, values in at.items():
-        if name not in axes:
-            raise CognormError("no_covariate_to_show", name=name, hint=suggestion(name, axes))
         axes[name] = [values] if isinstance(values, str | int | float) else list(values)
-    if not 0 < np.prod([float(len(values)) for values in axes.values()]) <= _MAX_ROWS:
+    if not 0 < math.prod(map(len, axes.values())) <= _MAX_ROWS:
         raise CognormError("bad_grid_size", limit=_MAX_ROWS)
     return pl.DataFrame(list(product(*axes.values())), list(axes), orient="row", strict=False)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array, Covariates, decimals_of, round_step
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import At, combinations, given_values
 from cognorm.model.coverage import typical_covariates
 from cognorm.model.record import NormRecord
 from cognorm.study.ages import format_age, format_years_and_months
@@ -53,7 +54,7 @@ class TableBands:
     @cached_property
     def indices(self) -> dict[str, Array]:
         """Each cell's band of each covariate."""
-        return lookup.combinations({k: np.arange(len(bands)) for k, bands in self.axes.items()})
+        return combinations({k: np.arange(len(bands)) for k, bands in self.axes.items()})
 
     @cached_property
     def middles(self) -> dict[str, Array]:
@@ -70,7 +71,7 @@ class TableBands:
     @property
     def corners(self) -> list[dict[str, Array]]:
         """Like `middles`, for each way to put the numeric covariates at their bands' edges."""
-        ends = lookup.combinations({name: np.array(["low", "high"]) for name in self.numeric})
+        ends = combinations({name: np.array(["low", "high"]) for name in self.numeric})
         return [
             self.middles | {k: self._by_cell(k, end) for k, end in zip(ends, corner, strict=True)}
             for corner in zip(*ends.values(), strict=True)
@@ -98,14 +99,14 @@ class TableBands:
 def table_bands(
     norms: NormRecord,
     test: str,
-    at: lookup.At,
+    at: At,
     controls: Covariates | None = None,
     max_across: int = _MAX_BANDS_ACROSS,
 ) -> TableBands:
     """Values in `at` are listed as they are. `controls` show how a covariate was recorded."""
     norms = norms.of_test(test)
     names, levels = sorted(norms.study.covariates, key=by_role), norms.tests[test].support.levels
-    axes = {k: _listed(norms, k, lookup.given_values(norms, k, at[k])) for k in names if k in at}
+    axes = {k: _listed(norms, k, given_values(norms, k, at[k])) for k in names if k in at}
     axes |= {k: _listed(norms, k, np.flatnonzero(levels[k])) for k in levels if k not in at}
     finest = {k: _FinestBands.of(norms, test, k, controls) for k in names if k not in axes}
     limits = dict.fromkeys(finest, max_across)

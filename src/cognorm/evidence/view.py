@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from cognorm.base.arrays import Array
-from cognorm.base.errors import CognormError, suggestion
+from cognorm.evidence.covariate_grid import At, check_covariates, covariate_grid
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import typical_value
-from cognorm.evidence.lookup import At, covariate_grid
 from cognorm.evidence.sample import NormativeSample
 
 
@@ -25,10 +24,7 @@ class View:
     @classmethod
     def of(cls, fits: Fits, asked: At) -> "View":
         """`asked` may name any of the study's covariates; the test takes those that it has."""
-        known = fits.sample.cohort.study.covariates
-        if unknown := [name for name in asked if name not in known]:
-            hint = suggestion(unknown[0], known)
-            raise CognormError("no_covariate_to_show", name=unknown[0], hint=hint)
+        check_covariates(asked, fits.sample.cohort.study.covariates)
         asked = {name: values for name, values in asked.items() if name in fits.sample.covariates}
         if not asked:
             return cls(fits)

@@ -10,17 +10,17 @@ from cognorm.base.arrays import Array, mean_and_sd, publishable_mean_and_sd, tak
 from cognorm.base.errors import FitError, StudyError, notify
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
-from cognorm.data.controls import Controls, select_controls
-from cognorm.data.levels import find_levels, read_levels
-from cognorm.data.read import Data, read_table
-from cognorm.data.readings import (
+from cognorm.data.columns import (
     find_column,
-    refuse_education_categories,
     require_named,
     tests_in,
     with_columns,
     without_absent_keys,
 )
+from cognorm.data.controls import Controls, select_controls
+from cognorm.data.levels import find_levels, read_levels
+from cognorm.data.read import Data, read_table
+from cognorm.data.readings import refuse_education_categories
 from cognorm.data.screening import require_derived_cuts
 from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form

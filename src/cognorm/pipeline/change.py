@@ -7,6 +7,7 @@ import numpy as np
 
 from cognorm.base.arrays import take
 from cognorm.base.errors import CognormError, DataError, notify, suggestion
+from cognorm.data.readings import Readings
 from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.methods.retest import MIN_PEOPLE
@@ -36,36 +37,44 @@ def change_scores(
     readings = replace(
         visits.readings, scores={name: visits.readings.scores[name] for name in names}
     )
-    changes = {}
-    for name, scores in score_all(norms, readings).items():
-        retest, raw, scored = norms.tests[name].retest, readings.scores[name], scores.scored
-        assert retest
-        first = timeline.first_among(scored)
-        years = timeline.years_since(first)
-        with np.errstate(all="ignore"):  # rows without a z flow through, and are blanked below
-            placed = place(norms.study, norms.tests[name], readings.covariates).covariates
-            change = retest.change(
-                Visit(raw[first], scores.z[first], take(placed, first)),
-                Visit(raw, scores.z),
-                years,
-                timeline.count_before(scored),
-                norms.study.tests[name].sign,
-                cast(Index | None, index),
-            )
-        in_doubt = scored & timeline.in_doubt(scored)
-        is_first = (first == np.arange(first.size)) & ~in_doubt
-        flags = {
-            word: applies & scored & ~is_first & ~in_doubt for word, applies in change.flags.items()
-        }
-        flags["first_visit"] = is_first
-        flags["invalid_covariate"] = (
-            scored & ~in_doubt & (years < 0)
-        )  # a later visit at an earlier age or date
-        flags["missing_covariate"] = in_doubt
-        if retest.needs_interval(cast(Index | None, index)):
-            flags["missing_covariate"] |= scored & ~is_first & np.isnan(years)
-        changes[name] = Scores.of(change[:2], scores.status | status_code(flags, first.size))
-    return changes
+    return {
+        name: _change(norms, name, readings, scores, timeline, cast(Index | None, index))
+        for name, scores in score_all(norms, readings).items()
+    }
+
+
+def _change(
+    norms: NormRecord,
+    name: str,
+    readings: Readings,
+    scores: Scores,
+    timeline: Timeline,
+    index: Index | None,
+) -> Scores:
+    retest, raw, scored = norms.tests[name].retest, readings.scores[name], scores.scored
+    assert retest
+    first = timeline.first_among(scored)
+    years = timeline.years_since(first)
+    with np.errstate(all="ignore"):  # rows without a z flow through, and are blanked below
+        placed = place(norms.study, norms.tests[name], readings.covariates).covariates
+        change = retest.change(
+            Visit(raw[first], scores.z[first], take(placed, first)),
+            Visit(raw, scores.z),
+            years,
+            timeline.count_before(scored),
+            norms.study.tests[name].sign,
+            index,
+        )
+    in_doubt = scored & timeline.in_doubt(scored)
+    is_first = (first == np.arange(first.size)) & ~in_doubt
+    is_later = scored & ~is_first & ~in_doubt
+    flags = {word: applies & is_later for word, applies in change.flags.items()}
+    flags["first_visit"] = is_first
+    flags["invalid_covariate"] = scored & ~in_doubt & (years < 0)  # at an earlier age or date
+    flags["missing_covariate"] = in_doubt
+    if retest.needs_interval(index):
+        flags["missing_covariate"] = in_doubt | (is_later & np.isnan(years))
+    return Scores.of(change[:2], scores.status | status_code(flags, first.size))
 
 
 def timeline_of(visits: Patients) -> Timeline:

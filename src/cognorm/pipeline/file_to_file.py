@@ -10,9 +10,11 @@ from cognorm.base.gathering import gathered_notices
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.data import nacc, redcap
+from cognorm.data.columns import with_columns
 from cognorm.data.long_file import LongFile, as_long_file
-from cognorm.data.readings import Readings, with_columns
-from cognorm.data.table import DataTable, Source
+from cognorm.data.readings import Readings
+from cognorm.data.source import Source
+from cognorm.data.table import DataTable
 from cognorm.data.visits import waves_in
 from cognorm.data.write import Columns, write_results
 from cognorm.model.record import NormRecord

@@ -9,16 +9,17 @@ import numpy as np
 from cognorm.base.arrays import runs
 from cognorm.base.errors import notify
 from cognorm.base.output import PathArg
+from cognorm.clinical.cautions import cautions_about
 from cognorm.clinical.coverage import coverage_notes
 from cognorm.data import nacc
+from cognorm.data.columns import require_named, with_columns
 from cognorm.data.fractions import refuse_hidden_formats
 from cognorm.data.read import Data, read_table
-from cognorm.data.readings import Readings, read_patients, require_named, with_columns
+from cognorm.data.readings import Readings, read_patients
 from cognorm.data.table import DataTable
 from cognorm.data.visits import long_form, waves_in
 from cognorm.data.write import Columns, Words, joined, write_results
 from cognorm.model.record import NormRecord
-from cognorm.model.screening import notes_on_screening
 from cognorm.study.settings import Study
 
 _ROWS_AT_A_TIME = 1 << 16
@@ -55,10 +56,8 @@ class Patients:
         found = {name: c for name, c in study.covariates.items() if readings.columns[name]}
         _check_against_norms(norms, long, readings)
         for name in readings.scores:
-            if caution := study.tests[name].caution:
+            for caution in cautions_about(norms, name):
                 notify("test_caution", test=name, caution=caution)
-            for note in notes_on_screening(norms.tests[name].notes):
-                notify("test_caution", test=name, caution=note)
         return cls(data, study.replace(covariates=found), table, long, readings)
 
     def with_results(self, columns: Columns) -> Any:
@@ -84,17 +83,15 @@ class Patients:
     def _side_by_side(self, columns: Columns) -> Columns:
         """For visits that came side by side, results go back that way: `mmse_z_W1`."""
         waves, size = waves_in(self.table, self.study), len(self.table)
+        if not waves:
+            return columns
         spread: Columns = {}
         for index, wave in enumerate(waves):
             rows = slice(index * size, (index + 1) * size)
             for name, cells in columns.items():
-                part = (
-                    Words(cells.codes[rows], cells.words)
-                    if isinstance(cells, Words)
-                    else cells[rows]
-                )
+                part = cells.take(rows) if isinstance(cells, Words) else cells[rows]
                 spread[f"{name}_{wave}"] = part
-        return spread if waves else columns
+        return spread
 
 
 def _check_against_norms(norms: NormRecord, table: DataTable, readings: Readings) -> None:

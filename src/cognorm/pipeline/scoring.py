@@ -79,6 +79,7 @@ def _own_columns(fitted: FittedTest, scores: Scores) -> Columns:
 
 
 def _z_columns(norms: NormRecord, readings: Readings, columns: Columns) -> dict[str, Array]:
+    """The user is told of the tests that give no z, and refused if none does."""
     usable = with_z(norms, readings.scores).tests
     return {name: np.asarray(columns[f"{name}_z"]) for name in readings.scores if name in usable}
 

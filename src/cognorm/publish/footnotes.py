@@ -6,10 +6,10 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from cognorm.base.language import local_name, local_number
+from cognorm.clinical.cautions import cautions_about
 from cognorm.evidence.values import in_years_and_months, value_in_words
 from cognorm.model.provenance import Provenance, SampleSummary
 from cognorm.model.record import NormRecord
-from cognorm.model.screening import notes_on_screening
 from cognorm.publish.wording import heading, say
 
 _MAX_LISTED_LEVELS = 6
@@ -24,9 +24,7 @@ class Source(NamedTuple):
 
 
 def caution(norms: NormRecord, name: str) -> str:
-    """The study's caution about a test, and the fit's warning that its controls were screened."""
-    screening = map(str, notes_on_screening(norms.tests[name].notes))
-    return " ".join(filter(None, [norms.study.tests[name].caution, *screening]))
+    return " ".join(map(str, cautions_about(norms, name)))
 
 
 def caution_marks(norms: NormRecord, names: Iterable[str]) -> dict[str, str]:

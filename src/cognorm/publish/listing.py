@@ -1,11 +1,10 @@
 """The built-in norms, study files and rules, in words."""
 
-import re
 import textwrap
 from collections.abc import Iterable
 
-from cognorm.base.errors import CognormError, suggestion
 from cognorm.library.catalogue import built_in, contents, shared_name
+from cognorm.library.search import matching_tests
 from cognorm.methods import METHODS
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
@@ -60,7 +59,7 @@ def describe(name: str, test: str | None = None) -> str:
     if name not in studies or name in built_in("norms"):
         norms = load_record(name)
         if test:
-            wanted = _matching(test, [(key, norms.study.label(key)) for key in norms.tests])
+            wanted = matching_tests(test, [(key, norms.study.label(key)) for key in norms.tests])
             norms = norms.of_tests([key for key in norms.tests if shared_name(key) in wanted])
         for part in norms.by_source():
             parts.append(_entry(f"{name}: {part.title}", _facts(part)))
@@ -74,7 +73,7 @@ def describe(name: str, test: str | None = None) -> str:
 def norms_for(test: str) -> str:
     """Each built-in set that has the test. If several tests match, just who has each."""
     labels = {name: contents(file).tests for name, file in built_in("norms").items()}
-    wanted = _matching(test, [pair for of_set in labels.values() for pair in of_set.items()])
+    wanted = matching_tests(test, [pair for of_set in labels.values() for pair in of_set.items()])
     sets = {
         shared: {
             name: key for name, keys in labels.items() for key in keys if shared_name(key) == shared
@@ -103,32 +102,6 @@ def _for_test(name: str, test: str) -> str:
         ("Gives", _gives(fitted)),
     ]
     return _entry(f"{name}: {norms.title}", facts)
-
-
-def _matching(typed: str, tests: list[tuple[str, str]]) -> dict[str, str]:
-    """Labels by shared name, from pairs of a test's name and label.
-
-    A whole name or label picks that test. Otherwise each word typed must begin one of the test's.
-    """
-    wanted = _words(typed)
-    whole: dict[str, str] = {}
-    partly: dict[str, str] = {}
-    for name, label in tests:
-        spellings = [_words(text) for text in (name, shared_name(name), label)]
-        words = [word for spelling in spellings for word in spelling]
-        if wanted in spellings:
-            whole.setdefault(shared_name(name), label)
-        elif wanted and all(any(word.startswith(start) for word in words) for start in wanted):
-            partly.setdefault(shared_name(name), label)
-    if not (whole or partly):
-        hint = suggestion(typed, (shared_name(name) for name, _ in tests))
-        raise CognormError("no_norms_for_test", value=typed, suggestion=hint)
-    return whole or partly
-
-
-def _words(text: str) -> list[str]:
-    """Without "test", which people add to a title, as in "Trail Making Test"."""
-    return [word for word in re.findall(r"[^\W_]+", text.casefold()) if word != "test"]
 
 
 def _facts(norms: NormRecord) -> Facts:

@@ -14,7 +14,8 @@ import polars.selectors as cs
 from cognorm.base.errors import DataError, notify
 from cognorm.base.parallel import one_ahead
 from cognorm.data import grid
-from cognorm.data.table import DataTable, Source, check_size, with_durations_as_text
+from cognorm.data.source import Source
+from cognorm.data.table import DataTable, check_size, with_durations_as_text
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = ",;\t|"

@@ -118,14 +118,12 @@ def _blank(document: Document) -> Any:
         ("Note", 8, 3, 8),
     ):
         style = word.styles[name]
-        style.font.size, style.font.color.rgb, style.font.italic = (
-            Pt(size),
-            RGBColor(0, 0, 0),
-            False,
-        )
+        style.font.size, style.font.italic = Pt(size), False
+        style.font.color.rgb = RGBColor(0, 0, 0)
         for themed in style.element.xpath("w:rPr/w:rFonts | w:rPr/w:spacing"):
             themed.getparent().remove(themed)
-        style.font.name, layout = "Arial", style.paragraph_format
+        style.font.name = "Arial"
+        layout = style.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1.0
     word.styles["Caption"].paragraph_format.keep_with_next = True
     return word

@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -26,14 +27,7 @@ from cognorm.publish.figures.lettering import (
 from cognorm.publish.figures.pixels import as_png
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-BLUE, RED, GREEN, PINK, ORANGE, SKY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-)
+BLUE, RED, GREEN, PINK, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00"
 INK, GREY, PALE = "#222222", "#8A8F98", "#E3E6EA"
 _COLOURS = (BLUE, RED, GREEN, INK, PINK, ORANGE)
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (4, 1.2, 1, 1.2)), (0, (8, 2)), (0, (2, 2)))
@@ -185,6 +179,15 @@ def labelled_rows(
     return chart, each, rows
 
 
+def small_multiples(chart: Chart, count: int, rows: int, columns: int) -> list[Axes]:
+    """So many panels on the same axes. The last row may be short."""
+    panels = list(chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)
+    for spare in range(count, len(panels)):
+        panels[spare].remove()
+        panels[spare - columns].tick_params(labelbottom=True)
+    return panels[:count]
+
+
 def legend(axes: Axes, title: str | None = None, columns: int = 4) -> None:
     """Above the axes, where it can hide nothing. The figure grows to hold long labels."""
     chart, room = axes.figure, COLUMN - 0.4
@@ -195,7 +198,7 @@ def legend(axes: Axes, title: str | None = None, columns: int = 4) -> None:
     while columns > 1 and sum(widths[:columns]) > room + 0.15:
         columns -= 1
     title = title and wrapped(title, room)
-    lines = -(-len(labels) // columns) + "".join(labels).count("\n")
+    lines = math.ceil(len(labels) / columns) + "".join(labels).count("\n")
     lines += title.count("\n") + 1 if title else 0
     up, grown = chart.get_figheight(), 0.145 * max(lines - 2, 0)
     if grown:

@@ -11,10 +11,10 @@ from PIL import Image
 from cognorm.base.errors import CognormError, OutputError, suggestion
 from cognorm.base.output import PathArg, check_output, replacing
 from cognorm.base.parallel import with_progress
+from cognorm.evidence.covariate_grid import At
 from cognorm.evidence.findings import examine
 from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.groups import title
-from cognorm.evidence.lookup import At
 from cognorm.evidence.view import View
 from cognorm.publish.figures.canvas import Chart
 from cognorm.publish.figures.kinds import KINDS

@@ -21,6 +21,8 @@ from cognorm.study.roles import AGE, EDUCATION
 DOTS = "Each dot is a control, placed at random within a small cell."
 _USUAL_SCORES = (0.05, 0.95)
 _MAX_FRAMED_SHARE = 0.6
+_MAX_ROWS = 14
+"""Of cells, if each is to have room for its count."""
 _SHADES = {
     "0": "#FFFFFF",
     f"1–{MIN_CONTROLS - 1}": ORANGE,
@@ -107,7 +109,7 @@ def coverage(view: View) -> Chart | None:
     across = min(numeric, key=lambda name: name != AGE)
     # Longer names than these have no room here; the table of the sample counts them.
     others = [k for k in named if k != across and all(width(level) < 0.42 for level in named[k])]
-    others = [name for name in others if len(named[name]) <= 14]
+    others = [name for name in others if len(named[name]) <= _MAX_ROWS]
     up = min(others, key=lambda name: name != EDUCATION, default=None)
     x, y = controls.covariates[across], controls.covariates[up] if up else np.zeros(len(controls))
     levels = named[up] if up else ["All"]
@@ -118,23 +120,18 @@ def coverage(view: View) -> Chart | None:
         f"The number of controls by {by}. Where a cell is orange or empty, the norms lean on the "
         "cells around it. A cell includes its lower edges."
     )
-    y_label = "" if not up else title(controls.study, up) if levels else with_unit(controls, up)
+    y_label = ""
+    if up:
+        y_label = title(controls.study, up) if levels else with_unit(controls, up)
     chart, axes = panel(with_unit(controls, across), y_label, caption)
     shade = np.searchsorted([1, MIN_CONTROLS, 50], counts, side="right")
     colours = ListedColormap(list(_SHADES.values()))
     axes.pcolormesh(x_edges, y_edges, shade, cmap=colours, vmin=0, vmax=3, ec="white", lw=0.8)
     x_middles, y_middles = ((edges[1:] + edges[:-1]) / 2 for edges in (x_edges, y_edges))
-    for (row, column), count in np.ndenumerate(counts if len(counts) <= 14 else counts[:0]):
-        colour = INK if count else GREY
-        axes.text(
-            x_middles.item(column),
-            y_middles.item(row),
-            str(count),
-            ha="center",
-            va="center",
-            size=7,
-            color=colour,
-        )
+    if len(counts) <= _MAX_ROWS:
+        for (row, column), count in np.ndenumerate(counts):
+            middle, colour = (x_middles.item(column), y_middles.item(row)), INK if count else GREY
+            axes.text(*middle, str(count), ha="center", va="center", size=7, color=colour)
     _tick_childrens_ages(axes, controls, across)
     axes.set_xticks(_ticks(x_edges))
     if levels:

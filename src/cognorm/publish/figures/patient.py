@@ -7,7 +7,17 @@ from typing import Any
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from cognorm.base.language import local_number
-from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style
+from cognorm.publish.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    PAGE,
+    PALE,
+    RED,
+    Chart,
+    small_multiples,
+    style,
+)
 from cognorm.publish.figures.lettering import wrapped
 from cognorm.publish.patient import Patient, Row
 from cognorm.publish.visits import PatientVisit, tests_of
@@ -63,25 +73,21 @@ def profile_chart(patient: Patient) -> Chart | None:
 @style()
 def over_time_chart(visits: Sequence[PatientVisit]) -> Chart | None:
     """A panel for each test, all on the same axes."""
-    series = [
-        points
-        for rows in tests_of(visits).values()
-        if (
-            points := [
-                (v.years, row) for v, row in zip(visits, rows, strict=True) if row and _has_z(row)
-            ]
-        )
-    ]
+    series = []
+    for results in tests_of(visits).values():
+        pairs = zip(visits, results, strict=True)
+        if points := [(visit.years, row) for visit, row in pairs if row and _has_z(row)]:
+            series.append(points)
     if len(visits) < 2 or not series:
         return None
     columns, cut = min(len(series), _MAX_COLUMNS), visits[0].patient.cut
     rows = math.ceil(len(series) / columns)
     chart = Chart((PAGE, 0.4 + 1.5 * rows), layout="constrained")
     chart.caption = say("visits_figure")
-    panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
+    panels = small_multiples(chart, len(series), rows, columns)
     every_z = [float(row.figures["z"]) for points in series for _, row in points]
     bottom, top = min(cut - 1, *every_z) - 0.5, max(1 - cut, *every_z) + 0.5
-    for axes, points in zip(panels, series, strict=False):
+    for axes, points in zip(panels, series, strict=True):
         times, z = [years for years, _ in points], [float(row.figures["z"]) for _, row in points]
         axes.axhspan(bottom, cut, **_SHADE)
         axes.axhspan(-cut, top, **_SHADE)
@@ -90,9 +96,6 @@ def over_time_chart(visits: Sequence[PatientVisit]) -> Chart | None:
         axes.scatter(times, z, s=22, c=[_colour(row) for _, row in points], zorder=3)
         axes.set_title(wrapped(points[0][1].heading, PAGE / columns - 0.4, 8))
         axes.set_ylim(bottom, top)
-    for spare in range(len(series), panels.size):
-        panels[spare].remove()
-        panels[spare - columns].tick_params(labelbottom=True)
     panels[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     for axis in (panels[0].xaxis, panels[0].yaxis):
         axis.set_major_formatter(_LocalTicks())
@@ -106,4 +109,6 @@ def _has_z(row: Row) -> bool:
 
 
 def _colour(row: Row) -> str:
-    return RED if row.figures["low"] else BLUE if row.figures["high"] else INK
+    if row.figures["low"]:
+        return RED
+    return BLUE if row.figures["high"] else INK

@@ -19,7 +19,17 @@ from cognorm.pipeline.batch import Scores
 from cognorm.pipeline.change import change_scores, timeline_of
 from cognorm.pipeline.patients import Patients
 from cognorm.pipeline.scoring import score_all
-from cognorm.publish.figures.canvas import BLUE, GREY, INK, PAGE, PALE, RED, Chart, style
+from cognorm.publish.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    PAGE,
+    PALE,
+    RED,
+    Chart,
+    small_multiples,
+    style,
+)
 from cognorm.publish.figures.lettering import wrapped
 
 _UNTESTED = 2
@@ -66,13 +76,10 @@ def trajectory(
         f"that under 5% of stable people show in that direction; a hollow circle, a visit "
         f"whose change the norms cannot judge. Grey is z within ±{-LOW_SCORE.z:g}."
     )
-    panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, (name, result) in zip(panels, scores.items(), strict=False):
+    panels = small_multiples(chart, len(scores), rows, columns)
+    for axes, (name, result) in zip(panels, scores.items(), strict=True):
         _draw(axes, history, result, changes.get(name))
         axes.set_title(wrapped(title(norms.study, name), 1.6, 8))
-    for spare in range(len(scores), panels.size):
-        panels[spare].remove()
-        panels[spare - columns].tick_params(labelbottom=True)
     whole = not np.any(history.times % 1)
     panels[0].xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
     chart.supxlabel(history.label, size=8)

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from cognorm.evidence.covariate_grid import covariate_columns
 from cognorm.evidence.groups import title
-from cognorm.evidence.lookup import covariate_columns
 from cognorm.evidence.table_bands import TableBands
 from cognorm.evidence.view import View
 from cognorm.publish.documents.table import Column, Table

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import special
 
 from cognorm.clinical.scales import SCALES, on_scale
-from cognorm.evidence.lookup import cut_offs, is_covered, score_decimals
+from cognorm.evidence.covariate_grid import is_covered
+from cognorm.evidence.lookup import cut_offs, score_decimals
 from cognorm.evidence.manual import displayed
 from cognorm.evidence.table_bands import TableBands, in_raw_order, table_bands
 from cognorm.evidence.view import View

@@ -11,9 +11,9 @@ from cognorm.base.message import Message
 from cognorm.base.output import PathArg, check_output
 from cognorm.base.parallel import run_all
 from cognorm.data.controls import Controls
+from cognorm.evidence.covariate_grid import At, check_covariates
 from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.groups import title
-from cognorm.evidence.lookup import At, check_covariates
 from cognorm.evidence.reliability import Reliability
 from cognorm.evidence.table_bands import table_bands
 from cognorm.evidence.view import View

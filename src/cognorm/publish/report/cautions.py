@@ -37,9 +37,14 @@ def cautions(view: View, findings: Findings) -> list[Caution]:
     fits = view.fits
     if fits.refusal:
         return [Caution("not fitted", str(fits.refusal))]
-    found = [*_of_direction(view), *_of_unadjusted(view), *_of_fit(view, findings)]
-    found += [*_of_scale(view), *_of_sample(view)]
-    found += _of_ageing(view)
+    found = [
+        *_of_direction(view),
+        *_of_unadjusted(view),
+        *_of_fit(view, findings),
+        *_of_scale(view),
+        *_of_sample(view),
+        *_of_ageing(view),
+    ]
     for note in fits.fitted.notes:
         topic = "screened" if note.kind in SCREENING_NOTES else "note"
         found.append(Caution(topic, with_labels(view.sample.study, note)))
@@ -130,10 +135,8 @@ def _of_scale(view: View) -> Iterator[Caution]:
 
 def _of_sample(view: View) -> Iterator[Caution]:
     sample = view.sample
-    size, absent = (
-        sample.score.size,
-        int((~np.isfinite(sample.everyone.scores[sample.name])).sum()),
-    )
+    size = sample.score.size
+    absent = np.count_nonzero(~np.isfinite(sample.everyone.scores[sample.name]))
     if size < _SMALL_SAMPLE:
         yield Caution(
             "few controls",

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cognorm.evidence.covariate_grid import At
 from cognorm.evidence.diagnosis import MIN_PATIENTS, diagnose
 from cognorm.evidence.findings import Findings, examine
 from cognorm.evidence.fits import Fits
 from cognorm.evidence.groups import person_in_words, title
-from cognorm.evidence.lookup import At, cut_off
-from cognorm.evidence.patients import PatientSample
+from cognorm.evidence.lookup import cut_off
+from cognorm.evidence.patient_sample import PatientSample
 from cognorm.evidence.robust import Contrast, contrast
 from cognorm.evidence.view import View
 from cognorm.model.cuts import FIFTH_PERCENTILE, LOW_SCORE

@@ -1,7 +1,6 @@
 """A methods section for a paper, written from what was fitted."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -15,55 +14,16 @@ from cognorm.model.fitted import FittedTest
 from cognorm.publish.documents.model import Block, Bullets, Heading, Paragraph
 from cognorm.publish.overview import with_labels
 from cognorm.publish.report.chapter import Chapter
+from cognorm.publish.report.references import cited_in, with_brackets
 from cognorm.publish.wording import capital
 from cognorm.study.settings import Study
 
-REFERENCES = {
-    "Arcara, 2024": "Arcara G (2024). Improving equivalent scores for clinical neuropsychology: a "
-    "new method for regression model selection. Neurological Sciences. "
-    "doi:10.1007/s10072-024-07806-z.",
-    "Capitani and Laiacona, 1997": "Capitani E, Laiacona M (1997). Composite neuropsychological "
-    "batteries and demographic correction: standardization based on equivalent scores, with a "
-    "review of published data. Journal of Clinical and Experimental Neuropsychology 19, 795–809.",
-    "Crawford and Garthwaite, 2002": "Crawford JR, Garthwaite PH (2002). Investigation of the "
-    "single case in neuropsychology: confidence limits on the abnormality of test scores and test "
-    "score differences. Neuropsychologia 40, 1196–1208.",
-    "Crawford et al., 2009": "Crawford JR, Garthwaite PH, Slick DJ (2009). On percentile norms in "
-    "neuropsychology: proposed reporting standards and methods for quantifying the uncertainty "
-    "over the percentile ranks of test scores. The Clinical Neuropsychologist 23, 1173–1195.",
-    "DeLong et al., 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas "
-    "under two or more correlated receiver operating characteristic curves: a nonparametric "
-    "approach. Biometrics 44, 837–845.",
-    "Facchin et al., 2022": "Facchin A, Rizzi E, Vezzoli M (2022). A rank subdivision of "
-    "equivalent score for enhancing neuropsychological test norms. Neurological Sciences 43, "
-    "5243–5249.",
-    "Gneiting and Raftery, 2007": "Gneiting T, Raftery AE (2007). Strictly proper scoring rules, "
-    "prediction, and estimation. Journal of the American Statistical Association 102, 359–378.",
-    "Jones and Pewsey, 2009": "Jones MC, Pewsey A (2009). Sinh-arcsinh distributions. Biometrika "
-    "96, 761–780.",
-    "Kornak et al., 2019": "Kornak J, Fields J, Kremers W, et al. (2019). Nonlinear Z-score "
-    "modeling for improved detection of cognitive abnormality. Alzheimer's & Dementia: Diagnosis, "
-    "Assessment & Disease Monitoring. doi:10.1016/j.dadm.2019.08.003.",
-    "Pya and Wood, 2015": "Pya N, Wood SN (2015). Shape constrained additive models. Statistics "
-    "and Computing 25, 543–559.",
-    "Simel et al., 1991": "Simel DL, Samsa GP, Matchar DB (1991). Likelihood ratios with "
-    "confidence: sample size estimation for diagnostic test studies. Journal of Clinical "
-    "Epidemiology 44, 763–770.",
-    "van Buuren and Fredriks, 2001": "van Buuren S, Fredriks M (2001). Worm plot: a simple "
-    "diagnostic device for modelling growth reference curves. Statistics in Medicine 20, "
-    "1259–1277.",
-    "Youden, 1950": "Youden WJ (1950). Index for rating diagnostic tests. Cancer 3, 32–35.",
-}
-_CHOICES: dict[str, Callable[[object], str]] = {
-    "age_effect": {
-        "worsens": "Performance was modelled as worsening with age",
-        "improves": "Performance was modelled as improving with age",
-        "free": "The age effect was unconstrained",
-        "both": "Performance both rose and fell with age",
-        "none": "Age had no clear trend",
-    }.get,  # type: ignore[dict-item]
-    "sd_shape": lambda shape: f"The SD curve was {'unconstrained' if shape == 'free' else shape}",
-    "window": lambda width: f"The window was {width} wide",
+_AGE_EFFECTS = {
+    "worsens": "Performance was modelled as worsening with age",
+    "improves": "Performance was modelled as improving with age",
+    "free": "The age effect was unconstrained",
+    "both": "Performance both rose and fell with age",
+    "none": "Age had no clear trend",
 }
 _SELECTIONS = {
     "capitani": "Each transformation was chosen on its own, by R²",
@@ -83,19 +43,8 @@ def methods_blocks(controls: Controls, chapters: list[Chapter]) -> list[Block]:
     models = [_model(controls, group, len(chapters)) for group in alike.values()]
     sample = _sample(controls) + _derived(controls.study, list(fits))
     texts = [sample, *models, _checks(chapters, bool(controls.covariates))]
-    cited = [
-        text for key, text in REFERENCES.items() if any(key in paragraph for paragraph in texts)
-    ]
-    paragraphs = [Paragraph(_with_brackets(text)) for text in texts]
-    return [*paragraphs, Heading("References", 2), Bullets(cited)]
-
-
-def _with_brackets(text: str) -> str:
-    """A citation that is part of a sentence has its year alone in brackets."""
-    for key in REFERENCES:
-        authors, year = key.rsplit(", ", 1)
-        text = text.replace(f" {key}.", f" {authors} ({year}).")
-    return text
+    paragraphs = [Paragraph(with_brackets(text)) for text in texts]
+    return [*paragraphs, Heading("References", 2), Bullets(cited_in(texts))]
 
 
 def _sample(controls: Controls) -> str:
@@ -174,7 +123,13 @@ def _some(names: list[str], total: int) -> str:
 
 
 def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
-    choices = [say(fitted.details[key]) for key, say in _CHOICES.items() if key in fitted.details]
+    details, choices = fitted.details, []
+    if age_effect := _AGE_EFFECTS.get(str(details.get("age_effect"))):
+        choices.append(age_effect)
+    if shape := details.get("sd_shape"):
+        choices.append(f"The SD curve was {'unconstrained' if shape == 'free' else shape}")
+    if "window" in details:
+        choices.append(f"The window was {details['window']} wide")
     if math.isfinite((test := study.tests[name]).oriented_cut):
         how = "was truncated there" if fitted.method == "joint" else "did not allow for that"
         choices.append(f"Controls had to score {test.screened:g} or better, and the model {how}")
@@ -190,7 +145,7 @@ def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
     if fitted.method == "capitani":
         settings = study.tests[name].capitani
         choices += [_SELECTIONS[settings.selection], _RANKS[settings.ranks]]
-    return [choice for choice in choices if choice]
+    return choices
 
 
 def _checks(chapters: list[Chapter], has_covariates: bool) -> str:

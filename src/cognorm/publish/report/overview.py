@@ -85,8 +85,6 @@ def _summary_row(chapter: Chapter) -> list[str]:
     chosen, linear = (
         findings.rates.get(m, {}).get(findings.cut) for m in (findings.method, "linear")
     )
-    best = recommended(findings)
-    best.sort(key=lambda method: method != findings.method)
     return [
         findings.label,
         f"{findings.n:,}",
@@ -96,9 +94,17 @@ def _summary_row(chapter: Chapter) -> list[str]:
             marked(max(rates.values(), key=_straying)) if rates else NOTHING
             for rates in (chosen, linear)
         ),
-        (best[0] + (f" (or {len(best) - 1} more)" if len(best) > 1 else "")) if best else NOTHING,
+        _best_supported(findings),
         ", ".join(dict.fromkeys(caution.topic for caution in chapter.cautions)),
     ]
+
+
+def _best_supported(findings: Findings) -> str:
+    """The test's own method is the one named, if it is among the best."""
+    if not (best := recommended(findings)):
+        return NOTHING
+    named = findings.method if findings.method in best else best[0]
+    return f"{named} (or {len(best) - 1} more)" if len(best) > 1 else named
 
 
 def _straying(rate: Rate) -> tuple[bool, float]:
@@ -120,8 +126,12 @@ def robust_blocks(chapters: list[Chapter]) -> list[Block]:
         for chapter in chapters
         if (robustness := chapter.robustness)
     ]
+    if not rows:
+        return [Paragraph("No conventional norms could be fitted.")]
     pairs = [
-        f"{k},\n{w}" for k in ("n", "Cut-off", "Flagged %") for w in ("robust", "conventional")
+        f"{figure},\n{norms}"
+        for figure in ("n", "Cut-off", "Flagged %")
+        for norms in ("robust", "conventional")
     ]
     persons = {chapter.robustness.person for chapter in chapters if chapter.robustness}
     person = persons.pop() if len(persons) == 1 else "the typical person of each test's figures"
@@ -136,6 +146,4 @@ def robust_blocks(chapters: list[Chapter]) -> list[Block]:
         "Conventional norms come from the same study without that condition. A negative change in "
         "z means that the robust norms are the stricter."
     )
-    return (
-        [Paragraph(text), table] if rows else [Paragraph("No conventional norms could be fitted.")]
-    )
+    return [Paragraph(text), table]

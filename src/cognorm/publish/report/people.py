@@ -7,7 +7,7 @@ from cognorm.base.message import in_words, plural
 from cognorm.data.controls import Controls
 from cognorm.data.readings import impossible
 from cognorm.evidence.groups import title
-from cognorm.evidence.patients import PatientSample
+from cognorm.evidence.patient_sample import PatientSample
 from cognorm.model.provenance import SampleSummary
 from cognorm.pipeline.samples import MIN_PER_LEVEL
 from cognorm.publish.documents.model import Block, Bullets, Paragraph

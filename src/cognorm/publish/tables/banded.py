@@ -9,6 +9,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import head_count
 from cognorm.evidence.groups import title
 from cognorm.evidence.table_bands import CHECKED_Z, TableBands, in_raw_order, span_text
 from cognorm.model.record import NormRecord
@@ -36,7 +37,7 @@ def groups(bands: TableBands, names: Sequence[str]) -> Iterator[tuple[str, Array
     """Each combination of these covariates' bands: its words for a caption, and its cells."""
     sizes = [len(bands.axes[name]) for name in names]
     for combination in np.ndindex(*sizes):
-        inside, words = np.ones(lookup.head_count(bands.indices), bool), ""
+        inside, words = np.ones(head_count(bands.indices), bool), ""
         for name, index in zip(names, combination, strict=True):
             inside &= bands.indices[name] == index
             words += f"; {bands.norms.study.label(name)} {bands.axes[name][index].label}"

@@ -9,6 +9,7 @@ from cognorm.base.errors import CognormError
 from cognorm.base.output import TABLE_EXTENSIONS, PathArg, check_output
 from cognorm.data.write import write_frames
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import At, covariate_columns, grids_by_test
 from cognorm.evidence.manual import known_scale, manual_frame
 from cognorm.model.cuts import PRINTED_CUTS
 from cognorm.model.needs import with_distribution
@@ -26,7 +27,7 @@ def extensions(kind: str | None) -> tuple[str, ...]:
     return (*TABLE_EXTENSIONS, *(DOCUMENTS if is_manual else ()))
 
 
-def long_form(norms: NormRecord, kind: str, at: lookup.At) -> pl.DataFrame:
+def long_form(norms: NormRecord, kind: str, at: At) -> pl.DataFrame:
     norms = with_distribution(norms)
     return manual_frame(norms, at) if kind == "manual" else lookup.long_table(norms, kind, at)
 
@@ -35,7 +36,7 @@ def write_tables(
     norms: NormRecord,
     path: PathArg | None,
     kind: str | None,
-    at: lookup.At,
+    at: At,
     scale: str | None = None,
 ) -> None:
     """Workbooks and documents are laid out for reading. Other formats hold one long table."""
@@ -54,10 +55,10 @@ def write_tables(
         Document(norms.title, blocks=[_about(norms), *_sheets(norms, kind, at)]).save(path)
 
 
-def _sheets(norms: NormRecord, kind: str | None, at: lookup.At) -> Iterator[Table]:
+def _sheets(norms: NormRecord, kind: str | None, at: At) -> Iterator[Table]:
     """Both "lookup" and "scores", unless one is named."""
-    by_value = lookup.grids_by_test(norms, at) if kind != "scores" else {}
-    by_band = lookup.grids_by_test(norms, at, by_band=True) if kind != "lookup" else {}
+    by_value = grids_by_test(norms, at) if kind != "scores" else {}
+    by_band = grids_by_test(norms, at, by_band=True) if kind != "lookup" else {}
     for name in norms.tests:
         if by_value:
             yield _lookup_table(norms, name, by_value[name])
@@ -110,7 +111,7 @@ def _lookup_table(norms: NormRecord, name: str, covariates: Covariates) -> Table
 def _score_tables(norms: NormRecord, name: str, covariates: Covariates) -> list[Table]:
     """A row for each raw score, and a column for each kind of person."""
     raw, long = lookup.listed_scores(norms, name), lookup.score_table(norms, name, covariates)
-    who = pl.DataFrame(lookup.covariate_columns(norms, covariates)).rows(named=True)
+    who = pl.DataFrame(covariate_columns(norms, covariates)).rows(named=True)
     headings = ["\n".join(f"{key} {value}" for key, value in row.items()) for row in who] or ["all"]
     note = (
         "Each column is exact for the values at its head, the middle of a band by default. "

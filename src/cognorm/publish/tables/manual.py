@@ -7,6 +7,7 @@ from cognorm.base.arrays import Array, Covariates
 from cognorm.clinical.scales import SCALE_LIMITS, SCALES
 from cognorm.clinical.true_score import true_score
 from cognorm.evidence import lookup
+from cognorm.evidence.covariate_grid import At
 from cognorm.evidence.groups import title
 from cognorm.evidence.manual import age_equivalents, displayed, manual_bands
 from cognorm.evidence.table_bands import TableBands, span_text
@@ -20,7 +21,7 @@ _SCALE_NAMES = {"standard": "standard score", "scaled": "scaled score", "t": "T 
 _MAX_BANDS_A_TABLE = 8
 
 
-def manual_blocks(norms: NormRecord, at: lookup.At, scale: str) -> list[Block]:
+def manual_blocks(norms: NormRecord, at: At, scale: str) -> list[Block]:
     blocks: list[Block] = []
     for bands in manual_bands(norms, at):
         blocks.append(Heading(title(norms.study, bands.test), new_page=bool(blocks)))

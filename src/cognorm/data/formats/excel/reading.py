@@ -14,13 +14,8 @@ from cognorm.base.errors import DataError, notify, suggestion
 from cognorm.data import grid
 from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
 from cognorm.data.formats.excel.sheet import YEARS, date_format
-from cognorm.data.table import (
-    ColumnNotes,
-    DataTable,
-    FormattedCell,
-    Source,
-    with_durations_as_text,
-)
+from cognorm.data.source import Source
+from cognorm.data.table import ColumnNotes, DataTable, FormattedCell, with_durations_as_text
 from cognorm.study.parsing import fold
 
 MAX_UNPACKED_BYTES = 2 * 1024**3

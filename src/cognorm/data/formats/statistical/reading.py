@@ -7,7 +7,8 @@ import polars as pl
 
 from cognorm.base.errors import DataError
 from cognorm.data.formats.statistical import dates
-from cognorm.data.table import ColumnNotes, DataTable, Source, check_size
+from cognorm.data.source import Source
+from cognorm.data.table import ColumnNotes, DataTable, check_size
 
 READERS = {
     ".sav": "read_sav",
