@@ -40,7 +40,7 @@ def shape(path: Path) -> tuple[int, int]:
 def _scanning(path: Path) -> Iterator[pl.LazyFrame]:
     try:
         yield pl.scan_parquet(path, glob=False)
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise DataError("damaged_parquet", table=path.name) from None
 
 

@@ -32,11 +32,13 @@ def read(source: Source) -> DataTable:
         options["user_missing"] = True
     if (codec := source.codec()) and reader != "read_por":  # a portable file states its own
         options["encoding"] = _ICONV_NAMES.get(codec, codec.replace("_", "-"))
+    # An index goes out of range where the file states a wrong number of rows.
+    failures = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, IndexError)
     try:
         _, meta = getattr(pyreadstat, reader)(str(path), metadataonly=True, **options)
         check_size(path.name, meta.number_rows or 0, meta.number_columns)
         frame, meta = getattr(pyreadstat, reader)(str(path), **options)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+    except failures as error:
         raise DataError("unreadable_statistical_file", table=path.name, cause=error) from None
     tags = {name: _tags(frame[name]) for name in meta.missing_user_values}
     frame = frame.with_columns(_without_tags(frame[name]) for name in tags)
