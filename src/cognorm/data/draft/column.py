@@ -1,8 +1,8 @@
 """What a column's cells show, before any study says what they mean."""
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -41,11 +41,20 @@ def is_open_ended(text: str) -> bool:
     return bool(re.search(r"\d", text) and re.search(_OPEN_ENDED, text))
 
 
+def recurring_ids(table: DataTable) -> pl.Series | None:
+    """The table's id column, unless it has none or everyone has one row."""
+    ids = next((cells for cells in table.frame if role_of(cells.name) == "id"), None)
+    return ids if ids is not None and ids.n_unique() < len(ids) else None
+
+
 class Column:
     """A column of the table. Its cells are read only when asked for, as reading ids is slow."""
 
-    def __init__(self, table: DataTable, name: str) -> None:
-        notes = table.notes_on(name)
+    def __init__(
+        self, table: DataTable, name: str, ids: Callable[[], pl.Series | None] | None = None
+    ) -> None:
+        """`ids` lets a table's columns share one result of `recurring_ids`."""
+        notes, self._recurring_ids = table.notes_on(name), ids or partial(recurring_ids, table)
         self._table, self.name, self.label = table, name, notes.label
         self.declared = [as_code(key) for key in dict.fromkeys(map(key_of, notes.missing_codes))]
         """The missing codes that the file itself declares."""
@@ -96,9 +105,9 @@ class Column:
     @property
     def first_of_each_person(self) -> Array:
         """`plain`, without the later rows of anyone whose id recurs."""
-        frame, rows = self._table.frame, np.flatnonzero(np.isfinite(self.scores))
-        if person := next((name for name in frame.columns if role_of(name) == "id"), None):
-            rows = rows[frame[person].gather(rows).is_first_distinct().to_numpy()]
+        rows = np.flatnonzero(np.isfinite(self.scores))
+        if (ids := self._recurring_ids()) is not None:
+            rows = rows[ids.gather(rows).is_first_distinct().to_numpy()]
         return self._values[rows]
 
     @property

@@ -2,12 +2,13 @@
 
 import re
 import textwrap
+from functools import cache, partial
 
 import numpy as np
 import polars as pl
 
 from cognorm.base.errors import DataError
-from cognorm.data.draft.column import Column
+from cognorm.data.draft.column import Column, recurring_ids
 from cognorm.data.draft.covariates import covariate_lines
 from cognorm.data.draft.scores import distinct_scores, holds_scores, score_lines
 from cognorm.data.draft.text import comment, to_do, toml
@@ -59,7 +60,8 @@ def _usable_columns(table: DataTable) -> list[Column]:
         if name.strip() and fold(name) not in table.repeated
         if not (kind.is_nested() or kind in (pl.Date, pl.Datetime, pl.Duration, pl.Binary))
     ]
-    return [Column(table, name) for name in names]
+    ids = cache(partial(recurring_ids, table))
+    return [Column(table, name, ids) for name in names]
 
 
 def _roles(table: DataTable, columns: list[Column]) -> dict[str, Column]:
