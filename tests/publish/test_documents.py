@@ -3,6 +3,7 @@ import sys
 
 import openpyxl
 
+from cognorm.publish.documents.abbreviation import abbreviated
 from cognorm.publish.documents.model import Document
 from cognorm.publish.documents.table import Column, Table
 
@@ -31,3 +32,10 @@ Document("Title", blocks=[Table.of_rows("", [["a"], ["1"]])]).as_text()
 print(sorted({"polars", "jinja2", "matplotlib", "numpy"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_an_empty_cell_gets_no_letter_of_a_key():
+    long = "ceiling, coarse, missing scores"
+    rows = [["Test", "Warnings"], *(["t", warning] for warning in (long, "", long, ""))]
+    table = abbreviated(Table.of_rows("", rows))
+    assert table.columns[1].texts() == ["A", "", "A", ""] and table.note == f"Warnings: A = {long}."

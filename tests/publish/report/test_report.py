@@ -207,3 +207,12 @@ def test_controls_who_were_unable_are_counted(derived_report):
 
 def test_the_methods_say_how_a_derived_score_is_computed(derived_report):
     assert "The score The gap was computed as memory - other." in derived_report
+
+
+@pytest.mark.parametrize(("setting", "held"), [({}, False), ({"age_effect": "worsens"}, True)])
+def test_only_a_declared_age_effect_is_said_to_be_modelled(setting, held, tmp_path):
+    study = STUDY | {"tests": {"memory": OPEN | setting}}
+    cognorm.report(people(200), study, tmp_path / "report.html", folds=2)
+    text = words(tmp_path / "report.html")
+    assert ("modelled as worsening" in text) == held
+    assert ("worsened with age overall" in text) != held

@@ -54,14 +54,18 @@ REFERENCES = {
     "1259–1277.",
     "Youden, 1950": "Youden WJ (1950). Index for rating diagnostic tests. Cancer 3, 32–35.",
 }
+_AGE_HELD = {
+    "worsens": "Performance was modelled as worsening with age",
+    "improves": "Performance was modelled as improving with age",
+    "free": "The age effect was unconstrained",
+}
+_AGE_FOUND = {
+    "worsens": "The age effect was unconstrained, and performance worsened with age overall",
+    "improves": "The age effect was unconstrained, and performance improved with age overall",
+    "both": "Performance both rose and fell with age",
+    "none": "Age had no clear trend",
+}
 _CHOICES: dict[str, Callable[[object], str]] = {
-    "age_effect": {
-        "worsens": "Performance was modelled as worsening with age",
-        "improves": "Performance was modelled as improving with age",
-        "free": "The age effect was unconstrained",
-        "both": "Performance both rose and fell with age",
-        "none": "Age had no clear trend",
-    }.get,  # type: ignore[dict-item]
     "sd_shape": lambda shape: f"The SD curve was {'unconstrained' if shape == 'free' else shape}",
     "window": lambda width: f"The window was {width} wide",
 }
@@ -110,7 +114,7 @@ def _sample(controls: Controls) -> str:
         followed = f", over at least {years:g} years" if years else ""
         text += f"Only people who met {study.robust.always} at every visit{followed} were used. "
     if any(reason.kind == "later_visit" for reason in controls.excluded):
-        text += "Each person contributed their earliest visit. "
+        text += "Each person contributed their first sitting of each test, at their age then. "
     if study.weight:
         text += f"Controls were weighted by {study.weight}. "
     if raked := [
@@ -174,8 +178,12 @@ def _some(names: list[str], total: int) -> str:
 
 
 def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
-    choices = [say(fitted.details[key]) for key, say in _CHOICES.items() if key in fitted.details]
-    if math.isfinite((test := study.tests[name]).oriented_cut):
+    test, choices = study.tests[name], []
+    if age_effect := fitted.details.get("age_effect"):
+        is_held = fitted.method == "scam" or test.age_sign
+        choices.append((_AGE_HELD if is_held else _AGE_FOUND)[str(age_effect)])
+    choices += [say(fitted.details[key]) for key, say in _CHOICES.items() if key in fitted.details]
+    if math.isfinite(test.oriented_cut):
         how = "was truncated there" if fitted.method == "joint" else "did not allow for that"
         choices.append(f"Controls had to score {test.screened:g} or better, and the model {how}")
     if fitted.method == "scam":
@@ -190,7 +198,7 @@ def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
     if fitted.method == "capitani":
         settings = study.tests[name].capitani
         choices += [_SELECTIONS[settings.selection], _RANKS[settings.ranks]]
-    return [choice for choice in choices if choice]
+    return choices
 
 
 def _checks(chapters: list[Chapter], has_covariates: bool) -> str:

@@ -14,7 +14,7 @@ from cognorm.publish.tables.verdict import faults, is_weak, left_unchecked, reac
 
 
 def summary_blocks(chapters: list[Chapter], anchors: list[str]) -> list[Block]:
-    header = ["Test", "n", "Method", "Flagged, %", "Furthest group, %", "With linear, %"]
+    header = ["Test", "n", "Method", "Flagged, %", "Furthest group, %", "Furthest with linear, %"]
     table = Table.of_rows(
         f"Held-out healthy people flagged {at_cut(FIFTH_PERCENTILE)}, "
         f"where {FIFTH_PERCENTILE.share:.0%} is right",
