@@ -18,10 +18,14 @@ from cognorm.publish.report.references import cited_in, with_brackets
 from cognorm.publish.wording import capital
 from cognorm.study.settings import Study
 
-_AGE_EFFECTS = {
+_AGE_HELD = {
     "worsens": "Performance was modelled as worsening with age",
     "improves": "Performance was modelled as improving with age",
     "free": "The age effect was unconstrained",
+}
+_AGE_FOUND = {
+    "worsens": "The age effect was unconstrained, and performance worsened with age overall",
+    "improves": "The age effect was unconstrained, and performance improved with age overall",
     "both": "Performance both rose and fell with age",
     "none": "Age had no clear trend",
 }
@@ -59,7 +63,7 @@ def _sample(controls: Controls) -> str:
         followed = f", over at least {years:g} years" if years else ""
         text += f"Only people who met {study.robust.always} at every visit{followed} were used. "
     if any(reason.kind == "later_visit" for reason in controls.excluded):
-        text += "Each person contributed their earliest visit. "
+        text += "Each person contributed their first sitting of each test, at their age then. "
     if study.weight:
         text += f"Controls were weighted by {study.weight}. "
     if raked := [
@@ -123,14 +127,15 @@ def _some(names: list[str], total: int) -> str:
 
 
 def _choices(study: Study, name: str, fitted: FittedTest) -> list[str]:
-    details, choices = fitted.details, []
-    if age_effect := _AGE_EFFECTS.get(str(details.get("age_effect"))):
-        choices.append(age_effect)
+    test, details, choices = study.tests[name], fitted.details, []
+    if age_effect := details.get("age_effect"):
+        is_held = fitted.method == "scam" or test.age_sign
+        choices.append((_AGE_HELD if is_held else _AGE_FOUND)[str(age_effect)])
     if shape := details.get("sd_shape"):
         choices.append(f"The SD curve was {'unconstrained' if shape == 'free' else shape}")
     if "window" in details:
         choices.append(f"The window was {details['window']} wide")
-    if math.isfinite((test := study.tests[name]).oriented_cut):
+    if math.isfinite(test.oriented_cut):
         how = "was truncated there" if fitted.method == "joint" else "did not allow for that"
         choices.append(f"Controls had to score {test.screened:g} or better, and the model {how}")
     if fitted.method == "scam":
