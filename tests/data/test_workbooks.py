@@ -108,3 +108,16 @@ def test_a_time_of_day_is_shown_where_there_is_one(tmp_path):
     day, at, old = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
     assert (day.number_format, at.number_format) == ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
     assert (at.value, old.value) == (row["at"], "1899-05-01")
+
+
+def test_dates_come_back_without_a_time_of_day(tmp_path):
+    day, noon = dt.datetime(2020, 3, 1), dt.datetime(2020, 3, 1, 12)
+    book = openpyxl.Workbook()
+    for row in (["day", "among words", "moment"], [day, day, day], [day, "unknown", noon]):
+        book.active.append(row)
+    book.save(tmp_path / "in.xlsx")
+    table = read_table(tmp_path / "in.xlsx")
+    assert table.frame.rows() == [(day.date(), "2020-03-01", day), (day.date(), "unknown", noon)]
+    write_frames([table.frame], tmp_path / "out.xlsx", table.notes)
+    _, *rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.values
+    assert rows == [(day, day, day), (day, "unknown", noon)]

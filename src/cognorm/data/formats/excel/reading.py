@@ -4,6 +4,7 @@ import logging
 import re
 import zipfile
 from collections.abc import Collection
+from datetime import time
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -21,6 +22,7 @@ from cognorm.study.parsing import fold
 MAX_UNPACKED_BYTES = 2 * 1024**3
 _FIRST_YEAR = YEARS[0]
 """An earlier moment is a time without a date."""
+_MOMENT, _MIDNIGHT = r"^\d{4}-\d\d-\d\d \d\d:", " 00:00:00"
 _MIN_MATCHES_OF_RIVAL = 3
 
 
@@ -54,8 +56,9 @@ def read(source: Source, wanted: Collection[str]) -> DataTable:
         in_column = {
             row: cell for row, cell in formatted.get(place, {}).items() if row < len(cells)
         }
-        columns.append(_as_shown(cells, in_column, is_wanted))
-        if originals := _originals(columns[-1], in_column):
+        cells = _as_shown(cells, in_column, is_wanted)
+        columns.append(_as_dates(cells))
+        if originals := _originals(cells, in_column):
             notes[cells.name] = ColumnNotes(formatted=originals)
     lines = np.arange(frame.height) + start + 1
     return grid.lay_out(
@@ -106,6 +109,17 @@ def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]
     return frame, [column.absolute_index for column in part.selected_columns]
 
 
+def _as_dates(cells: pl.Series) -> pl.Series:
+    """A workbook stores a date as its midnight. That goes, if no cell has another time of day."""
+    if cells.dtype == pl.Datetime:
+        return cells.dt.date() if (cells.dt.time() == time()).all() else cells
+    if cells.dtype != pl.String or not (moments := cells.str.contains(_MOMENT)).any():
+        return cells
+    if not cells.filter(moments).str.ends_with(_MIDNIGHT).all():
+        return cells
+    return cells.str.strip_suffix(_MIDNIGHT).zip_with(moments.fill_null(False), cells)
+
+
 def _as_text(cells: pl.Series) -> pl.Series:
     if cells.dtype == pl.Datetime:
         return cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f")
@@ -135,12 +149,12 @@ def _originals(
         if kind_of(cell.number_format) != "padded"
     }
     if cells.dtype == pl.String:
-        texts = cells.filter(cells.str.contains(r"^\d{4}-\d\d-\d\d \d\d:")).unique()
+        texts = cells.filter(cells.str.contains(_MOMENT)).unique()
         moments = texts.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
         number_format = date_format(moments)
-        for text, moment in zip(texts, moments, strict=True):
+        for shown_text, moment in zip(_as_dates(texts), moments, strict=True):
             if moment and moment.year >= _FIRST_YEAR:
-                originals.setdefault(text, FormattedCell(moment, number_format))
+                originals.setdefault(shown_text, FormattedCell(moment, number_format))
     return originals
 
 
