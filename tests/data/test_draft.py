@@ -229,3 +229,15 @@ def test_ages_in_years_and_months_are_neither_words_nor_missing(written):
     text = draft_study(read_table(cohort(60).assign(age=ages)))
     assert "It holds words" not in text
     assert tomllib.loads(text)["covariates"]["age"] == {"column": "age"}
+
+
+def test_an_item_or_a_time_does_not_take_the_name_of_its_test():
+    rng = np.random.default_rng(0)
+    names = ["fas_f", "fas_a", "fas_s", "moca_time", "tmt_a_s"]
+    data = pd.DataFrame({name: rng.integers(5, 25, 100) for name in names})
+    data["fas_tot"] = data.fas_f + data.fas_a + data.fas_s
+    tests = tomllib.loads(draft_study(read_table(data)))["tests"]
+    assert {name: test["column"] for name, test in tests.items()} == {
+        "fas": "fas_tot",
+        "trails_a": "tmt_a_s",
+    }

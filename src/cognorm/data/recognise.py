@@ -70,7 +70,9 @@ _TESTS = (
     KnownTest("span_backward", r"digbacct", "Number span backward", "attention", (0, 14)),
     KnownTest("bvrt", r"bvrt", "Benton Visual Retention", "memory", (0, 15)),
 )
-_SUFFIX = r"( (total|tot|raw|score|time|sec|seconds|s))*"
+_SUFFIX = r"( (total|tot|raw|score))*"
+_TIMED_SUFFIX = r"( (total|tot|raw|score|time|sec|seconds|s))*"
+"""On a test that counts, these name another score: "fas_s" is the S words, and not the total."""
 _COUNTED = r"err(or)?s?|correct|hits|items|words|lines|count|points?"
 _TIME_UNITS = {
     "ms": r"ms|msec|milliseconds?",
@@ -93,7 +95,8 @@ def role_of(text: str) -> str | None:
 def known_test(column: str, label: str | None) -> KnownTest | None:
     for words in map(_words, filter(None, (column, label))):
         for test in _TESTS:
-            if re.fullmatch(f"({test.pattern}){_SUFFIX}", words):
+            suffix = _TIMED_SUFFIX if test.timed else _SUFFIX
+            if re.fullmatch(f"({test.pattern}){suffix}", words):
                 return test
     return None
 
