@@ -228,3 +228,28 @@ def test_a_row_outside_covers_is_refused(load):
     table = '[tests.x.table]\ncolumns = ["age", "mean", "sd"]\nrows = [["<5", 9, 3], ["5+", 20, 3]]'
     with pytest.raises(cognorm.NormFileError, match="row 1 lies outside what age covers"):
         load(HEAD, TEST, table)
+
+
+CLOCK = '[tests.x]\nbetter = "higher"\nrange = [0, 15]\n'
+
+
+@pytest.mark.parametrize(
+    "figures",
+    [
+        TABLE + 'rows = [["all", "all", 45, 1.9, 12.4]]',
+        TABLE + 'rows = [["all", "all", 45, 1.9, 5.2]]',
+        "regression = { intercept = 1.9, sd = 12.4 }",
+        "regression = { intercept = 12.4, sd = 1.9 }\nretest = { first_mean = 1.9, "
+        "first_sd = 12.4, second_mean = 12.6, second_sd = 1.8, r = 0.7 }",
+    ],
+)
+def test_an_sd_that_the_range_rules_out_is_refused(figures, load):
+    with pytest.raises(cognorm.NormFileError, match="an SD of"):
+        load(HEAD, CLOCK, figures)
+
+
+@pytest.mark.parametrize(("n", "tops"), [(10, 5), (10, 9), (45, 6), (400, 399)])
+def test_the_widest_real_samples_are_accepted_as_printed(n, tops, load):
+    scores = np.repeat([15, 0], [tops, n - tops])
+    row = f'["all", "all", {n}, {scores.mean():.1f}, {scores.std(ddof=1):.1f}]'
+    assert load(HEAD, CLOCK, TABLE, f"rows = [{row}]").tests["x"].n == n

@@ -1,11 +1,14 @@
 """What a paper's figures expect of healthy people, and whether that can be right."""
 
+from decimal import Decimal
+
 import numpy as np
 
 from cognorm.base.arrays import Covariates, decimals_for
 from cognorm.model.codes import suspect_codes
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import FittedTest, Support
+from cognorm.model.strata import MIN_CONTROLS
 from cognorm.study.measures import Test
 
 _PROBES = 200
@@ -24,6 +27,22 @@ def probes(support: Support) -> Covariates:
     }
 
 
+def check_sd(whose: str, mean: float, sd: float, n: float | None, test: Test) -> None:
+    """Bhatia and Davis's bound on a variance, allowing for n - 1 and for printed figures."""
+    (low, high), size = test.range, max(n or MIN_CONTROLS, 2)
+    below, above = (max(room, 0) + _rounding(mean) for room in (mean - low, high - mean))
+    if sd - _rounding(sd) > np.sqrt(below * above * size / (size - 1)):
+        raise ValueError(
+            f"{whose} has a mean of {mean:g} with an SD of {sd:g}, which scores from {low:g} to "
+            f"{high:g} cannot have. Check whether the two are swapped, and check the range."
+        )
+
+
+def _rounding(printed: float) -> float:
+    """Half of the last digit."""
+    return 0.5 * 10.0 ** int(Decimal(str(printed)).as_tuple().exponent)
+
+
 def check_plausible(
     distribution: Distribution, test: Test, people: Covariates, may_be_scaled: bool
 ) -> None:
@@ -39,6 +58,8 @@ def check_plausible(
     if spread.min() <= 0:
         raise ValueError("the SD is not above 0 for everyone covered. Check its signs.")
     sd = np.median(spread)
+    if not distribution.warp and sd > (test.range[1] - test.range[0]) / 2:
+        raise ValueError(f"an SD of {sd:.4g} is over half of the test's range. Check both.")
     like_scaled = _SCALED_MEANS[0] < expected < _SCALED_MEANS[1] and (
         _SCALED_SDS[0] < sd < _SCALED_SDS[1]
     )

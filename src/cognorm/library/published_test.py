@@ -12,7 +12,7 @@ from cognorm.base.errors import StudyError
 from cognorm.base.message import Message
 from cognorm.base.schema import Positive, explain
 from cognorm.library.lookups import BandTable, CorrectionTable, Cutoffs, Percentiles, Setting
-from cognorm.library.plausible import check_plausible, probes, suspected_codes, usual_step
+from cognorm.library.plausible import check_plausible, check_sd, probes, suspected_codes, usual_step
 from cognorm.library.regression import Regression
 from cognorm.library.table import MeansTable
 from cognorm.library.terms import Coefficient, Equation
@@ -118,7 +118,7 @@ class PublishedTest(Test):
         if (strata := distribution.strata) and not scaled:
             banded = [name for name in support.ranges if len(strata.edges.get(name, ())) > 1]
             support = support.replace(nearby={key: nearby(support.ranges[key]) for key in banded})
-        with problems_at(f"{place}.change"):
+        with problems_at(f"{place}.{'retest' if self.retest else 'change'}"):
             retest = self._retest(raw, scaled)
         figures = self.regression or self.table
         fitted = FittedTest(
@@ -190,8 +190,12 @@ class PublishedTest(Test):
         return Scale(name=name, rounding=Rounding(decimals=6))
 
     def _retest(self, raw: Setting, scaled: Steps | None) -> Retest | None:
+        if figures := self.retest:
+            check_sd("the first visit", figures.first_mean, figures.first_sd, figures.n, self)
+            check_sd("the second visit", figures.second_mean, figures.second_sd, figures.n, self)
+            return Retest(figures=figures)
         if not (change := self.change):
-            return Retest(figures=self.retest) if self.retest else None
+            return None
         covers: dict[str, Any] = {**raw.covers, BASELINE: _finite(_on_scale(self, scaled).range)}
         equation = ChangeEquation(
             expected=change.surface(raw.study, covers),

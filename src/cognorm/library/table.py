@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from cognorm.library.groups import GroupTable
+from cognorm.library.plausible import check_sd
 from cognorm.model.distribution import Distribution
 from cognorm.model.fitted import Span
 from cognorm.model.strata import MIN_CONTROLS, Strata
@@ -26,6 +27,9 @@ class MeansTable(GroupTable):
     def distribution(self, test: Test, study: Study, covers: Mapping[str, Span]) -> Distribution:
         means, sds = self.numbers("mean", *test.range), self.numbers("sd", 1e-12)
         sizes = self.numbers("n", 1) if self.n else np.full(len(self.rows), MIN_CONTROLS)
+        printed = zip(self.column("mean"), self.column("sd"), sizes, strict=True)
+        for number, (mean, sd, size) in enumerate(printed, 1):
+            check_sd(f"row {number}", mean, sd, size, test)
         edges, row = self.cells(("n", "mean", "sd"), study, covers)
         counts = np.where((row >= 0) & (sizes[row] >= MIN_CONTROLS), sizes[row], 0).astype(int)
         if not counts.any():
