@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import cognorm
@@ -124,3 +125,11 @@ def test_a_t_beyond_its_limits_says_so(name, score, t):
     typed = {"age": "70", "education": "12"} | ({} if "trails_b" in score else {"sex": "m"})
     (row,) = Patient.read(cognorm.load(name), typed | score).rows
     assert row.cells["t"] == t
+
+
+@pytest.mark.parametrize(("name", "test"), [("uds3", "TRAILB"), ("mayo", "trails_b")])
+def test_every_score_takes_the_word_unable(name, test):
+    norms, typed = cognorm.load(name), CASE | {"age": "72", test: "Unable"}
+    assert "Unable to do: 1 more" in str(Patient.read(norms, typed))
+    scored = norms.score(pl.DataFrame([typed]))
+    assert scored[f"{test}_status"][0] == "unable"

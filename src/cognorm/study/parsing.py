@@ -96,8 +96,14 @@ class Notation(NamedTuple):
             clock=measure.in_seconds,
             top=_if_finite(high) if better == "lower" else None,
             bottom=_if_finite(low) if better == "higher" else None,
-            unable=tuple(map(key_of, measure.unable)),
+            unable=(*map(key_of, measure.unable), *_words_for_unable(codes)),
         )
+
+
+def _words_for_unable(codes: tuple[str, ...]) -> list[str]:
+    """Every score takes these, unless its study has them as missing codes."""
+    words = {"unable", key_of(spoken().templates.get("result_unable", "unable"))}
+    return sorted(words.difference(codes))
 
 
 def _if_finite(end: float) -> float | None:

@@ -83,14 +83,8 @@ def _field_names(norms: NormRecord, meanings: _Meanings) -> Iterator[tuple[str, 
 
 
 def _for_one_visit(norms: NormRecord) -> NormRecord:
-    """Without retest figures, and with a word for "unable" that every score takes."""
-    word, study = wording.say("result_unable"), norms.study
-    tests = {name: t.replace(unable=(*t.unable, word)) for name, t in study.tests.items()}
-    parts = {name: p.replace(unable=(*p.unable, word)) for name, p in study.parts.items()}
-    return norms.replace(
-        study=study.replace(tests=tests, parts=parts),
-        tests={name: fitted.replace(retest=None) for name, fitted in norms.tests.items()},
-    )
+    tests = {name: fitted.replace(retest=None) for name, fitted in norms.tests.items()}
+    return norms.replace(tests=tests)
 
 
 def score_fields(offers: list[Offer]) -> dict[str | None, dict[str, Field]]:

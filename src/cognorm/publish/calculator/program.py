@@ -98,7 +98,7 @@ def record_reading(norms: NormRecord, for_workbook: bool, with_visits: bool = Fa
 
     def entry(field: str, name: str = "") -> Cell:
         parts = ["value", "blank", "coded", "unreadable"]
-        if name in norms.study.scores and norms.study.may_be_unable(name):
+        if name in norms.study.scores:
             parts.append("unable")
         return Cell(*(tape.record("input", field, part) for part in parts))
 
