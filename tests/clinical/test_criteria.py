@@ -145,3 +145,11 @@ def test_the_command_says_what_the_rule_counts_and_cannot_know(cli, tmp_path):
 def test_one_patients_tests_without_z_leave_a_rule_open(cli):
     typed = ("age=60", "ecas_total=60", "--criteria", "petersen")
     assert "so it is left open" in cli("patient", "ecas-english", *typed).stdout
+
+
+@pytest.mark.parametrize("rule", ["petersen", "jak", "dsm-5-mild", "dsm-5-major"])
+def test_no_all_clear_without_memory_or_from_memory_alone(norms, rule):
+    memory, others = dict.fromkeys(TESTS[:2], 0), dict.fromkeys(TESTS[2:], 0)
+    batteries = (memory, others, memory | others, others | dict.fromkeys(TESTS[2:4], -3))
+    outcomes = [profile(norms, scores, [rule])[rule.replace("-", "_")] for scores in batteries]
+    assert outcomes == ["insufficient", "insufficient", "not_met", "met"]

@@ -69,8 +69,9 @@ def classify(
         return {test: counted[test] & is_low(z[test], at, rule.low_at_cut) for test in tests}
 
     scores = _Scores(len(next(iter(z.values()))), by_domain, counted, low_at)
-    has_enough = [scores.how_many(counted, domain) >= rule.needs.tests_each for domain in by_domain]
-    is_covered = np.sum(has_enough, axis=0) >= rule.needs.domains
+    lacks = {name: scores.how_many(counted, name) < rule.needs.tests_each for name in by_domain}
+    is_covered = len(lacks) - np.sum(list(lacks.values()), axis=0) >= rule.needs.domains
+    is_covered &= ~any_of(lacks[name] for name in rule.needs.including)
     is_complete = is_covered & ~any_of(unable[test] for test in tests)
     is_met = _meets(rule, scores, cut, is_covered)
     return Classification(

@@ -64,6 +64,8 @@ class Coverage(Record):
 
     domains: PositiveInt = 1
     tests_each: PositiveInt = 1
+    including: tuple[str, ...] = ()
+    """The domains that must be among them."""
 
 
 class Rule(Record):
@@ -83,7 +85,8 @@ class Rule(Record):
 
     @model_validator(mode="after")
     def _names_its_own_domains(self) -> Self:
-        used = [*self.tests, *(name for condition in self.met_when for name in condition.among)]
+        used = [*self.tests, *self.needs.including]
+        used += [name for condition in self.met_when for name in condition.among]
         if unknown := [name for name in used if name not in self.domains]:
             hint = suggestion(unknown[0], self.domains)
             raise ValueError(f'"{unknown[0]}" is not under [domains]. {hint}')
