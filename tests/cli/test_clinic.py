@@ -3,6 +3,7 @@ import io
 import polars as pl
 
 import cognorm
+from cognorm.cli import options
 
 CASE = ("uds3", "age=40", "education=13", "sex=male", "ANIMALS=18", "DIGFORSL=4")
 
@@ -53,3 +54,25 @@ def test_copy_writes_an_editable_file_and_never_overwrites_one(cli, tmp_path):
     cli("copy", "study", "ecas", "-o", "mine.toml")
     assert "exists" in cli("copy", "norms", "uds3", "-o", "mine.toml", refuses=True).stderr
     assert cognorm.Study.load(tmp_path / "mine.toml") == cognorm.Study.load("ecas")
+
+
+def test_a_second_set_of_norms_points_to_combine(cli):
+    refusal = cli("patient", "mayo", "larouche-moca", "age=72", refuses=True).stderr
+    assert "cognorm combine mayo larouche-moca" in refusal
+
+
+def test_a_usual_covariate_that_the_norms_lack_is_set_aside_aloud(cli):
+    words = ("patient", "tombaugh-tmt", "age=72", "education=12", "trails_b=140")
+    result = cli(*words, "sex=female")
+    assert result.stdout == cli(*words).stdout
+    assert "do not adjust for sex" in result.stderr
+
+
+def test_commas_part_pairs_and_stay_in_values():
+    given = ["age=NACCAGE, education=EDUC", "sex=Sex (M=1, F=2)", "score=12,5"]
+    assert options.pairs(given) == {
+        "age": "NACCAGE",
+        "education": "EDUC",
+        "sex": "Sex (M=1, F=2)",
+        "score": "12,5",
+    }

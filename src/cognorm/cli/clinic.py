@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import cognorm
-from cognorm.base.errors import OutputError
+from cognorm.base.errors import CognormError, OutputError
 from cognorm.base.language import speaking
 from cognorm.base.output import check_output, replacing
 from cognorm.cli import options
@@ -92,11 +92,15 @@ def patient(
     language: LanguageOption = "en",
 ) -> None:
     """Read one patient's scores, from one visit or several."""
+    from cognorm.library.catalogue import built_in
     from cognorm.pipeline.language_files import load_language
     from cognorm.pipeline.rule_files import load_rules
     from cognorm.publish.patient_report import patient_text, write_patient_report
     from cognorm.publish.visits import read_visits
 
+    second = values[0] if values else ""
+    if "=" not in second and (second in built_in("norms") or second.endswith((".json", ".toml"))):
+        raise CognormError("several_norms", first=norms, second=second)
     context.with_resource(speaking(load_language(language)))
     rules, typed = load_rules(criteria or ()), _typed_visits(values or [])
     visits = read_visits(cognorm.load(norms), typed, _cut_z(cut), _test_pairs(pair), rules)

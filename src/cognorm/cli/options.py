@@ -88,7 +88,7 @@ def norms_to_score(norms: str, data: Path, output: Path | None) -> "NormRecord":
 def pairs(given: list[str] | None) -> dict[str, str]:
     """NAME=VALUE words as a dict."""
     found: dict[str, str] = {}
-    for word in given or ():
+    for word in (word for text in given or () for word in _each_pair(text)):
         name, sign, value = (part.strip() for part in word.partition("="))
         if not (name and sign):
             raise CognormError("not_name_and_value", value=word)
@@ -96,6 +96,12 @@ def pairs(given: list[str] | None) -> dict[str, str]:
             raise CognormError("option_repeated", value=name)
         found[name] = value
     return found
+
+
+def _each_pair(text: str) -> list[str]:
+    """Commas part several pairs. One in a value, as in 12,5 or "Sex (M=1, F=2)", does not."""
+    parts = text.split(",")
+    return parts if all(part.count("=") == 1 for part in parts) else [text]
 
 
 def words(given: list[str] | None) -> list[str]:

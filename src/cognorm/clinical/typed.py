@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
-from cognorm.base.errors import DataError, suggestion
+from cognorm.base.errors import DataError, notify, suggestion
 from cognorm.base.language import local_name, local_number, spoken
 from cognorm.base.markers import BLANK, UNREADABLE
 from cognorm.base.message import Message
@@ -17,7 +17,7 @@ from cognorm.study.levels import LevelParser
 from cognorm.study.measures import Covariate
 from cognorm.study.parsing import Notation, is_number, parse_typed
 from cognorm.study.possible import possible
-from cognorm.study.roles import AGE, SEX
+from cognorm.study.roles import AGE, ROLES, SEX
 from cognorm.study.settings import Study
 
 _YEARS = "years"
@@ -29,6 +29,10 @@ def read_entries(study: Study, typed: Mapping[str, str]) -> tuple[dict[str, Cell
     entries = dict.fromkeys([*study.measures, BORN, TESTED], _cell(BLANK))
     shown: dict[str, str] = {}
     for word, text in typed.items():
+        # A clinician gives the usual covariates whatever the norms.
+        if word.casefold() in ROLES and word.casefold() not in _spellings(study):
+            notify("typed_unused", name=word)
+            continue
         name = _entry_for(study, word)
         name = study.scores_as_covariates.get(name, name)
         if name in shown:
@@ -135,14 +139,18 @@ def name_for(study: Study, word: str) -> str:
     measures = study.measures
     if word in measures:
         return word
-    # Later entries win: a name outranks a column, and a column a label.
+    if (name := _spellings(study).get(word.strip().casefold())) is None:
+        raise DataError("typed_unknown_name", word=word, suggestion=suggestion(word, measures))
+    return name
+
+
+def _spellings(study: Study) -> dict[str, str]:
+    """Later entries win: a name outranks a column, and a column a label."""
+    measures = study.measures
     spellings = [(measure.label, name) for name, measure in measures.items()]
     spellings += [(measure.column, name) for name, measure in measures.items()]
     spellings += [(name, name) for name in measures]
-    aliases = {spelling.casefold(): name for spelling, name in spellings if spelling}
-    if (name := aliases.get(word.strip().casefold())) is None:
-        raise DataError("typed_unknown_name", word=word, suggestion=suggestion(word, measures))
-    return name
+    return {spelling.casefold(): name for spelling, name in spellings if spelling}
 
 
 def refuse_impossible(study: Study, reading: Reading, shown: Mapping[str, str]) -> None:
