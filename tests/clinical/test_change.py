@@ -145,3 +145,10 @@ def test_a_coarse_and_reliable_scale_does_not_flag_too_many():
     changed = norms.change(new := spans(5000, 1)).score_change_z[5000:].to_numpy()
     drop = -np.diff(new.score.to_numpy().reshape(2, -1), axis=0)[0]
     assert (changed <= -1.645).mean() < 0.06 and (changed[drop == 2] <= -1.645).mean() > 0.8
+
+
+def test_an_interval_that_the_norms_do_not_cover_is_named(caplog):
+    data = pd.DataFrame({"id": 1, "age": [70, 71, 72], "education": 14, "sex": "female"})
+    result = cognorm.load("eliassen-change").change(data.assign(trails_b=90))
+    assert list(result.trails_b_change_status) == ["first_visit", "outside_norms", "ok"]
+    assert "only 1.5 to 3 years" in caplog.text and "1 here, such as one at 1." in caplog.text

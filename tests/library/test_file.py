@@ -3,6 +3,8 @@ import polars as pl
 import pytest
 
 import cognorm
+from cognorm.model.strata import MIN_CONTROLS
+from cognorm.publish.patient import Patient
 
 HEAD = """
 title = "Invented norms"
@@ -253,3 +255,18 @@ def test_the_widest_real_samples_are_accepted_as_printed(n, tops, load):
     scores = np.repeat([15, 0], [tops, n - tops])
     row = f'["all", "all", {n}, {scores.mean():.1f}, {scores.std(ddof=1):.1f}]'
     assert load(HEAD, CLOCK, TABLE, f"rows = [{row}]").tests["x"].n == n
+
+
+def test_a_citation_may_be_one_line_and_a_section_may_not(load):
+    head = HEAD.replace("citation.reference", "citation")
+    assert load(head, TEST, LINE).citation.reference == "Invented figures"
+    with pytest.raises(cognorm.NormFileError, match="table: must be a section"):
+        load(head, TEST, 'table = "Table 2"')
+
+
+@pytest.mark.parametrize("age", ["70", "82", "90.5"])
+def test_a_gap_or_a_small_group_is_explained_and_not_called_scored(age, load):
+    rows = 'rows = [["<70", "all", 50, 13, 2], ["71-79", "all", 45, 12, 2], ["80+", "all", 8, 11, 2]]'
+    norms = load(HEAD, CLOCK, TABLE, rows)
+    (finding,) = Patient.read(norms, {"age": age, "education": "12", "sex": "1", "x": "9"}).findings
+    assert f"no group of {MIN_CONTROLS} or more controls for age {age}" in finding.lower()

@@ -75,6 +75,8 @@ def explain(error: ValidationError, most: int = 20) -> list[Message]:
         cause = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "missing":
             cause = "is required"
+        elif problem["type"] in ("model_type", "dict_type"):
+            cause = f"must be a section with its own settings, not {repr(problem['input'])[:60]}"
         elif problem["type"] != "value_error":
             cause += f", not {repr(problem['input'])[:60]}"
         messages.append(

@@ -29,6 +29,10 @@ class CoverageNote(NamedTuple):
     facts: dict[str, Any]
     applies: Any
 
+    @property
+    def is_refusal(self) -> bool:
+        return self.kind.startswith("uncovered")
+
     def message(self, value: Any) -> Message:
         """`value` is the covariate's, as it was given."""
         note = Message(self.kind, value=value, **self.facts)
@@ -42,8 +46,22 @@ def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[Covera
 
     Tests that cover the same people share a note.
     """
-    study = norms.study
-    for name in study.covariates:
+    notes = list(_of_covariates(norms, covariates))
+    gaps = [*_of_strata(norms, covariates), *_of_equations(norms, covariates)]
+    for note in notes:
+        others = [each for each in notes if each.is_refusal and each.covariates != note.covariates]
+        yield note if note.is_refusal else _unless_refused(note, others + gaps)
+    yield from gaps
+
+
+def _unless_refused(remark: CoverageNote, others: list[CoverageNote]) -> CoverageNote:
+    """How a person was scored is not said if something else leaves them without a score."""
+    refused = (any_of(note.applies for note in others if t in note.tests) for t in remark.tests)
+    return remark._replace(applies=remark.applies & any_of(map(np.logical_not, refused)))
+
+
+def _of_covariates(norms: NormRecord, covariates: Covariates) -> Iterator[CoverageNote]:
+    for name in norms.study.covariates:
         groups: dict[Any, list[str]] = {}
         for test, fitted in norms.tests.items():
             support = fitted.support
@@ -51,8 +69,6 @@ def coverage_notes(norms: NormRecord, covariates: Covariates) -> Iterator[Covera
                 groups.setdefault(support.levels.get(name) or support.ranges[name], []).append(test)
         for tests in groups.values():
             yield from _of_covariate(norms, name, tests, covariates[name])
-    yield from _of_strata(norms, covariates)
-    yield from _of_equations(norms, covariates)
 
 
 def possible_notes(norms: NormRecord) -> list[CoverageNote]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, PositiveInt, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, PositiveInt, ValidationError, model_validator
 
 from cognorm.base.errors import NormFileError, StudyError, suggestion
 from cognorm.base.message import Message, listing
@@ -62,12 +62,16 @@ class PublishedBattery(Record):
         )
 
 
+def _as_section(citation: Any) -> Any:
+    return {"reference": citation} if isinstance(citation, str) else citation
+
+
 class Published(Record):
     title: Annotated[str, Field(min_length=1)]
     id: str | None = None
     visit: str | None = None
     uds_version: PositiveInt | None = None
-    citation: Citation
+    citation: Annotated[Citation, BeforeValidator(_as_section)]
     covariates: dict[str, PublishedCovariate] = {}
     tests: Annotated[dict[str, PublishedTest], Field(min_length=1)]
     parts: dict[str, Part] = {}

@@ -32,6 +32,14 @@ MAX_UNSTATED_YEARS = 3
 """The longest interval for published figures that do not give their own."""
 
 
+Years = tuple[float, float]
+"""The shortest and the longest interval between visits."""
+
+
+def is_outside(years: Any, covered: Years) -> Any:
+    return (years < covered[0]) | (years > covered[1])
+
+
 def _half_to_double(years: Any) -> Any:
     if not isinstance(years, int | float):
         return years
@@ -69,11 +77,6 @@ class RetestFigures(Record):
     years: Annotated[Interval, BeforeValidator(_half_to_double)] | None = None
     """The intervals to which a paper's figures apply. One number is the paper's own interval."""
 
-    def is_far_from(self, years: Any) -> Any:
-        if not self.years:
-            return years > MAX_UNSTATED_YEARS
-        return (years < self.years[0]) | (years > self.years[1])
-
     def standard_change(self, first: Any, second: Any, index: Index) -> Any:
         """(second score - expected) / SE, which rises with the raw score."""
         if index == "regression":
@@ -99,11 +102,17 @@ class RetestModel(Record):
         later_z = later_z - (first_z - placed[FIRST_Z])
         standing = self.distribution.standing(later_z, placed, (-math.inf, math.inf))
         flags = {"extrapolated": sum(abs(placed[name] - given[name]) for name in placed) > 0.01}
-        if YEARS in self.ranges:
-            shortest, longest = self.ranges[YEARS]
-            too_soon = years < shortest * (1 - _INTERVAL_SLACK)
-            flags["outside_norms"] = too_soon | (years > longest * (1 + _INTERVAL_SLACK))
+        if self.years:
+            flags["outside_norms"] = is_outside(years, self.years)
         return Change(standing.z, standing.percentile, flags)
+
+    @property
+    def years(self) -> Years | None:
+        """The intervals to which it applies, if the controls' were known."""
+        if YEARS not in self.ranges:
+            return None
+        shortest, longest = self.ranges[YEARS]
+        return shortest * (1 - _INTERVAL_SLACK), longest * (1 + _INTERVAL_SLACK)
 
 
 class ChangeEquation(Record):
@@ -118,7 +127,7 @@ class ChangeEquation(Record):
 
     def change(self, first: Visit, later: Visit, years: Any, sign: int) -> Change:
         before, after, covariates = first.score, later.score, first.covariates
-        outside = (years < self.years[0]) | (years > self.years[1])
+        outside = is_outside(years, self.years)
         if self.first_scaled:
             before, in_gap = self.first_scaled(before, covariates)
             outside = outside | in_gap
@@ -135,6 +144,15 @@ class Retest(Record):
     model: RetestModel | None = None
     figures: RetestFigures | None = None
     equation: ChangeEquation | None = None
+
+    def years(self, index: Index | None = None) -> Years | None:
+        """The intervals over which change can be judged; None if any will do."""
+        if self.equation:
+            return self.equation.years
+        if self.model:
+            return None if index else self.model.years
+        assert self.figures
+        return self.figures.years or (0, MAX_UNSTATED_YEARS)
 
     def needs_interval(self, index: Index | None = None) -> bool:
         if self.equation or (self.figures and self.figures.years):
@@ -159,5 +177,6 @@ class Retest(Record):
         z = sign * self.figures.standard_change(
             first.score, later.score, index or self.figures.index
         )
-        flags = {} if self.model else {"outside_norms": self.figures.is_far_from(years)}
+        covered = self.years(index)
+        flags = {"outside_norms": is_outside(years, covered)} if covered else {}
         return Change(z, 100 * special.ndtr(z), flags)

@@ -11,7 +11,7 @@ from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.methods.retest import MIN_PEOPLE
 from cognorm.model.record import NormRecord
-from cognorm.model.retest import INDICES, Index, Retest, Visit
+from cognorm.model.retest import INDICES, Index, Retest, Visit, Years, is_outside
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, status_code
 from cognorm.pipeline.patients import Patients
@@ -37,6 +37,7 @@ def change_scores(
         visits.readings, scores={name: visits.readings.scores[name] for name in names}
     )
     changes = {}
+    uncovered: dict[tuple[Years, int, float], list[str]] = {}
     for name, scores in score_all(norms, readings).items():
         retest, raw, scored = norms.tests[name].retest, readings.scores[name], scores.scored
         assert retest
@@ -65,6 +66,12 @@ def change_scores(
         if retest.needs_interval(cast(Index | None, index)):
             flags["missing_covariate"] |= scored & ~is_first & np.isnan(years)
         changes[name] = Scores.of(change[:2], scores.status | status_code(flags, first.size))
+        if covered := retest.years(cast(Index | None, index)):
+            apart = years[flags["outside_norms"] & is_outside(years, covered) & (years >= 0)]
+            if apart.size:
+                uncovered.setdefault((covered, apart.size, apart[0]), []).append(name)
+    for ((low, high), count, example), tests in uncovered.items():
+        notify("uncovered_interval", tests=tests, count=count, years=example, low=low, high=high)
     return changes
 
 

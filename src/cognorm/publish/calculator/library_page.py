@@ -87,7 +87,7 @@ def _offer(offer: Offer) -> dict[str, Any]:
     notes = zip(possible_notes(norms), program.outputs["coverage"], strict=True)
     outputs["refusals"], outputs["remarks"] = [], []
     for note, finding in notes:
-        kind = "refusals" if note.kind.startswith("uncovered") else "remarks"
+        kind = "refusals" if note.is_refusal else "remarks"
         outputs[kind].append(_with_fields(finding["text"], offer.fields))
     return {
         "source": offer.source,
