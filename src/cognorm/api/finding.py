@@ -5,7 +5,7 @@ from functools import cache
 from cognorm.api.norms import Norms
 from cognorm.api.verbs import load
 from cognorm.clinical.criteria.rule import Rule
-from cognorm.library.catalogue import built_in, shared_name
+from cognorm.library.catalogue import built_in, other_names, shared_name
 from cognorm.pipeline.rule_files import load_rules
 
 
@@ -26,7 +26,7 @@ def search(query: str) -> dict[str, list[str]]:
 
     A word may be part of a test's name, or of the norms' name, title or population.
     """
-    words, found = query.casefold().split(), {}
+    words, found = query.casefold().replace("-", " ").split(), {}
     for name, norms in library().items():
         about = f"{name} {norms.title} {norms.citation and norms.citation.population}".casefold()
         texts = {test: _words_for(norms, test) for test in norms.tests}
@@ -41,7 +41,8 @@ def search(query: str) -> dict[str, list[str]]:
 
 def _words_for(norms: Norms, test: str) -> str:
     shared = shared_name(test)
-    return f"{test} {shared} {shared.replace('_', ' ')} {norms.study.label(test)}".casefold()
+    names = (test, shared, shared.replace("_", " "), norms.study.label(test), *other_names(test))
+    return " ".join(names).casefold().replace("-", " ")
 
 
 def _has(text: str, word: str) -> bool:

@@ -1,6 +1,7 @@
 """The norms, study files, rules and languages that come with cognorm."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +35,20 @@ _SHARED_NAMES = {
     "trailb": "trails_b",
 }
 """What the other norms call the tests that `uds3` and `uds3-stratified` name as NACC does."""
+_OTHER_NAMES = {
+    r"trails_(.*)": r"TMT \1; TMT\1",
+    r"boston_naming_(.*)": r"BNT \1",
+    r"ravlt_(.*)": r"AVLT \1; Rey Auditory Verbal Learning \1",
+    r"fas|letter_.|letters_fl": "COWAT; COWA; phonemic verbal letter fluency",
+    r"animals|vegetables": "semantic verbal category fluency",
+    r"rey_figure_(.*)": r"ROCF \1; RCFT \1; Rey-Osterrieth complex figure \1",
+    r"colour_trails_(.*)": r"CTT \1; Color Trails \1",
+    r"sdmt.*": "Symbol Digit Modalities",
+    r"wais3_digit_symbol": "DSST",
+    r"moca": "Montreal Cognitive Assessment",
+    r"mmse": "Mini-Mental State Examination",
+}
+"""What else clinicians look a test up by, for a pattern of shared names."""
 
 
 class Contents(NamedTuple):
@@ -44,6 +59,13 @@ class Contents(NamedTuple):
 
 def shared_name(test: str) -> str:
     return _SHARED_NAMES.get(test.casefold(), test.casefold())
+
+
+def other_names(test: str) -> list[str]:
+    for pattern, names in _OTHER_NAMES.items():
+        if match := re.fullmatch(pattern, shared_name(test)):
+            return match.expand(names).replace("_", " ").split("; ")
+    return []
 
 
 def contents(file: Path) -> Contents:

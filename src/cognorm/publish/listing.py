@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from cognorm.base.errors import CognormError, suggestion
-from cognorm.library.catalogue import built_in, contents, shared_name
+from cognorm.library.catalogue import built_in, contents, other_names, shared_name
 from cognorm.methods import METHODS
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
@@ -114,7 +114,7 @@ def _matching(typed: str, tests: list[tuple[str, str]]) -> dict[str, str]:
     whole: dict[str, str] = {}
     partly: dict[str, str] = {}
     for name, label in tests:
-        spellings = [_words(text) for text in (name, shared_name(name), label)]
+        spellings = [_words(text) for text in (name, shared_name(name), label, *other_names(name))]
         words = [word for spelling in spellings for word in spelling]
         if wanted in spellings:
             whole.setdefault(shared_name(name), label)

@@ -9,6 +9,8 @@ from calculators import random_patients
 
 import cognorm
 from cognorm.library.catalogue import built_in, shared_name
+from cognorm.api.finding import search
+from cognorm.publish.listing import norms_for
 from cognorm.publish.calculator import library_page
 from cognorm.publish.calculator.offers import library_offers
 
@@ -260,3 +262,22 @@ def test_combine_refuses_a_battery_that_names_no_built_in_norms(text, refusal, t
     (path := tmp_path / "battery.json").write_text(text)
     with pytest.raises(cognorm.NormFileError, match=refusal):
         cognorm.combine(battery=path)
+
+
+@pytest.mark.parametrize(
+    ("typed", "test"),
+    [
+        ("TMT", "trails_b"),
+        ("TMT-A", "trails_a"),
+        ("BNT", "boston_naming_30"),
+        ("COWAT", "fas"),
+        ("AVLT", "ravlt_total"),
+        ("category fluency", "animals"),
+    ],
+)
+def test_a_test_is_found_everywhere_by_its_usual_names(page, typed, test):
+    page.fill("#find", typed)
+    assert page.locator(f".ticks input[value={test}]").is_visible()
+    assert not page.locator(".ticks input[value=moca]").is_visible()
+    assert f"{test}: " in norms_for(typed)
+    assert any(test in tests for tests in search(typed).values())

@@ -6,6 +6,7 @@ from typing import Any
 from cognorm.clinical.counts import count_scores
 from cognorm.clinical.coverage import possible_notes
 from cognorm.clinical.overlap import Overlap
+from cognorm.library.catalogue import other_names
 from cognorm.publish import text, wording
 from cognorm.publish.calculator import page
 from cognorm.publish.calculator import program as recording
@@ -71,6 +72,7 @@ def _data(offers: list[Offer]) -> dict[str, Any]:
         "offers": [_offer(offer) for offer in offers],
         "findings": asdict(_findings(offers)),
         "fields": {field: field for offer in offers for field in offer.fields.values()},
+        "otherNames": {offer.field: other_names(offer.field) for offer in offers},
         "gap": text.GAP,
         "sentences": {
             kind: wording.say(kind, **{name: text.gap(name) for name in gaps})

@@ -32,8 +32,9 @@ function choose(test, source) {
 // Shows the tests that have a word beginning with each word typed. Enter ticks the one marked.
 function showMatches() {
   const words = (text) => text.toLowerCase().match(/[\p{L}\d]+/gu) ?? [];
-  const wanted = words(byId("find").value);
-  const nameOf = (box) => words(`${box.parentNode.textContent} ${box.value}`);
+  const wanted = words(byId("find").value).filter((word) => word !== "test");
+  const nameOf = (box) =>
+    words(`${box.parentNode.textContent} ${box.value} ${data.otherNames[box.value]}`);
   const matches = boxes.filter((box) =>
     wanted.every((start) => nameOf(box).some((word) => word.startsWith(start))),
   );
