@@ -115,3 +115,12 @@ def test_a_score_that_is_derived_from_other_tests_can_be_tried():
     ((row,),) = Preview(frame, study, "gap").read({"gap": "90"}).groups.values()
     parts = pl.DataFrame({"TRAILA": 30, "TRAILB": 120})
     assert row.figures["z"] == pytest.approx(cognorm.fit(frame, study).score(parts)["gap_z"][0])
+
+
+@pytest.mark.parametrize(("cell", "first"), [(102, "range"), (999, "missing")])
+def test_a_score_over_the_maximum_gets_the_likeliest_remedy_first(cell, first, tmp_path):
+    project = opened(pl.DataFrame({"errors": [*range(20, 60), cell]}), tmp_path)
+    project.settings = {"tests": {"errors": {"better": "lower", "range": [0, 100]}}}
+    entry = roles.entries(project)["errors"]
+    assert remedies(project, entry)[0].key == first
+    assert str(entry.problems[0].facts["remedy"]) == "A value of errors is a number from 0 to 100."

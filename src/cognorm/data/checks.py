@@ -122,7 +122,7 @@ def _bad_cells(study: Study, name: str, values: Array, used: Array) -> tuple[Arr
     measure, known = study.measure(name), used & np.isfinite(values)
     bad = used & impossible(measure, values)
     if bad.any() or (isinstance(measure, Covariate) and measure.levels):
-        return bad, expectation(study, name)
+        return bad, expectation(study, name, values[bad])
     age = study.numeric_age
     if name == AGE and age and age.clamp and age.clamp[0] >= age.adulthood:
         children = known & (values < age.adulthood)

@@ -212,7 +212,7 @@ def read_patients(table: DataTable, study: Study, suspect: SuspectCodes | None =
         rows = np.flatnonzero(impossible(study.measure(name), values))
         if rows.size and name in needed:
             cells = table.cells(readings.columns[name], rows)
-            notify("impossible_cells", cells=cells, expectation=expectation(study, name))
+            notify("impossible_cells", cells=cells, expectation=expectation(study, name, values[rows]))
     readings = with_derived(study, readings, suspect or {})
     for fault in faults(table, study, readings.scores) + gaps(table, study, readings.scores):
         notify("derived_without_z", fault=fault)
@@ -247,8 +247,8 @@ def refuse_education_categories(table: DataTable, study: Study) -> None:
         raise DataError("education_in_categories", table=table.name, column=column, labels=labels)
 
 
-def expectation(study: Study, name: str) -> Message:
-    """What a cell of this covariate or test must hold."""
+def expectation(study: Study, name: str, faulty: Array | None = None) -> Message:
+    """What a cell must hold. How to write it is left out if the `faulty` values were all read."""
     measure = study.measure(name)
     if isinstance(measure, Covariate):
         if measure.levels:
@@ -257,10 +257,12 @@ def expectation(study: Study, name: str) -> Message:
         if measure.born:
             return Message("expect_birth_date", expectation=date_expectation(study.date_format))
     number = Message("expect_number", name=name, possible=possible(measure))
-    if isinstance(measure, Covariate):
-        return number if measure.clamp else Message("expect_clamp", expectation=number)
     if isinstance(measure, Part) and measure.may_hide_codes:
         return Message("expect_part_range", expectation=number)
+    if faulty is not None and UNREADABLE not in faulty:
+        return Message("expect_within", name=name, possible=possible(measure))
+    if isinstance(measure, Covariate):
+        return number if measure.clamp else Message("expect_clamp", expectation=number)
     if isinstance(measure, Test) and measure.better == "lower" and not measure.unit:
         return Message("expect_time_unit", expectation=number)
     return number

@@ -9,7 +9,7 @@ from cognorm.app.make.fields import shown
 from cognorm.app.make.project import Project
 from cognorm.app.make.roles import Entry
 from cognorm.base.message import in_words
-from cognorm.study.measures import Code, as_list
+from cognorm.study.measures import USUAL_CODES, Code, as_list
 from cognorm.study.parsing import as_code
 
 _MAX_CODES = 6
@@ -30,7 +30,9 @@ def remedies(project: Project, entry: Entry) -> list[Remedy]:
     for message in entry.problems:
         if message.kind == "bad_control_cells" and message.cells:
             values = dict.fromkeys(as_code(str(value).strip()) for value in message.cells.values)
-            found += _as_codes(entry, list(values)) + _as_values(entry, list(values))
+            as_codes, as_values = _as_codes(entry, list(values)), _as_values(entry, list(values))
+            looks_coded = all(value in USUAL_CODES for value in values)
+            found += as_codes + as_values if looks_coded else as_values + as_codes
         elif message.kind == "derived_among_controls" and entry.column:
             key = "items" if "items" in entry.measure else "formula"
             found.append(Remedy("Use this column as it is, without its parts", key, None))
