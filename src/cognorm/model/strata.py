@@ -46,7 +46,7 @@ class Strata(Record):
     def names(self, study: Study) -> list[str]:
         """Each stratum in words, such as "age 60 to <70, sex female"."""
         parts = (
-            [f"{name} {band}" for band in study.covariates[name].levels or band_names(edges)]
+            [f"{name} {band}" for band in _names(edges, list(study.covariates[name].levels or ()))]
             for name, edges in self.edges.items()
         )
         return [", ".join(cell) or "all" for cell in product(*parts)]
@@ -57,6 +57,13 @@ def stratum_index(bands: Mapping[str, Sequence[float]], covariates: Covariates) 
     for name, edges in bands.items():
         index = index * len(edges) + np.searchsorted(edges[1:], covariates[name], side="right")
     return index
+
+
+def _names(edges: Sequence[float], levels: list[str]) -> list[str]:
+    """A paper's group may span several levels."""
+    if not levels:
+        return band_names(edges)
+    return [" or ".join(levels[a:b]) for a, b in pairwise([*map(int, edges), len(levels)])]
 
 
 def band_names(edges: Sequence[float]) -> list[str]:
