@@ -1,5 +1,6 @@
 import io
 
+import openpyxl
 import polars as pl
 
 import cognorm
@@ -41,6 +42,8 @@ def test_calculator_follows_the_extension(cli, tmp_path):
     cli("calculator", "uds3", "-o", "calculator.xlsx")
     assert ".html, .xlsx" in cli("calculator", "uds3", "-o", "calculator.pdf", refuses=True).stderr
     assert [path.read_bytes()[:2] for path in tmp_path.iterdir()] == [b"PK"]
+    sheets = openpyxl.load_workbook(tmp_path / "calculator.xlsx").worksheets
+    assert [sheet.title for sheet in sheets if sheet.sheet_state == "visible"] == ["Calculator"]
 
 
 def test_list_gives_sources_ranges_and_verification(cli):

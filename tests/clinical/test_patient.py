@@ -133,3 +133,12 @@ def test_every_score_takes_the_word_unable(name, test):
     assert "Unable to do: 1 more" in str(Patient.read(norms, typed))
     scored = norms.score(pl.DataFrame([typed]))
     assert scored[f"{test}_status"][0] == "unable"
+
+
+def test_parts_are_listed_under_their_test_and_not_as_demographics():
+    norms = cognorm.load("devora-uds3-derived")
+    test = next(name for name, test in norms.study.tests.items() if test.sources)
+    parts = dict(zip(norms.study.tests[test].sources, ("16", "12"), strict=True))
+    patient = Patient.read(norms, CASE | {"age": "72"} | parts)
+    assert set(patient.details.values()) == {"72", "13", "male"}
+    assert "16; " in dict(patient.notes)[norms.study.label(test)]

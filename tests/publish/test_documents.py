@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import docx
 import openpyxl
 
 from cognorm.publish.documents.model import Document
@@ -31,3 +32,19 @@ Document("Title", blocks=[Table.of_rows("", [["a"], ["1"]])]).as_text()
 print(sorted({"polars", "jinja2", "matplotlib", "numpy"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def test_excel_prints_a_small_p_and_folded_pairs_as_word_does(tmp_path):
+    pairs = [Column("Raw", ["1"]), Column("Value", [2.5])] * 2
+    tables = [Table("", [Column("p", [1e-9], is_p_value=True)]), Table("", pairs)]
+    Document("Title", blocks=tables).save(tmp_path / "t.xlsx")
+    p, folded = openpyxl.load_workbook(tmp_path / "t.xlsx").worksheets
+    assert p["A2"].number_format == '[<0.001]"<0.001";0.000'
+    assert folded["C2"].alignment.horizontal == "right"
+
+
+def test_a_heading_within_a_table_is_bold_in_word(tmp_path):
+    table = Table.of_rows("", [["Test", "z"], ["Memory", ""], ["Recall", "1"]])
+    Document("Title", blocks=[table]).save(tmp_path / "t.docx")
+    cells = docx.Document(tmp_path / "t.docx").tables[0].columns[0].cells
+    assert [bool(cell.paragraphs[0].runs[0].bold) for cell in cells] == [True, True, False]

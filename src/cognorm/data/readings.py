@@ -212,7 +212,9 @@ def read_patients(table: DataTable, study: Study, suspect: SuspectCodes | None =
         rows = np.flatnonzero(impossible(study.measure(name), values))
         if rows.size and name in needed:
             cells = table.cells(readings.columns[name], rows)
-            notify("impossible_cells", cells=cells, expectation=expectation(study, name, values[rows]))
+            notify(
+                "impossible_cells", cells=cells, expectation=expectation(study, name, values[rows])
+            )
     readings = with_derived(study, readings, suspect or {})
     for fault in faults(table, study, readings.scores) + gaps(table, study, readings.scores):
         notify("derived_without_z", fault=fault)

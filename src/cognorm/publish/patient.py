@@ -33,6 +33,7 @@ from cognorm.publish.overview import without_empty_columns
 from cognorm.publish.text import written
 from cognorm.publish.wording import say
 from cognorm.study.roles import AGE
+from cognorm.study.settings import Study
 
 _TERMINAL_HEADINGS = {
     "raw": "terminal_raw",
@@ -125,15 +126,12 @@ class Patient:
             domain: [*map(test_row, in_domain), *_composite_rows(reading, domain)]
             for domain, in_domain in by_domain.items()
         }
-        details = {
-            wording.heading(study, name): shown[name]
-            for name in (*study.covariates, *study.parts)
-            if name in shown
-        }
+        details = {wording.heading(study, c): shown[c] for c in study.covariates if c in shown}
         coverage = coverage_findings(norms, reading)
         findings = [written(note["text"], shown) for note in coverage]
         findings += _findings(norms, reading, names, cut, pairs, rules)
-        notes = [(mark, text) for text, mark in cautions.items()] + _status_notes(reading, names)
+        notes = _part_notes(study, names, shown)
+        notes += [(mark, text) for text, mark in cautions.items()] + _status_notes(reading, names)
         notes += [(rule.name, str(about_rule(rule, norms, names, cut))) for rule in rules]
         return cls(norms, names, cut, details, groups, list(filter(None, findings)), notes)
 
@@ -185,6 +183,16 @@ def _composite_rows(reading: Reading, domain: str | None) -> list[Row]:
     if not (figures and figures["scored"]):
         return []
     return [Row(say("heading_composite"), figures, _cells(figures), is_composite=True)]
+
+
+def _part_notes(study: Study, names: list[str], shown: Mapping[str, str]) -> list[tuple[str, str]]:
+    """The parts that were typed, each under the smallest test that it goes into."""
+    left, notes = {name: shown[name] for name in study.parts if name in shown}, []
+    for name in sorted(names, key=lambda name: len(study.with_sources(name))) if left else ():
+        parts = [part for part in study.with_sources(name) if part in left]
+        if typed := [f"{wording.heading(study, part)} {left.pop(part)}" for part in parts]:
+            notes.append((wording.heading(study, name), "; ".join(typed)))
+    return notes
 
 
 def _status_notes(reading: Reading, names: list[str]) -> list[tuple[str, str]]:

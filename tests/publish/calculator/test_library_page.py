@@ -8,11 +8,11 @@ import pytest
 from calculators import random_patients
 
 import cognorm
-from cognorm.library.catalogue import built_in, shared_name
 from cognorm.api.finding import search
-from cognorm.publish.listing import norms_for
+from cognorm.library.catalogue import built_in, shared_name
 from cognorm.publish.calculator import library_page
 from cognorm.publish.calculator.offers import library_offers
+from cognorm.publish.listing import norms_for
 
 SETS = [name for name in built_in("norms") if name != "eliassen-change"]
 CLINIC = {

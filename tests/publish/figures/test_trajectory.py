@@ -40,3 +40,10 @@ def test_visits_are_in_order_and_clear_changes_are_marked(norms):
 def test_the_person_must_be_clear(norms, person, message):
     with pytest.raises(cognorm.DataError, match=message):
         trajectory(norms, Patients.read(VISITS, norms), person)
+
+
+def test_grey_is_past_the_cut_off_as_in_the_patients_report(norms):
+    chart = trajectory(norms, Patients.read(VISITS, norms), "a")
+    below, above = (patch.get_bbox() for patch in chart.axes[0].patches)
+    assert (below.y1, above.y0) == pytest.approx((-1.5, 1.5))
+    assert "z beyond ±1.5" in [text.get_text() for text in chart.legends[0].get_texts()]

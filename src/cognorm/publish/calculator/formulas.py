@@ -61,8 +61,9 @@ class Workings:
         self.tables = book.add_worksheet(say("sheet_tables"))
         self._rows = self._columns = 0
         self.steps.set_column(0, 0, 22)
-        self.steps.protect()
-        self.tables.protect()
+        for sheet in (self.steps, self.tables):
+            sheet.protect()
+            sheet.hide()
 
     def cell(self, formula: str) -> str:
         _check_room(self._rows + 1, 1)

@@ -208,3 +208,4 @@ def _write_base_rates(norms: NormRecord, reading: Reading, sheet: Any) -> None:
     counts, lows = (xl_range_abs(2, column, end, column) for column in (0, 1))
     put_formula(sheet, 1, 0, f'100*SUMIF({lows},">="&{reading["lows"]},{counts})/{SIMULATED}')
     sheet.protect()
+    sheet.hide()

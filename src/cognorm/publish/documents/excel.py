@@ -84,9 +84,13 @@ def _write_table(styled: Callable[..., Any], page: Any, table: Table, start: int
         page.write_string(row, 0, text, styled(**style))
     top, frame = start + (len(above) + 1 if above else 0), storable(table.frame)
     page.set_row(top, 15 * max(1, *(len(heading_lines(name)) for name in frame.columns)))
-    writers = []
+    writers, is_folded = [], table.columns[0].heading in (c.heading for c in table.columns[1:])
     for position, (cells, column) in enumerate(zip(frame, table.sheet_columns, strict=True)):
         style = _column_style(cells, position, column.decimals)
+        if column.is_p_value:
+            style["num_format"] = '[<0.001]"<0.001";0.000'
+        elif is_folded:  # or a value would sit against the next pair's score
+            style |= {"align": "right", "indent": 0}
         page.set_column(position, position, column_width(cells), styled(**style))
         heading = styled(**{"align": "right"} | style | _HEADING)
         page.write_string(top, position, cells.name, heading)

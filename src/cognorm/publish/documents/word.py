@@ -138,7 +138,8 @@ def _table_xml(table: Table, page_inches: float) -> str:
     for index, row in enumerate(table.rows):
         stays = len(table.rows) <= 28 and (index < len(table.rows) - 1 or bool(table.note))
         parts = zip(row, widths, numeric, strict=True)
-        cells = "".join(_cell_xml(*part, header=index == 0, stays=stays) for part in parts)
+        bold = index == 0 or (len(row) > 1 and not any(row[1:]))  # a heading within the table
+        cells = "".join(_cell_xml(*part, index == 0, bold, stays) for part in parts)
         repeats = "" if index else "<w:tblHeader/>"
         rows.append(f"<w:tr><w:trPr><w:cantSplit/>{repeats}</w:trPr>{cells}</w:tr>")
     padding = '<w:left w:w="110" w:type="dxa"/><w:right w:w="40" w:type="dxa"/>'
@@ -151,7 +152,7 @@ def _table_xml(table: Table, page_inches: float) -> str:
     )
 
 
-def _cell_xml(text: str, width: int, numeric: bool, header: bool, stays: bool) -> str:
+def _cell_xml(text: str, width: int, numeric: bool, header: bool, bold: bool, stays: bool) -> str:
     tint = _TINTS.get(text[:1])
     look = f'<w:shd w:val="clear" w:color="auto" w:fill="{tint}"/>' if tint else ""
     if header:
@@ -161,7 +162,7 @@ def _cell_xml(text: str, width: int, numeric: bool, header: bool, stays: bool) -
         f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{look}</w:tcPr>'
         f'<w:p><w:pPr><w:pStyle w:val="Cell"/>{"<w:keepNext/>" if stays else ""}'
         f'<w:jc w:val="{"right" if numeric else "left"}"/></w:pPr>'
-        f"<w:r>{'<w:rPr><w:b/></w:rPr>' if header else ''}{'<w:br/>'.join(lines)}</w:r>"
+        f"<w:r>{'<w:rPr><w:b/></w:rPr>' if bold else ''}{'<w:br/>'.join(lines)}</w:r>"
         "</w:p></w:tc>"
     )
 

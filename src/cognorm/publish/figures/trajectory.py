@@ -64,12 +64,18 @@ def trajectory(
     chart.caption = (
         f"z at each visit, with its 95% interval. A triangle marks a change since the first visit "
         f"that under 5% of stable people show in that direction; a hollow circle, a visit "
-        f"whose change the norms cannot judge. Grey is z within ±{-LOW_SCORE.z:g}."
+        f"whose change the norms cannot judge. Grey is z beyond ±{-LOW_SCORE.z:g}."
     )
     panels = chart.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, (name, result) in zip(panels, scores.items(), strict=False):
         _draw(axes, history, result, changes.get(name))
         axes.set_title(wrapped(title(norms.study, name), 1.6, 8))
+    low, high = panels[0].get_ylim()
+    low, high = panels[0].set_ylim(min(low, LOW_SCORE.z - 0.5), max(high, 0.5 - LOW_SCORE.z))
+    shade: dict[str, Any] = {"color": PALE, "alpha": 0.6, "linewidth": 0}
+    for axes in panels:
+        axes.axhspan(low, LOW_SCORE.z, label=f"z beyond ±{-LOW_SCORE.z:g}", **shade)
+        axes.axhspan(-LOW_SCORE.z, high, **shade)
     for spare in range(len(scores), panels.size):
         panels[spare].remove()
         panels[spare - columns].tick_params(labelbottom=True)
@@ -79,7 +85,7 @@ def trajectory(
     chart.supylabel("z (negative is worse)", size=8)
     chart.legend(
         *panels[0].get_legend_handles_labels(),
-        ncols=2 if columns < 3 else 4,
+        ncols=2 if columns < 3 else 5,
         loc="outside upper center",
     )
     return chart
@@ -115,7 +121,6 @@ def _draw(axes: Axes, visits: _Visits, scores: Scores, change: Scores | None) ->
     significant = np.abs(moved) >= -FIFTH_PERCENTILE.z
     side = np.select([np.isnan(moved), significant], [_UNTESTED, np.sign(moved)], 0)
     side[0] = 0
-    axes.axhspan(LOW_SCORE.z, -LOW_SCORE.z, color=PALE, alpha=0.6, linewidth=0)
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.vlines(times, scores.z_low[rows], scores.z_high[rows], color=INK, linewidth=0.8)
     axes.plot(times, scores.z[rows], color=INK, linewidth=0.9)
