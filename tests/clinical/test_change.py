@@ -151,4 +151,4 @@ def test_an_interval_that_the_norms_do_not_cover_is_named(caplog):
     data = pd.DataFrame({"id": 1, "age": [70, 71, 72], "education": 14, "sex": "female"})
     result = cognorm.load("eliassen-change").change(data.assign(trails_b=90))
     assert list(result.trails_b_change_status) == ["first_visit", "outside_norms", "ok"]
-    assert "only 1.5 to 3 years" in caplog.text and "1 here, such as one at 1." in caplog.text
+    assert "only 1.5 to 3 years" in caplog.text and "1 here, such as one at year 1." in caplog.text

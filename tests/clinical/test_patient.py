@@ -139,6 +139,6 @@ def test_parts_are_listed_under_their_test_and_not_as_demographics():
     norms = cognorm.load("devora-uds3-derived")
     test = next(name for name, test in norms.study.tests.items() if test.sources)
     parts = dict(zip(norms.study.tests[test].sources, ("16", "12"), strict=True))
-    patient = Patient.read(norms, CASE | {"age": "72"} | parts)
-    assert set(patient.details.values()) == {"72", "13", "male"}
+    patient = Patient.read(norms, {"age": "72"} | parts)
+    assert patient.details == {"Age": "72"}
     assert "16; " in dict(patient.notes)[norms.study.label(test)]

@@ -266,9 +266,7 @@ def test_a_citation_may_be_one_line_and_a_section_may_not(load):
 
 @pytest.mark.parametrize("age", ["70", "82", "90.5"])
 def test_a_gap_or_a_small_group_is_explained_and_not_called_scored(age, load):
-    rows = (
-        'rows = [["<70", "all", 50, 13, 2], ["71-79", "all", 45, 12, 2], ["80+", "all", 8, 11, 2]]'
-    )
-    norms = load(HEAD, CLOCK, TABLE, rows)
+    rows = [[band, "all", n, 12, 2] for band, n in (("<70", 50), ("71-79", 45), ("80+", 8))]
+    norms = load(HEAD, CLOCK, TABLE, f"rows = {rows}")
     (finding,) = Patient.read(norms, {"age": age, "education": "12", "sex": "1", "x": "9"}).findings
     assert f"no group of {MIN_CONTROLS} or more controls for age {age}" in finding.lower()

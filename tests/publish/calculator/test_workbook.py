@@ -70,7 +70,7 @@ def test_inputs_are_validated_and_text_stays_text(norms_of, tmp_path):
     unlocked = {c.coordinate for row in sheet.iter_rows() for c in row if not c.protection.locked}
     assert unlocked == set(rules) == {f"C{row + 1}" for row in rows.values()}
     words = rules[f"C{rows['words'] + 1}"]
-    assert (words.type, words.formula1, words.formula2) == ("decimal", "0.0", "40.0")
+    assert all(part in words.formula1 for part in (">=0.0,", "<=40.0)", '="unable"'))
     assert rules[f"C{rows['site'] + 1}"].type == "list"
     assert "Enable Editing" in sheet["A2"].value
     label = sheet.cell(rows["age"] + 1, 1)

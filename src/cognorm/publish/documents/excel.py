@@ -80,8 +80,8 @@ def _write_table(styled: Callable[..., Any], page: Any, table: Table, start: int
     """The caption and the note go above it. Returns the row of its header."""
     above = [(table.caption, {"bold": True, "font_size": 13})] if table.caption else []
     above += [(line, {"italic": True}) for line in textwrap.wrap(table.note, 100)]
-    for row, (text, style) in enumerate(above, start):
-        page.write_string(row, 0, text, styled(**style))
+    for row, (text, font) in enumerate(above, start):
+        page.write_string(row, 0, text, styled(**font))
     top, frame = start + (len(above) + 1 if above else 0), storable(table.frame)
     page.set_row(top, 15 * max(1, *(len(heading_lines(name)) for name in frame.columns)))
     writers, is_folded = [], table.columns[0].heading in (c.heading for c in table.columns[1:])
