@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 import cognorm
@@ -124,3 +125,20 @@ def test_a_t_beyond_its_limits_says_so(name, score, t):
     typed = {"age": "70", "education": "12"} | ({} if "trails_b" in score else {"sex": "m"})
     (row,) = Patient.read(cognorm.load(name), typed | score).rows
     assert row.cells["t"] == t
+
+
+@pytest.mark.parametrize(("name", "test"), [("uds3", "TRAILB"), ("mayo", "trails_b")])
+def test_every_score_takes_the_word_unable(name, test):
+    norms, typed = cognorm.load(name), CASE | {"age": "72", test: "Unable"}
+    assert "Unable to do: 1 more" in str(Patient.read(norms, typed))
+    scored = norms.score(pl.DataFrame([typed]))
+    assert scored[f"{test}_status"][0] == "unable"
+
+
+def test_parts_are_listed_under_their_test_and_not_as_demographics():
+    norms = cognorm.load("devora-uds3-derived")
+    test = next(name for name, test in norms.study.tests.items() if test.sources)
+    parts = dict(zip(norms.study.tests[test].sources, ("16", "12"), strict=True))
+    patient = Patient.read(norms, {"age": "72"} | parts)
+    assert patient.details == {"Age": "72"}
+    assert "16; " in dict(patient.notes)[norms.study.label(test)]

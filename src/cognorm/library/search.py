@@ -3,7 +3,7 @@
 import re
 
 from cognorm.base.errors import CognormError, suggestion
-from cognorm.library.catalogue import shared_name
+from cognorm.library.catalogue import other_names, shared_name
 
 
 def words_of(text: str) -> list[str]:
@@ -13,7 +13,7 @@ def words_of(text: str) -> list[str]:
 
 def spellings(name: str, label: str) -> list[list[str]]:
     """The words of each thing that a test is called."""
-    return [words_of(text) for text in (name, shared_name(name), label)]
+    return [words_of(text) for text in (name, shared_name(name), label, *other_names(name))]
 
 
 def matching_tests(typed: str, tests: list[tuple[str, str]]) -> dict[str, str]:

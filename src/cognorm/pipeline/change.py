@@ -1,7 +1,7 @@
 """Each later visit against the person's first."""
 
 from dataclasses import replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from cognorm.data.timeline import Timeline, names_people
 from cognorm.data.write import Columns, Words
 from cognorm.methods.retest import MIN_PEOPLE
 from cognorm.model.record import NormRecord
-from cognorm.model.retest import INDICES, Index, Retest, Visit
+from cognorm.model.retest import INDICES, Index, Retest, Visit, is_outside
 from cognorm.model.scorer import place
 from cognorm.pipeline.batch import Scores, status_code
 from cognorm.pipeline.patients import Patients
@@ -37,10 +37,24 @@ def change_scores(
     readings = replace(
         visits.readings, scores={name: visits.readings.scores[name] for name in names}
     )
-    return {
-        name: _change(norms, name, readings, scores, timeline, cast(Index | None, index))
-        for name, scores in score_all(norms, readings).items()
-    }
+    chosen, changes = cast(Index | None, index), {}
+    tests_by_gap: dict[_Uncovered, list[str]] = {}
+    for name, scores in score_all(norms, readings).items():
+        changes[name], uncovered = _change(norms, name, readings, scores, timeline, chosen)
+        if uncovered:
+            tests_by_gap.setdefault(uncovered, []).append(name)
+    for (count, years, low, high), tests in tests_by_gap.items():
+        notify("uncovered_interval", tests=tests, count=count, years=years, low=low, high=high)
+    return changes
+
+
+class _Uncovered(NamedTuple):
+    """How many `visits` lie outside the norms' intervals, and the first one's interval."""
+
+    visits: int
+    years: float
+    low: float
+    high: float
 
 
 def _change(
@@ -50,7 +64,7 @@ def _change(
     scores: Scores,
     timeline: Timeline,
     index: Index | None,
-) -> Scores:
+) -> tuple[Scores, _Uncovered | None]:
     retest, raw, scored = norms.tests[name].retest, readings.scores[name], scores.scored
     assert retest
     first = timeline.first_among(scored)
@@ -74,7 +88,11 @@ def _change(
     flags["missing_covariate"] = in_doubt
     if retest.needs_interval(index):
         flags["missing_covariate"] = in_doubt | (is_later & np.isnan(years))
-    return Scores.of(change[:2], scores.status | status_code(flags, first.size))
+    uncovered = None
+    if covered := retest.years(index):
+        apart = years[flags["outside_norms"] & is_outside(years, covered) & (years >= 0)]
+        uncovered = _Uncovered(apart.size, apart[0], *covered) if apart.size else None
+    return Scores.of(change[:2], scores.status | status_code(flags, first.size)), uncovered
 
 
 def timeline_of(visits: Patients) -> Timeline:
