@@ -29,8 +29,6 @@ COMMANDS = {
     "score norms.json 100000.csv -o out.csv": "100,000",
     "score norms.json 1000000.csv -o out.csv": "1,000,000",
     "score norms.json 1000000.csv -o out.parquet": "1,000,000",
-    "score norms.json 10000000.csv -o out.csv": "10,000,000",
-    "score norms.json 10000000.parquet -o out.parquet": "10,000,000",
     "score norms.json 10000.csv -o out.xlsx": "10,000",
     "score norms.json 100000.csv -o out.sav": "100,000",
     "profile norms.json 100000.csv -o out.csv": "100,000",
@@ -47,6 +45,9 @@ COMMANDS = {
     "change retest.json visits.csv -o out.csv": "6,860",
     "adapt norms.json 300.csv -o out.json": "300",
     "plan norms.json --test animals": "",
+    # These come last, as the disk is busy for a while after them.
+    "score norms.json 10000000.csv -o out.csv": "10,000,000",
+    "score norms.json 10000000.parquet -o out.parquet": "10,000,000",
 }
 
 

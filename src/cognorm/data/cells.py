@@ -104,8 +104,8 @@ def translate(series: pl.Series, meaning: Callable[..., float]) -> Array:
     cells = series.drop_nulls().unique()
     meanings = pl.Series([meaning(cell) for cell in cells], dtype=pl.Float64)
     if len(cells) <= _MAX_VALUES_COMPARED:  # comparing is quicker than hashing
-        values = np.full(len(series), BLANK)
-        for cell, value in zip(cells, meanings, strict=True):
-            values = np.where(series.eq_missing(cell).to_numpy(), value, values)
-        return values
+        place = np.zeros(len(series), np.uint8)
+        for number, cell in enumerate(cells, start=1):
+            place += np.uint8(number) * series.eq_missing(cell).to_numpy()
+        return np.append(BLANK, meanings.to_numpy()).take(place)
     return series.replace_strict(cells, meanings, default=None).to_numpy(writable=True)

@@ -60,12 +60,15 @@ class Curve(Record):
         return self
 
     def __call__(self, covariates: Covariates) -> Array:
-        place = np.clip(covariates[self.of], self.low, self.high) - self.low
+        place = np.clip(covariates[self.of], self.low, self.high)
+        place -= self.low
         intercepts, slopes, pieces_a_unit = _straight_pieces(self.values, self.high - self.low)
         if len(self.values) == 2:
             return intercepts[0] + slopes[0] * place
         piece = as_index(place * pieces_a_unit)
-        return pick(piece, intercepts) + pick(piece, slopes) * place
+        place *= pick(piece, slopes)  # in place, as a new array takes as long as the product
+        place += pick(piece, intercepts)
+        return place
 
 
 @lru_cache(maxsize=1024)

@@ -17,8 +17,8 @@ _TOLERANCE = 0.02
 """The squared length, in standard errors, of a step too small to matter."""
 _OPTIMISM = 3.0
 """All later steps may together gain this many times the first-order gain of the next."""
-ROWS_AT_A_TIME = 4096
-"""Few enough for the Jacobian to stay in the processor's cache."""
+ROWS_AT_A_TIME = 8192
+"""Few enough for the Jacobian to stay in the processor's cache, enough for threads to overlap."""
 
 
 class Likelihood(Protocol):
