@@ -95,7 +95,11 @@ def _commands() -> pd.DataFrame:
         longest.write_parquet(folder / "10000000.parquet")
         del longest
         rows = [
-            (f"`{words.replace(' ' + _FIT, '')[:48]}`", size, *command.run(words, folder))
+            (
+                f"`{words.replace(' ' + _FIT, '').partition(' age=')[0]}`",
+                size,
+                *command.run(words, folder),
+            )
             for words, size in COMMANDS.items()
         ]
     return pd.DataFrame(rows, columns=["command, with 16 tests", "rows", "seconds", "peak MB"])
