@@ -15,8 +15,8 @@ from pathlib import Path
 from queue import LifoQueue
 from typing import Any, Literal
 
-from cognorm.app.notices import collected_notices
 from cognorm.base.errors import CognormError
+from cognorm.base.gathering import collected_notices
 from cognorm.base.message import Message
 
 Progress = Callable[[int, int, str], None]

@@ -1,31 +1,41 @@
-"""Notices about the runs of one table, added up into notices about the whole of it."""
+"""Holding notices back: to show them elsewhere, or to add up those about a table's runs."""
 
 import logging
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 from cognorm.base.errors import notices, notify
 from cognorm.base.message import MAX_ROWS_NAMED, Cells, Message
 
 
 @contextmanager
-def gathered_notices(tell: bool = True) -> Iterator[None]:
-    """Holds notices back until the block ends, and then tells each once, with all its rows."""
-    by_topic: dict[Hashable, Message] = {}
+def collected_notices() -> Iterator[list[Message]]:
+    """Yields a list, which gets each distinct notice of the block in place of the log."""
+    messages: list[Message] = []
 
-    def hold(record: logging.LogRecord) -> bool:
-        message = cast(Message, record.msg)
-        topic = _topic(message)
-        by_topic[topic] = _sum(by_topic[topic], message) if topic in by_topic else message
+    def collect(record: logging.LogRecord) -> bool:
+        if isinstance(record.msg, Message) and record.msg not in messages:
+            messages.append(record.msg)
         return False
 
-    notices.filters.insert(0, hold)  # ahead of an edge's, which turns messages into text
+    notices.filters.insert(0, collect)  # ahead of an edge's, which turns messages into text
     try:
-        yield
+        yield messages
     finally:
-        notices.removeFilter(hold)
-    for message in by_topic.values() if tell else ():
+        notices.removeFilter(collect)
+
+
+@contextmanager
+def gathered_notices() -> Iterator[None]:
+    """Holds notices back until the block ends, and then tells each once, with all its rows."""
+    with collected_notices() as messages:
+        yield
+    by_topic: dict[Hashable, Message] = {}
+    for message in messages:
+        topic = _topic(message)
+        by_topic[topic] = _sum(by_topic[topic], message) if topic in by_topic else message
+    for message in by_topic.values():
         notify(message.kind, **message.facts)
 
 

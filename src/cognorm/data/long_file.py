@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
-from cognorm.base.gathering import gathered_notices
+from cognorm.base.gathering import collected_notices
 from cognorm.data.cells import as_text, comma_examples
 from cognorm.data.formats import delimited, parquet
 from cognorm.data.grid import may_end_in_means
@@ -45,7 +45,7 @@ def as_long_file(
     """None for a file that is short, or that can only be read whole."""
     wanted = wanted_columns(study)
     try:
-        with gathered_notices(tell=False):
+        with collected_notices():
             read = _reader(source, wanted)
             return _surveyed(read, wanted, rows_stand_alone) if read else None
     except (UnicodeError, OSError):  # reading it whole finds its encoding, or names the fault

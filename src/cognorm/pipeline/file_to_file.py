@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from cognorm.base.errors import DataError
-from cognorm.base.gathering import gathered_notices
+from cognorm.base.gathering import collected_notices, gathered_notices
 from cognorm.base.output import PathArg
 from cognorm.base.parallel import with_progress
 from cognorm.data import nacc, redcap
@@ -56,7 +56,7 @@ def _write_in_runs(
     file: LongFile, read: Callable[[DataTable], Patients], results: Results, path: PathArg | None
 ) -> None:
     if path is None:  # what is printed cannot be taken back, so any refusal must come first
-        with gathered_notices(tell=False):
+        with collected_notices():
             for table in file.runs():
                 read(table)
     tables = with_progress(file.runs(), file.run_count, "Scoring")

@@ -21,9 +21,9 @@ from cognorm.api.drafting import (
 from cognorm.app.data_file import DataFile
 from cognorm.app.jobs import problems_of
 from cognorm.app.make import rules, study_file
-from cognorm.app.notices import collected_notices
 from cognorm.app.workspace import workspace
 from cognorm.base.errors import CognormError
+from cognorm.base.gathering import collected_notices
 from cognorm.base.message import Message
 from cognorm.base.shell import command_line
 from cognorm.data.table import DataTable
