@@ -9,7 +9,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.scenarios import Scenario, column, items_correct
-from benchmarks.varied_scenarios import Population, adults
+from benchmarks.varied_scenarios import Population, adults, drawn_scenario
 
 TUNING_SEEDS = range(3)
 FRESH_SEEDS = range(3, 5)
@@ -104,13 +104,4 @@ def tail_scenarios(seeds: range) -> list[Scenario]:
 
 def _scenario(index: int, seed: int) -> Scenario:
     rng, (family, people) = np.random.default_rng([seed, index, 1]), _KINDS[index]
-    population = people(rng)
-    cdf, lowest, highest, better = _family(family, rng)
-    return Scenario(
-        f"{people.__name__}_{family}_{seed}",
-        lambda k, who: cdf(k, *population.ability(who)),
-        lowest,
-        highest,
-        better,
-        **population.settings,
-    )
+    return drawn_scenario(f"{people.__name__}_{family}_{seed}", people(rng), _family(family, rng))

@@ -234,10 +234,15 @@ def varied_scenarios(seeds: range) -> list[Scenario]:
 
 def _scenario(index: int, seed: int) -> Scenario:
     rng, (family, people) = np.random.default_rng([seed, index]), _KINDS[index]
-    population = people(rng)
-    cdf, lowest, highest, better = _family(family, rng)
+    return drawn_scenario(f"{people.__name__}_{family}_{seed}", people(rng), _family(family, rng))
+
+
+def drawn_scenario(
+    name: str, population: Population, family: tuple[Callable, int, int, str]
+) -> Scenario:
+    cdf, lowest, highest, better = family
     return Scenario(
-        f"{people.__name__}_{family}_{seed}",
+        name,
         lambda k, who: cdf(k, *population.ability(who)),
         lowest,
         highest,

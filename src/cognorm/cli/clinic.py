@@ -1,5 +1,6 @@
 """For the clinician."""
 
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -131,9 +132,10 @@ def profile(
     cut_z = _cut_z(cut)
     source = options.source(data, sheet, encoding)
     loaded = options.norms_to_score(norms, data, output)
+    rules_for = cache(partial(announced_rules, criteria or (), loaded, cut=cut_z))
 
     def results(readings: "Readings") -> "Columns":
-        rules = announced_rules(criteria or (), loaded, readings.scores, cut_z)
+        rules = rules_for(tuple(readings.scores))
         return scores_and_profile(loaded, readings, cut_z, _test_pairs(pair), rules)
 
     write_with_results(source, loaded, options.pairs(column), results, output)

@@ -42,14 +42,14 @@ def simulated_lows(battery: Battery, cut: float) -> Array:
 
 def low_patterns(battery: Battery, cut: float) -> tuple[Array, Array]:
     """The sets of low tests that occur, as (sets, tests), and how many people have each."""
-    patterns, which = distinct_rows(simulated_lows(battery, cut).T)
+    patterns, which = distinct_sets(simulated_lows(battery, cut).T)
     return patterns, np.bincount(which)
 
 
 def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array:
     """The percentage with at least `lows` low scores on the tests `taken`, (people, tests)."""
     patterns, people = low_patterns(battery, cut)
-    sets, which = distinct_rows(taken)
+    sets, which = distinct_sets(taken)
     # Each distinct pair of a set of tests and a count of low scores is worked out once.
     cases, case_of_row = np.unique(which * (taken.shape[1] + 1) + lows, return_inverse=True)
     set_of_case, lows_of_case = np.divmod(cases, taken.shape[1] + 1)
@@ -64,7 +64,7 @@ def base_rates(battery: Battery, cut: float, taken: Array, lows: Array) -> Array
     return 100 * found[case_of_row] / SIMULATED
 
 
-def distinct_rows(marks: Array) -> tuple[Array, Array]:
+def distinct_sets(marks: Array) -> tuple[Array, Array]:
     """The distinct rows of a boolean matrix, and each row's index among them."""
     packed = np.packbits(marks, axis=1)
     # Up to 64 marks make one whole number, and those sort far quicker than rows do.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from cognorm.base.arrays import Array, Covariates, runs
-from cognorm.clinical.base_rate import distinct_rows
+from cognorm.clinical.base_rate import distinct_sets
 from cognorm.model.battery import Battery, Member
 from cognorm.model.fitted import FittedTest
 from cognorm.model.ranks import Ranks
@@ -54,7 +54,7 @@ def multivariate(battery: Battery, z: Array, used: Array) -> tuple[Array, Array]
     Mahalanobis distance D. With no covariates, df is n - 1 and h is 1 / n.
     """
     deviations = np.where(used, _standardised(battery.members.values(), z), 0.0)
-    sets, which = distinct_rows(used)
+    sets, which = distinct_sets(used)
     distance, n = np.empty(len(z)), np.empty(len(z))
     correlations, size = np.array(battery.correlations), used.shape[1]
     order = np.argsort(which)

@@ -63,17 +63,18 @@ def _fit(sample: Sample, ranked: bool) -> Fit:
         )
     if unplaced := sample.score.size - sum(rows.size for rows in members):
         notes.append(Message("controls_below_bands", count=unplaced))
-    uncertainty = Uncertainty(
-        leverage=Surface.by_stratum(1 / sizes), df=Surface.by_stratum(sizes - 1)
-    )
     distribution = Distribution(
         centre=Surface.by_stratum(means),
         spread=Surface.by_stratum(sds),
         shape=Ranks(grid=_SCORE_GRID, tallies=tuple(tallies)) if ranked else None,
         strata=Strata(edges=strata.edges, counts=tuple(counts)),
-        uncertainty=uncertainty if sample.wants_limits else None,
+        uncertainty=_uncertainty(sizes) if sample.wants_limits else None,
     )
     return Fit(distribution, {"strata": size, "strata_without_norms": len(gaps)}, tuple(notes))
+
+
+def _uncertainty(sizes: Array) -> Uncertainty:
+    return Uncertainty(leverage=Surface.by_stratum(1 / sizes), df=Surface.by_stratum(sizes - 1))
 
 
 def _stratify(sample: Sample) -> tuple[Strata, list[Array]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cognorm.base.arrays import Array
 from cognorm.base.errors import notify
-from cognorm.clinical.base_rate import distinct_rows
+from cognorm.clinical.base_rate import distinct_sets
 from cognorm.clinical.criteria.about import about_rule
 from cognorm.clinical.criteria.outcome import OUTCOMES, classify
 from cognorm.clinical.criteria.rule import Rule
@@ -45,6 +45,6 @@ def criteria_columns(
 
 
 def _low_domains(lows: Mapping[str, Array]) -> Words:
-    sets, which = distinct_rows(np.column_stack([count > 0 for count in lows.values()]))
+    sets, which = distinct_sets(np.column_stack([count > 0 for count in lows.values()]))
     names = np.array(list(lows))
     return Words(which, [";".join(names[marks]) or None for marks in sets])

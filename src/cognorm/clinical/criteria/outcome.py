@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cognorm.base.arrays import Array
-from cognorm.clinical.base_rate import SIMULATED, distinct_rows, simulated_lows
+from cognorm.clinical.base_rate import SIMULATED, distinct_sets, simulated_lows
 from cognorm.clinical.criteria.rule import Condition, Rule
 from cognorm.clinical.overlap import Overlap
 from cognorm.clinical.whole import battery_of, is_low
@@ -117,6 +117,6 @@ def _base_rates(rule: Rule, battery: Battery | None, scores: _Scores, cut: float
         meets = _meets(rule, _Scores(SIMULATED, by_domain, taken, low_at), cut, True)
         return 100 * np.count_nonzero(meets) / SIMULATED
 
-    sets, which = distinct_rows(np.column_stack(list(scores.counted.values())))
+    sets, which = distinct_sets(np.column_stack(list(scores.counted.values())))
     rates = [base_rate(dict.fromkeys(compress(scores.counted, marks), True)) for marks in sets]
     return np.array(rates)[which]

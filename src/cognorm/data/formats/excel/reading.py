@@ -4,7 +4,6 @@ import logging
 import re
 import zipfile
 from collections.abc import Collection
-from datetime import time
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -14,7 +13,7 @@ import polars as pl
 from cognorm.base.errors import DataError, notify, suggestion
 from cognorm.data import grid
 from cognorm.data.formats.excel.number_formats import formatted_cells, kind_of, shown
-from cognorm.data.formats.excel.sheet import YEARS, date_format
+from cognorm.data.formats.excel.sheet import YEARS, date_format, has_time_of_day
 from cognorm.data.source import Source
 from cognorm.data.table import ColumnNotes, DataTable, FormattedCell, with_durations_as_text
 from cognorm.study.parsing import fold
@@ -112,7 +111,7 @@ def _body(book: Any, sheet: str, skipped: int) -> tuple[pl.DataFrame, list[int]]
 def _as_dates(cells: pl.Series) -> pl.Series:
     """A workbook stores a date as its midnight. That goes, if no cell has another time of day."""
     if cells.dtype == pl.Datetime:
-        return cells.dt.date() if (cells.dt.time() == time()).all() else cells
+        return cells if has_time_of_day(cells) else cells.dt.date()
     if cells.dtype != pl.String or not (moments := cells.str.contains(_MOMENT)).any():
         return cells
     if not cells.filter(moments).str.ends_with(_MIDNIGHT).all():

@@ -33,9 +33,13 @@ def column_width(cells: pl.Series) -> int:
     return min(max([longest, *map(len, heading_lines(cells.name))]) + 3, 60)
 
 
+def has_time_of_day(moments: pl.Series) -> bool:
+    return moments.dtype != pl.Date and (moments.dt.time() != time()).any()
+
+
 def date_format(moments: pl.Series) -> str:
     """A number format that shows the time of day, if any of the dates has one."""
-    if moments.dtype == pl.Date or (moments.dt.time() == time()).all():
+    if not has_time_of_day(moments):
         return "yyyy-mm-dd"
     return "yyyy-mm-dd hh:mm:ss" + (".000" if (moments.dt.millisecond() > 0).any() else "")
 
