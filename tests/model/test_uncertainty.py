@@ -7,7 +7,8 @@ from cohorts import cohort, patient, study
 from scipy import optimize, special, stats
 
 import cognorm
-from cognorm.model.uncertainty import noncentral_t_limits
+from cognorm.model.surface import Surface
+from cognorm.model.uncertainty import Uncertainty, noncentral_t_limits
 
 
 def exact_limits(z, leverage, df):
@@ -24,6 +25,19 @@ def test_limits_invert_the_noncentral_t(df, tolerance, leverage):
     for z in np.linspace(-4, 4, 17):
         limits = noncentral_t_limits(z, leverage, df)
         np.testing.assert_allclose(limits, exact_limits(z, leverage, df), atol=tolerance)
+
+
+@pytest.mark.parametrize("shares", [(1e-5, 0.003), (0.05, 0.2)])
+def test_limits_allow_for_the_controls_set_aside(shares):
+    z = np.append(np.random.default_rng(0).uniform(-7, 7, 10_000), [-40, 40, np.nan])
+    plain = Uncertainty(leverage=Surface())
+    low, high = plain.limits(z, 0.001, {})
+    worse, better = shares
+    expected_high = np.maximum(high, stats.norm.isf((1 - worse) * stats.norm.sf(high.clip(max=8))))
+    expected_low = np.minimum(low, stats.norm.ppf((1 - better) * stats.norm.cdf(low.clip(min=-8))))
+    with np.errstate(invalid="ignore"):  # as in the scorer, where blanks flow through
+        found = plain.replace(set_aside=shares).limits(z, 0.001, {})
+    np.testing.assert_allclose(found, (expected_low, expected_high), rtol=0, atol=1e-8)
 
 
 def test_crawford_and_garthwaites_single_case():

@@ -47,6 +47,9 @@ class Measurements:
     censored: dict[str, Array] = field(default_factory=dict)
     """By test and part, where the score is a limit: the truth is this score or worse."""
 
+    def __len__(self) -> int:
+        return max(map(len, self.values.values()), default=0)
+
     @property
     def values(self) -> dict[str, Array]:
         return self.covariates | self.scores | self.parts
@@ -118,7 +121,7 @@ def with_derived(study: Study, measurements: Measurements, suspect: SuspectCodes
     """Add the derived scores, or check them against their parts where the table has both."""
     values, censored = measurements.values, dict(measurements.censored)
     if names := [name for name, score in study.scores.items() if score.sources]:
-        blanks = np.full(len(next(iter(values.values()))), BLANK)
+        blanks = np.full(len(measurements), BLANK)
         limits = {name: where for name, where in censored.items() if where.any()}
         typed = {
             name: Cell.of(values.get(name, blanks), limits.get(name, np.False_))

@@ -3,11 +3,6 @@
 Exact figures of two samples that differ by one person would give that person away. So each is
 rounded to about what one person can move it by, which is far within its sampling error. Grids are
 laid on the lowest and highest values, which are public, so that a change of units changes no z.
-
-
-Exact figures of two samples that differ by one person would give that person away. So each is
-rounded to about what one person can move it by, which is far within its sampling error. Grids are
-laid on the lowest and highest values, which are public, so that a change of units changes no z.
 """
 
 from dataclasses import replace

@@ -15,9 +15,9 @@ from cognorm.base.schema import Record
 from cognorm.model.adaptation import Adaptation
 from cognorm.model.conversion import held_within
 from cognorm.model.ranks import Ranks
-from cognorm.model.shape import Tails, Warp, mid_z, unrounded
+from cognorm.model.shape import Tails, Warp, mid_z_and_percentile, unrounded
 from cognorm.model.strata import Strata
-from cognorm.model.surface import STRATUM, Surface, Z
+from cognorm.model.surface import STRATUM, Surface, Variables, Z
 from cognorm.model.uncertainty import Uncertainty
 
 
@@ -77,11 +77,12 @@ class Distribution(Record):
                 z, *limits = self.adaptation(covariates, *(w + excess for w in (z, *limits)))
                 percentile = 100 * special.ndtr(z)
             standing = Standing(z, percentile, *limits)._replace(unranked=unranked)
+        elif self.shape:
+            standing = Standing(*mid_z_and_percentile(*self.deviates(score, covariates, ends)))
         else:
-            edges = self.deviates(score, covariates, ends)
-            z = mid_z(*edges) if self.shape else edges[0]
+            (z,) = self.deviates(score, covariates, ends)
             standing = Standing(z, 100 * special.ndtr(z))
-        variables = {**covariates, Z: standing.z}
+        variables = Variables({**covariates, Z: standing.z})
         if self.uncertainty:
             standing = standing._replace(leverage=self.uncertainty.leverage_at(variables))
             if standing.z_low is None:
@@ -176,4 +177,6 @@ class Distribution(Record):
         return np.exp(self.spread(covariates)) if self.log_spread else self.spread(covariates)
 
     def _with_stratum(self, covariates: Covariates) -> Covariates:
-        return {**covariates, STRATUM: self.strata.index(covariates)} if self.strata else covariates
+        if self.strata:
+            covariates = {**covariates, STRATUM: self.strata.index(covariates)}
+        return Variables.of(covariates)

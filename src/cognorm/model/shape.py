@@ -108,9 +108,15 @@ def _arcsinh(u: Any) -> Any:
 
 def mid_z(below: Any, above: Any) -> Any:
     """Φ⁻¹(P(worse) + P(equal) / 2), for a score that spans these normal deviates."""
-    side = 1.0 - 2.0 * (below + above > 0)  # the nearer tail keeps its precision
+    return mid_z_and_percentile(below, above)[0]
+
+
+def mid_z_and_percentile(below: Any, above: Any) -> tuple[Any, Any]:
+    is_high = 1.0 * (below + above > 0)
+    side = 1 - 2 * is_high  # the nearer tail keeps its precision
     below, above = (special.ndtr(np.maximum(side * w, -37)) for w in (below, above))
-    return side * special.ndtri((below + above) / 2)
+    tail = (below + above) / 2
+    return side * special.ndtri(tail), 100 * (is_high + side * tail)
 
 
 def unrounded(score: Any, step: float, decimals: int | None) -> Any:

@@ -34,6 +34,27 @@ def as_index(place: Any) -> Any:
     return np.asarray(place).astype(np.intp)
 
 
+class Variables(dict[str, Any]):
+    """Covariates that remember where they lie on each grid, since many curves share one."""
+
+    def __init__(self, covariates: Covariates) -> None:
+        super().__init__(covariates)
+        self._placed: dict[tuple[str, float, float, int], tuple[Any, Any]] = {}
+
+    @classmethod
+    def of(cls, covariates: Covariates) -> "Variables":
+        return covariates if isinstance(covariates, Variables) else cls(covariates)
+
+    def on_grid(self, name: str, low: float, high: float, pieces: int) -> tuple[Any, Any]:
+        """Find how far past `low` a variable lies, up to `high`, and in which of the pieces."""
+        if (grid := (name, low, high, pieces)) not in self._placed:
+            place = np.clip(self[name], low, high)
+            place -= low
+            piece = as_index(place * (pieces / (high - low))) if pieces > 1 else 0
+            self._placed[grid] = place, piece
+        return self._placed[grid]
+
+
 class Line(Record):
     """The variable's distance from an origin."""
 
@@ -61,23 +82,23 @@ class Curve(Record):
         return self
 
     def __call__(self, covariates: Covariates) -> Array:
-        place = np.clip(covariates[self.of], self.low, self.high)
-        place -= self.low
-        intercepts, slopes, pieces_a_unit = _straight_pieces(self.values, self.high - self.low)
-        if len(self.values) == 2:
+        pieces = len(self.values) - 1
+        place, piece = Variables.of(covariates).on_grid(self.of, self.low, self.high, pieces)
+        intercepts, slopes = _straight_pieces(self.values, self.high - self.low)
+        if pieces == 1:
             return intercepts[0] + slopes[0] * place
-        piece = as_index(place * pieces_a_unit)
-        place *= pick(piece, slopes)  # in place, as a new array takes as long as the product
-        place += pick(piece, intercepts)
-        return place
+        value = pick(piece, slopes)
+        value *= place  # in place, as a new array takes as long as the product
+        value += pick(piece, intercepts)
+        return value
 
 
 @lru_cache(maxsize=1024)
-def _straight_pieces(values: tuple[float, ...], width: float) -> tuple[Array, Array, float]:
+def _straight_pieces(values: tuple[float, ...], width: float) -> tuple[Array, Array]:
     """Each piece's intercept and slope, and a flat piece for the upper end itself."""
     pieces_a_unit = (len(values) - 1) / width
     rises = np.diff([*values, values[-1]])
-    return values - rises * np.arange(len(values)), rises * pieces_a_unit, pieces_a_unit
+    return values - rises * np.arange(len(values)), rises * pieces_a_unit
 
 
 class Levels(Record):
@@ -133,7 +154,8 @@ class Surface(Record):
     terms: tuple[Term, ...] = ()
 
     def __call__(self, covariates: Covariates) -> Any:
-        return sum((term(covariates) for term in self.terms), self.constant)
+        variables = Variables.of(covariates)
+        return sum((term(variables) for term in self.terms), self.constant)
 
     def __add__(self, other: "Surface") -> "Surface":
         return Surface(constant=self.constant + other.constant, terms=self.terms + other.terms)

@@ -1,5 +1,6 @@
 """The 95% limits of a z-score that follow from the finite number of controls."""
 
+from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import special
 from cognorm.base.arrays import Covariates
 from cognorm.base.schema import Positive, Record
 from cognorm.model.surface import Surface, Z
+from cognorm.model.tabulated import Tabulated
 
 ONE_SIDED_95 = 1.6448536269514722
 TWO_SIDED_95 = 1.959963984540054
@@ -64,9 +66,12 @@ class Uncertainty(Record):
 
 def _with_more_below(z: Any, share: float) -> Any:
     """Return what z becomes if a further `share` of people lie below it."""
-    if not share:
-        return z
-    return np.maximum(z, -special.ndtri((1 - share) * special.ndtr(-np.minimum(z, 8))))
+    return np.maximum(z, _moved_up(share)(z)) if share else z
+
+
+@lru_cache(maxsize=128)
+def _moved_up(share: float) -> Tabulated:
+    return Tabulated(lambda z: -special.ndtri((1 - share) * special.ndtr(-z)))
 
 
 def noncentral_t_limits(z: Any, leverage: Any, df: Any) -> tuple[Any, Any]:

@@ -166,15 +166,15 @@ def _score_every_row(
     def score_rows(chunk: slice) -> None:
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
             # Interpolating the score axis is several times quicker with the scores nearly in order.
-            rows = chunk.start + np.argsort(score[chunk].astype(np.int16), kind="stable")
-            cells = {key: Cell.of(values[rows]) for key, values in covariates.items()}
-            assessed = assess_cells(study, name, fitted, Cell.of(score[rows]), cells)
-        code = status_code(assessed.flags, rows.size)
+            order = np.argsort(score[chunk].astype(np.int16), kind="stable")
+            cells = {key: Cell.of(values[chunk].take(order)) for key, values in covariates.items()}
+            assessed = assess_cells(study, name, fitted, Cell.of(score[chunk].take(order)), cells)
+        code = status_code(assessed.flags, order.size)
         part = Scores.of(assessed.standing[:4], code)
         for target, values in zip(result[:5], part[:5], strict=True):
-            target[rows] = values
+            target[chunk][order] = values
         for key, values in assessed.figures.items():
-            further[key][rows] = np.where(part.scored, values, np.nan)
+            further[key][chunk][order] = np.where(part.scored, values, np.nan)
 
     run_all(score_rows, chunks(score.size, _CHUNK))
     return result
