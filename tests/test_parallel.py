@@ -1,10 +1,11 @@
 """However jobs are shared out, the results are the same."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import cognorm
 from cognorm.base.errors import notify
 from cognorm.base.notices import collected_notices
-from cognorm.base.parallel import one_ahead, processes, run_all
+from cognorm.base.parallel import Processes, one_ahead, processes, run_all
 
 NAMES = [f"test{seed}" for seed in range(6)]
 BATTERY = STUDY | {"tests": dict.fromkeys(NAMES, OPEN)}
@@ -32,23 +33,70 @@ def test_threads_keep_the_order():
     assert run_all(process_of, range(12)) == [(job, os.getpid()) for job in range(12)]
 
 
-@pytest.mark.parametrize("wanted", [False, True])
-def test_processes_keep_the_order(monkeypatch, wanted):
+@pytest.fixture
+def two_cores(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    with processes(wanted, "os") as workers:
-        jobs, ids = zip(*run_all(process_of, range(12), workers=workers), strict=True)
-    assert jobs == tuple(range(12))
-    assert (os.getpid() in ids) != wanted
 
 
-def test_an_interruption_leaves_no_job_waiting(monkeypatch, tmp_path):
-    def interrupt(*_, **__):
+@pytest.fixture
+def only_a_worker(monkeypatch, two_cores):
+    """Send every job to the worker, or these small jobs would be done before it had started."""
+    start = Processes.__init__
+
+    def without_this_process(self, *arguments):
+        start(self, *arguments)
+        assert self._free.get() is None
+
+    monkeypatch.setattr(Processes, "__init__", without_this_process)
+
+
+def test_unwanted_processes_do_not_start(two_cores):
+    with processes(False, "os") as workers:
+        assert run_all(process_of, [1, 2], workers=workers) == [(1, os.getpid()), (2, os.getpid())]
+        assert not multiprocessing.active_children()
+
+
+def meet(place):
+    """Wait until another process has come to the same folder."""
+    (place.parent / str(os.getpid())).touch()
+    while len(list(place.parent.iterdir())) < 2:
+        time.sleep(0.01)
+    return process_of(place)
+
+
+def test_this_process_and_a_worker_share_the_jobs_in_order(two_cores, tmp_path):
+    places = [tmp_path / f"job{job}" for job in range(12)]
+    with processes(True, "os") as workers:
+        jobs, ids = zip(*run_all(meet, places, workers=workers), strict=True)
+    assert list(jobs) == places
+    assert len(set(ids) - {os.getpid()}) == 1
+    assert os.getpid() in ids
+
+
+def test_a_workers_notices_reach_the_caller(only_a_worker):
+    with collected_notices() as held, processes(True, "os") as workers:
+        ids = run_all(speak, ["first", "second"], workers=workers)
+    assert os.getpid() not in ids
+    assert {message.facts["type"] for message in held} == {"first", "second"}
+
+
+def speak(word):
+    notify("not_a_study", type=word)
+    return os.getpid()
+
+
+def touch_slowly(path):
+    path.touch()
+    time.sleep(0.2)
+
+
+def test_an_interruption_leaves_no_job_waiting(monkeypatch, two_cores, tmp_path):
+    def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    monkeypatch.setattr("cognorm.base.parallel.wait", interrupt)
+    monkeypatch.setattr("cognorm.base.parallel.with_progress", interrupt)
     with pytest.raises(KeyboardInterrupt), processes(True, "os") as workers:
-        run_all(Path.touch, [tmp_path / str(job) for job in range(12)], workers=workers)
+        run_all(touch_slowly, [tmp_path / str(job) for job in range(12)], workers=workers)
     assert len(list(tmp_path.iterdir())) <= 2
 
 
@@ -62,7 +110,7 @@ def wait_for_both():
     while len(started) < 2:
         started.add(workers.pool.submit(os.getpid).result())
 
-os.cpu_count = lambda: 2
+os.cpu_count = lambda: 3
 if os.name != "nt":
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # as on the command line
 try:
@@ -107,8 +155,30 @@ def test_working_ahead_keeps_the_order_and_passes_errors_on():
         next(steps)
 
 
-def test_processes_compare_as_one_process_does(monkeypatch):
-    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+def test_a_worker_fits_as_this_process_does(only_a_worker):
+    serial, parallel = (cognorm.fit(CONTROLS, BATTERY, parallel=p) for p in (False, True))
+    assert serial.to_bytes() == parallel.to_bytes()
+
+
+def test_a_worker_plans_as_this_process_does(only_a_worker):
+    norms = cognorm.fit(CONTROLS, BATTERY, "linear")
+    serial, parallel = (
+        cognorm.plan(norms, NAMES[0], 0.5, method="linear", parallel=p) for p in (False, True)
+    )
+    assert_frame_equal(serial.bands, parallel.bands, check_exact=True)
+
+
+def test_a_worker_tabulates_as_this_process_does(only_a_worker):
+    serial, parallel = (
+        cognorm.paper_tables(CONTROLS, BATTERY, tests=NAMES[:2], styles=["capitani"], parallel=p)
+        for p in (False, True)
+    )
+    assert list(serial.frames) == list(parallel.frames)
+    for name, frame in serial.frames.items():
+        assert_frame_equal(frame, parallel.frames[name], check_exact=True)
+
+
+def test_a_worker_compares_as_this_process_does(only_a_worker):
     serial, parallel = (
         cognorm.compare(CONTROLS, BATTERY, methods=["linear", "joint"], folds=2, parallel=parallel)
         for parallel in (False, True)

@@ -1,6 +1,7 @@
 """Plan a normative study: how many controls it needs, and at which ages."""
 
 from cognorm.api.norms import Norms
+from cognorm.base.parallel import processes
 from cognorm.evidence.planning import CHECK_STUDIES, SamplePlan, plan_sample
 from cognorm.model.cuts import FIFTH_PERCENTILE, Cut, CutLike
 from cognorm.render.document import Document, Paragraph
@@ -46,6 +47,8 @@ def plan(
     precision: float = 0.25,
     cut: CutLike = FIFTH_PERCENTILE.key,
     method: str = "joint",
+    *,
+    parallel: bool = False,
 ) -> Plan:
     """Work out, by simulation, how many controls a new study needs in each age band.
 
@@ -61,6 +64,8 @@ def plan(
         A z such as -1.5 or "z-1.5", or a percentile such as "p5".
     method : str, default "joint"
         The method that will fit the new study.
+    parallel : bool, default False
+        As for `fit`.
 
     Returns
     -------
@@ -76,7 +81,9 @@ def plan(
     >>> cognorm.plan(norms, precision=0.5, cut="p5", method="linear").cut
     -1.645
     """
-    return Plan(**vars(plan_sample(norms._record, test, precision, Cut.of(cut), method)))
+    with processes(parallel, "cognorm.evidence.planning", otherwise="threads") as workers:
+        found = plan_sample(norms._record, test, precision, Cut.of(cut), method, workers)
+    return Plan(**vars(found))
 
 
 def _document(plan: SamplePlan) -> Document:

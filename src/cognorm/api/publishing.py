@@ -181,12 +181,13 @@ def paper_tables(
     tests: Collection[str] | None = None,
     at: At | None = None,
     styles: Collection[str] = (),
+    parallel: bool = False,
 ) -> PaperTables:
     """Tabulate the sample, effects, cut-offs and reliability, with longer tables as a supplement.
 
     Parameters
     ----------
-    controls, study, method
+    controls, study, method, parallel
         As for `fit`.
     tests : collection of str, optional
         Only these tests. By default, all.
@@ -210,13 +211,14 @@ def paper_tables(
     >>> tables.frames["trails_b cut-offs"]["Age"].to_list()
     [60, 70]
     """
-    from cognorm.authoring.paper.contents import tabulate
-    from cognorm.cohort.controls.reading import read_controls
-    from cognorm.evidence.fits import fits_of
-    from cognorm.study.settings import Study
+    with processes(parallel, "cognorm.authoring.paper.contents") as workers:
+        from cognorm.authoring.paper.contents import tabulate
+        from cognorm.cohort.controls.reading import read_controls
+        from cognorm.evidence.fits import fits_of
+        from cognorm.study.settings import Study
 
-    healthy = read_controls(controls, Study.load(study))
-    return tabulate(healthy, fits_of(healthy, method, tests), at or {}, styles)
+        healthy = read_controls(controls, Study.load(study))
+        return tabulate(healthy, fits_of(healthy, method, tests), at or {}, styles, workers)
 
 
 def write_calculator(

@@ -1,20 +1,30 @@
-"""Fit norms, open them, and combine them."""
+"""Fit norms, open them, and combine them.
+
+The verbs import what they need when called, so that worker processes can start before that.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cognorm.api.norms import Norms, record_or_path
+from cognorm.base.parallel import processes
 from cognorm.files.output import PathArg
-from cognorm.pipeline.loading import load_with_checksum
-from cognorm.study.settings import Study, StudyLike
+from cognorm.study.settings import Study, StudyLike, chosen_method
 
 if TYPE_CHECKING:
+    from cognorm.api.norms import Norms
     from cognorm.files.read import Data
 
+_FITS_WORTH_A_WORKER = 6
+"""Fewer would be done before it had started."""
 
-def fit(controls: "Data", study: StudyLike, method: str | None = None) -> Norms:
+
+def fit(
+    controls: Data, study: StudyLike, method: str | None = None, *, parallel: bool = False
+) -> Norms:
     """Fit norms for each of a study's tests to its healthy controls.
 
     Parameters
@@ -26,6 +36,9 @@ def fit(controls: "Data", study: StudyLike, method: str | None = None) -> Norms:
         ready study, such as "ecas".
     method : str, optional
         One of `METHODS`, in place of the study's choice for every test. The default is "joint".
+    parallel : bool, default False
+        Share a battery's tests among worker processes. A script must then make the call under
+        `if __name__ == "__main__":`.
 
     Returns
     -------
@@ -49,10 +62,15 @@ def fit(controls: "Data", study: StudyLike, method: str | None = None) -> Norms:
     >>> norms.sample.n, norms.tests["trails_b"].details["age_effect"]
     (500, 'worsens')
     """
-    from cognorm.cohort.controls.reading import read_controls
-    from cognorm.pipeline.fitting import fit_controls
+    study = Study.load(study)
+    slow_fits = sum(chosen_method(study, test, method) == "joint" for test in study.tests)
+    wanted = parallel and slow_fits >= _FITS_WORTH_A_WORKER
+    with processes(wanted, "cognorm.pipeline.fitting", otherwise="threads") as workers:
+        from cognorm.api.norms import Norms
+        from cognorm.cohort.controls.reading import read_controls
+        from cognorm.pipeline.fitting import fit_controls
 
-    return Norms(fit_controls(read_controls(controls, Study.load(study)), method))
+        return Norms(fit_controls(read_controls(controls, study), method, workers))
 
 
 def load(source: PathArg) -> Norms:
@@ -79,6 +97,9 @@ def load(source: PathArg) -> Norms:
     >>> cognorm.load("uds3").title
     'NACC UDS-3 regression norms'
     """
+    from cognorm.api.norms import Norms
+    from cognorm.pipeline.loading import load_with_checksum
+
     record, checksum = load_with_checksum(source)
     return Norms(record, Path(source).absolute(), checksum)
 
@@ -115,6 +136,7 @@ def combine(
     >>> list(clinic.tests)
     ['moca', 'trails_b']
     """
+    from cognorm.api.norms import Norms, record_or_path
     from cognorm.pipeline import combining
 
     listed = [sources] if isinstance(sources, str | PathLike) else sources

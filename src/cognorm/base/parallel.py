@@ -5,36 +5,51 @@ import os
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    Executor,
-    Future,
-    ThreadPoolExecutor,
-    wait,
-)
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from functools import partial
 from importlib import import_module
 from itertools import islice
-from typing import Literal, NamedTuple, TypeVar
+from queue import SimpleQueue
+from typing import Literal, TypeVar
 
-from cognorm.base.errors import CognormError
+from cognorm.base.errors import CognormError, notify
+from cognorm.base.message import Message
+from cognorm.base.notices import collected_notices
+from cognorm.base.start_up import start_quickly
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-MAX_PROCESSES = 3
-"""Each worker holds a copy of the libraries."""
+MAX_PROCESSES = 4
+"""This one among them. Each holds a copy of the libraries."""
 
 
-class Processes(NamedTuple):
-    """A pool of worker processes."""
+class Processes:
+    """This process and a pool of workers. A job goes to whichever is free."""
 
-    pool: Executor
-    size: int
+    def __init__(self, pool: Executor, worker_count: int) -> None:
+        self.pool, self.size = pool, 1 + worker_count
+        self._free: SimpleQueue[Executor | None] = SimpleQueue()
+        self._free.put(None)
+        for _ in range(worker_count):
+            # The pool starts a worker only when given a job. No other job waits for that start.
+            pool.submit(os.getpid).add_done_callback(lambda _: self._free.put(pool))
+
+    def run(self, work: Callable[[Job], Result], job: Job) -> Result:
+        """Do one job, and pass on its notices."""
+        pool = self._free.get()
+        try:
+            if pool is None:
+                return work(job)
+            result, messages = pool.submit(_with_notices, work, job).result()
+        finally:
+            self._free.put(pool)
+        for message in messages:
+            notify(message.kind, **message.facts)
+        return result
 
 
 Workers = Literal["threads", "serial"] | Processes
@@ -43,22 +58,21 @@ so they gain only from processes, which need `work` and the jobs to be picklable
 
 
 @contextmanager
-def processes(wanted: bool, module: str) -> Iterator[Workers]:
+def processes(wanted: bool, module: str, otherwise: Workers = "serial") -> Iterator[Workers]:
     """Start worker processes, which import `module` while this process prepares their jobs."""
-    size = min(MAX_PROCESSES, os.cpu_count() or 1)
-    if not wanted or size < 2:
-        yield "serial"
+    worker_count = min(MAX_PROCESSES, os.cpu_count() or 1) - 1
+    if not (wanted and worker_count):
+        yield otherwise
         return
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
     # A forked copy of a process that has run polars can hang.
-    pool = ProcessPoolExecutor(size, get_context("spawn"), _start_worker, (module,))
+    pool = ProcessPoolExecutor(worker_count, get_context("spawn"), _start_worker, (module,))
     try:
         with _signals_blocked():
-            for _ in range(size):
-                pool.submit(os.getpid)  # the pool starts a worker only when it is given a job
-        yield Processes(pool, size)
+            workers = Processes(pool, worker_count)
+        yield workers
     except BrokenExecutor:
         raise CognormError("worker_stopped") from None
     finally:
@@ -74,9 +88,10 @@ def run_all(
     """Apply `work` to each job, and return the results in order. `doing` titles a progress bar."""
     if workers == "serial" or len(jobs) < 2:
         return list(with_progress(map(work, jobs), len(jobs), doing))
+    count = os.cpu_count()
     if isinstance(workers, Processes):
-        return list(with_progress(_in_processes(workers, work, jobs), len(jobs), doing))
-    threads = ThreadPoolExecutor(os.cpu_count())
+        work, count = partial(workers.run, work), workers.size
+    threads = ThreadPoolExecutor(count)
     try:
         # The caller's context says where notices go, and in what language.
         futures = [threads.submit(copy_context().run, work, job) for job in jobs]
@@ -109,19 +124,9 @@ def with_progress(steps: Iterable[Result], total: int, doing: str | None) -> Ite
     return track(steps, doing, total=total, console=Console(stderr=True), transient=True)
 
 
-def _in_processes(
-    workers: Processes, work: Callable[[Job], Result], jobs: Sequence[Job]
-) -> Iterator[Result]:
-    """Like `Executor.map`, but no job waits in the pool's queue, where Ctrl-C cannot cancel it."""
-    futures: deque[Future[Result]] = deque()
-    for job in jobs:
-        if len(running := [future for future in futures if not future.done()]) == workers.size:
-            wait(running, return_when=FIRST_COMPLETED)
-        while futures and futures[0].done():
-            yield futures.popleft().result()
-        futures.append(workers.pool.submit(work, job))
-    for future in futures:
-        yield future.result()
+def _with_notices(work: Callable[[Job], Result], job: Job) -> tuple[Result, list[Message]]:
+    with collected_notices() as messages:
+        return work(job), messages
 
 
 @contextmanager
@@ -143,7 +148,7 @@ def _signals_blocked() -> Iterator[None]:
 def _start_worker(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(100_000)  # importing makes many objects, and no garbage
+    start_quickly()
     import_module(module)
     gc.freeze()  # or every sweep for garbage would also go through all the libraries
 

@@ -105,6 +105,7 @@ def paper(
         tests=options.words(test),
         at=options.values_at(at),
         styles=options.words(style),
+        parallel=True,
     )
     tables.save(output)
     options.wrote(output)

@@ -34,7 +34,7 @@ def demo(
     """Write a synthetic example, fit it and score it."""
     from cognorm.example.demo import run_demo
 
-    print(run_demo(folder))
+    print(run_demo(folder, parallel=True))
 
 
 @commands.command()
@@ -68,7 +68,7 @@ def fit(
 ) -> None:
     """Fit norms to a table of healthy controls."""
     cognorm.check_output(output, [".json"], [data, study])
-    norms = cognorm.fit(cognorm.Source(data, sheet, encoding), study, method)
+    norms = cognorm.fit(cognorm.Source(data, sheet, encoding), study, method, parallel=True)
     norms.save(output)
     print(norms)
     options.wrote(output)

@@ -89,4 +89,4 @@ def plan(
     method: options.MethodOption = None,
 ) -> None:
     """Work out how many controls to recruit, and at which ages."""
-    print(cognorm.plan(cognorm.load(norms), test, precision, cut, method or "joint"))
+    print(cognorm.plan(cognorm.load(norms), test, precision, cut, method or "joint", parallel=True))

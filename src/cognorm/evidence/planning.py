@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from cognorm.base.arrays import Array
 from cognorm.base.errors import CognormError, FitError, suggestion
 from cognorm.base.message import Message
-from cognorm.base.parallel import run_all
+from cognorm.base.parallel import Workers, run_all
 from cognorm.cohort.controls.reading import Controls
 from cognorm.methods import method_for
 from cognorm.model.cuts import Cut
@@ -49,7 +50,7 @@ class SamplePlan:
 
 
 def plan_sample(
-    norms: NormRecord, test: str | None, precision: float, cut: Cut, method: str
+    norms: NormRecord, test: str | None, precision: float, cut: Cut, method: str, workers: Workers
 ) -> SamplePlan:
     norms = with_distribution(norms, [test] if test else None)
     if test is None and len(norms.tests) == 1:
@@ -60,19 +61,19 @@ def plan_sample(
         raise CognormError("bad_precision", value=precision)
     z = cut.z if cut.percentile is None else round(cut.z, 3)  # as it is printed: -1.645
     simulation = _Simulation(norms, test, method_for(norms.study, test, method), z)
-    counts = _search(simulation, precision)
-    margins = simulation.margins(counts, CHECK_STUDIES, len(_SEARCH_STUDIES))
+    counts = _search(simulation, precision, workers)
+    margins = simulation.margins(counts, CHECK_STUDIES, len(_SEARCH_STUDIES), workers)
     bands = pl.DataFrame(
         {"ages": simulation.band_names(), "controls": counts.astype(int), "margin": margins}
     )
     return SamplePlan(test, simulation.method, z, precision, bands)
 
 
-def _search(simulation: "_Simulation", precision: float) -> Array:
+def _search(simulation: "_Simulation", precision: float, workers: Workers) -> Array:
     """Find the controls for each age band, in fives, that bring its margin near `precision`."""
     counts = np.full(len(simulation.bands), _FIRST_GUESS / len(simulation.bands))
     for round_, studies in enumerate(_SEARCH_STUDIES):
-        margins = simulation.margins(counts, studies, round_)
+        margins = simulation.margins(counts, studies, round_, workers)
         # Bands borrow from each other, so each count moves only part of the way.
         shares = counts * (margins / margins.mean()) ** 1.5
         shares = np.maximum(shares / shares.sum(), _MIN_BAND_SHARE)
@@ -121,28 +122,29 @@ class _Simulation:
             for band in self.bands.tolist()
         ]
 
-    def margins(self, counts: Array, studies: int, round_: int) -> Array:
+    def margins(self, counts: Array, studies: int, round_: int, workers: Workers) -> Array:
         band = np.repeat(np.arange(counts.size), counts.astype(int))
-
-        def errors(seed: int) -> Array:
-            rng = np.random.default_rng([round_, seed])
-            covariates = self._covariates(band, rng)
-            scores = {self.test: self._scores(rng.normal(size=band.size), covariates)}
-            controls = Controls(self.study, covariates, scores, np.ones(band.size), band.size, ())
-            try:
-                sample = fittable_sample(controls, self.test, wants_limits=False)
-                fitted = fit_sample(sample, self.method).fitted
-            except FitError:
-                return np.full(_PROBES, np.nan)
-            found = score_test(self.study, self.test, fitted, self.probe_scores, self.probes)
-            return found.z - self.true_z
-
+        errors = run_all(partial(self._errors, band, round_), range(studies), "Simulating", workers)
         # A person whom the new norms cannot score counts as badly missed.
-        misses = np.nan_to_num(np.abs(run_all(errors, range(studies), "Simulating")), nan=2.0)
+        misses = np.nan_to_num(np.abs(errors), nan=2.0)
         by_band = [np.isfinite(self.true_z) & (self.probe_band == b) for b in range(counts.size)]
         if not all(inside.any() for inside in by_band):
             raise CognormError("plan_ages_uncovered")
         return np.array([np.quantile(misses[:, inside], 0.95) for inside in by_band])
+
+    def _errors(self, band: Array, round_: int, seed: int) -> Array:
+        """Fit one simulated study, and find how far it puts each probe from the true z."""
+        rng = np.random.default_rng([round_, seed])
+        covariates = self._covariates(band, rng)
+        scores = {self.test: self._scores(rng.normal(size=band.size), covariates)}
+        controls = Controls(self.study, covariates, scores, np.ones(band.size), band.size, ())
+        try:
+            sample = fittable_sample(controls, self.test, wants_limits=False)
+            fitted = fit_sample(sample, self.method).fitted
+        except FitError:
+            return np.full(_PROBES, np.nan)
+        found = score_test(self.study, self.test, fitted, self.probe_scores, self.probes)
+        return found.z - self.true_z
 
     def _covariates(self, band: Array, rng: np.random.Generator) -> dict[str, Array]:
         """Draw ages evenly within each band, and other covariates like the original sample's."""

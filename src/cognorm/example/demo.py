@@ -29,15 +29,18 @@ NEXT = (
 )
 
 
-def run_demo(folder: Path) -> str:
-    """Write the example into `folder`, and say what is there and what to try next."""
+def run_demo(folder: Path, *, parallel: bool = False) -> str:
+    """Write the example into `folder`, and say what is there and what to try next.
+
+    `parallel` is as for `fit`.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         present = {name: (folder / name).read_bytes() for name in FILES if (folder / name).exists()}
     except OSError as error:
         raise OutputError("demo_folder_unusable", path=folder, cause=error.strerror) from None
     with writing(folder), scratch_folder(folder) as scratch:
-        contents = _build(scratch)
+        contents = _build(scratch, parallel)
     if others := [name for name, content in present.items() if content != contents[name]]:
         raise OutputError("demo_would_overwrite", path=folder, files=others)
     for name in contents.keys() - present.keys():
@@ -52,12 +55,12 @@ def run_demo(folder: Path) -> str:
     )
 
 
-def _build(folder: Path) -> dict[str, bytes]:
+def _build(folder: Path, parallel: bool) -> dict[str, bytes]:
     (folder / "study.toml").write_bytes(STUDY.read_bytes())
     write_frames([cohort.synthetic_cohort()], folder / "controls.csv")
     write_frames([cohort.synthetic_patients()], folder / "patients.csv")
     write_frames([cohort.synthetic_follow_up()], folder / "visits.csv")
-    norms = fit(folder / "controls.csv", STUDY)
+    norms = fit(folder / "controls.csv", STUDY, parallel=parallel)
     norms.save(folder / "norms.json")
     norms.score_file(folder / "patients.csv", folder / "scored.csv")
     return {name: (folder / name).read_bytes() for name in FILES}

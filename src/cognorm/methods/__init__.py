@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from cognorm.base.errors import StudyError, suggestion
 from cognorm.methods import capitani, joint, linear, scam, stratified
 from cognorm.methods.sample import Fit, Sample
-from cognorm.study.settings import Study
+from cognorm.study.settings import Study, chosen_method
 
 
 @dataclass(frozen=True)
@@ -121,5 +121,5 @@ def known_method(name: str) -> str:
 
 
 def method_for(study: Study, test: str, override: str | None = None) -> str:
-    """Choose a test's method: the call's, or else the test's own, or else the study's."""
-    return known_method(override or study.tests[test].method or study.method or "joint")
+    """Choose a test's method, and refuse an unknown one."""
+    return known_method(chosen_method(study, test, override))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from cognorm.base.arrays import Array, decimals_for, effective_count, mean_and_s
 from cognorm.base.blas import one_blas_thread
 from cognorm.base.errors import FitError, notify
 from cognorm.base.message import MAX_CELLS_NAMED, Message
-from cognorm.base.parallel import run_all
+from cognorm.base.parallel import Workers, run_all
 from cognorm.cohort.controls.reading import Controls
 from cognorm.methods import METHODS, method_for
 from cognorm.methods.battery import fit_battery
@@ -71,19 +72,14 @@ class TestFit(NamedTuple):
 
 
 @one_blas_thread()
-def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
+def fit_controls(
+    controls: Controls, method: str | None = None, workers: Workers = "threads"
+) -> NormRecord:
     """Fit every test of the study, and the correlations between them."""
-    study = controls.study
     require_directions(controls)
-
-    def attempt(name: str) -> TestFit | Message:
-        try:
-            return fit_test(controls, name, method)
-        except FitError as error:
-            chosen = method_for(study, name, method)
-            return Message("cannot_fit", test=name, method=chosen, cause=error.messages[0])
-
-    results = dict(zip(study.tests, run_all(attempt, list(study.tests), "Fitting"), strict=True))
+    jobs = {name: controls.of_test(name) for name in controls.study.tests}
+    attempts = run_all(partial(_attempt, method=method), list(jobs.items()), "Fitting", workers)
+    results = dict(zip(jobs, attempts, strict=True))
     fits = {name: result for name, result in results.items() if not isinstance(result, Message)}
     if failures := [result for result in results.values() if isinstance(result, Message)]:
         if fits:
@@ -96,6 +92,15 @@ def fit_controls(controls: Controls, method: str | None = None) -> NormRecord:
             visits = controls.later[name]
             FarScores(visits.row_numbers[far], visits.score[far]).announce("far_later_rows", name)
     return record_of(controls, fits)
+
+
+def _attempt(job: tuple[str, Controls], method: str | None) -> TestFit | Message:
+    name, controls = job
+    try:
+        return fit_test(controls, name, method)
+    except FitError as error:
+        chosen = method_for(controls.study, name, method)
+        return Message("cannot_fit", test=name, method=chosen, cause=error.messages[0])
 
 
 @one_blas_thread()

@@ -331,3 +331,8 @@ def _study_file(path: Path) -> Path:
 
 
 StudyLike = Study | Mapping[str, Any] | str | PathLike[str]
+
+
+def chosen_method(study: Study, test: str, override: str | None = None) -> str:
+    """Name a test's method: the call's, or else the test's own, or else the study's."""
+    return override or study.tests[test].method or study.method or "joint"

@@ -3,7 +3,7 @@
 A table that users must ask for goes in `styles.STYLES`. Give each table a `name` of its own.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -14,13 +14,13 @@ from cognorm.authoring.paper.demographics import raw_score_tables, sample_tables
 from cognorm.authoring.paper.equations import formula_tables, regression_tables
 from cognorm.authoring.paper.equivalent_tables import capitani_tables
 from cognorm.authoring.paper.styles import STYLES
-from cognorm.authoring.parts import Part, parts_of_test, sections
+from cognorm.authoring.parts import Made, Part, parts_of_test, sections
 from cognorm.authoring.references import reference_blocks
 from cognorm.authoring.tables import change_tables
 from cognorm.authoring.tables.effects_table import effects_tables
 from cognorm.authoring.tables.reliability_tables import correlation_tables, reliability_tables
 from cognorm.base.errors import CognormError, FitError, notify, suggestion
-from cognorm.base.parallel import run_all
+from cognorm.base.parallel import Workers, run_all
 from cognorm.cohort.controls.reading import Controls
 from cognorm.evidence.fits import Fits, fittable
 from cognorm.evidence.tables.covariate_grid import At, check_covariates
@@ -120,16 +120,19 @@ class PaperTables:
 
 
 def tabulate(
-    controls: Controls, tests: list[Fits], at: At, styles: Collection[str] = ()
+    controls: Controls, tests: list[Fits], at: At, styles: Collection[str], workers: Workers
 ) -> PaperTables:
     """Make the paper's sections. The tables of any `styles` end each test's supplement."""
     styles = [style.lower() for style in ([styles] if isinstance(styles, str) else styles)]
     if unknown := [style for style in styles if style not in STYLES]:
         raise CognormError("no_such_style", name=unknown[0], hint=suggestion(unknown[0], STYLES))
     check_covariates(at, controls.study.covariates)
-    study = StudyView(controls, [View.of(fits, at) for fits in fittable(tests)])
-    parts = [*PARTS, Part("test", "supplement", partial(_in_styles, styles=styles)), *LAST_PARTS]
-    made = run_all(partial(parts_of_test, parts), study.tests, "Tabulating", "serial")
+    styled = [Part("test", "supplement", _Style(name)) for name in dict.fromkeys(styles)]
+    parts = [*PARTS, *styled, *LAST_PARTS]
+    done = run_all(partial(_tabulate_test, at=at, parts=parts), tests, "Tabulating", workers)
+    fitted = fittable([view.fits for view, _ in done])
+    study = StudyView(controls, [view for view, _ in done if view.fits in fitted])
+    made = [own for view, own in done if view.fits in fitted]
     main, supplement = (sections(parts, study, made, is_later) for is_later in (False, True))
     found = [
         (prefix + section.heading, [block for block in section.blocks if isinstance(block, Table)])
@@ -139,11 +142,24 @@ def tabulate(
     return PaperTables(study.norms.title, found, len(main), titled(study))
 
 
-def _in_styles(view: View, styles: Collection[str]) -> list[Table]:
-    tables = []
-    for style in dict.fromkeys(styles):
+def _tabulate_test(fits: Fits, at: At, parts: list[Part]) -> tuple[View, Made]:
+    """Do all the work on one test. The view keeps its fits, for the battery's tables."""
+    if not fits.with_change:
+        return View(fits), {}
+    view = View.of(fits, at)
+    return view, parts_of_test(parts, view)
+
+
+@dataclass(frozen=True)
+class _Style:
+    """Makes a test's tables in one style. Unlike a closure, it can go to a worker and back."""
+
+    name: str
+
+    def __call__(self, view: View) -> Sequence[Table]:
         try:
-            tables += STYLES[style](view)
+            return STYLES[self.name](view)
         except FitError as error:
-            notify("no_style_tables", style=style, test=view.sample.name, reason=error.messages[0])
-    return tables
+            test, reason = view.sample.name, error.messages[0]
+            notify("no_style_tables", style=self.name, test=test, reason=reason)
+            return []

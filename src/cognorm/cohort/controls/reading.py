@@ -95,6 +95,7 @@ class Controls:
             censored={name: self.censored[name]} if name in self.censored else {},
             sat_later={},
             later={name: self.later[name]} if name in self.later else {},
+            row_numbers={name: self.row_numbers[name]} if name in self.row_numbers else {},
         )
 
     def take(self, chosen: Array) -> "Controls":
