@@ -18,7 +18,6 @@ from typing import Literal, TypeVar
 from cognorm.base.errors import CognormError, notify
 from cognorm.base.message import Message
 from cognorm.base.notices import collected_notices
-from cognorm.base.start_up import start_quickly
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -148,7 +147,7 @@ def _signals_blocked() -> Iterator[None]:
 def _start_worker(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    start_quickly()
+    gc.set_threshold(300_000)  # importing makes many objects, and no garbage
     import_module(module)
     gc.freeze()  # or every sweep for garbage would also go through all the libraries
 

@@ -1,6 +1,8 @@
 """The `cognorm` program: it gathers the commands, runs one, and prints any refusal."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -16,7 +18,6 @@ import typer
 import cognorm
 from cognorm.base.errors import CognormError, OutputError, notices
 from cognorm.base.message import Message
-from cognorm.base.start_up import start_quickly
 from cognorm.cli import author, basics, clinic, cohort
 
 TERMS = {
@@ -59,7 +60,7 @@ def _options(
 
 def main() -> None:
     """Run the command that `sys.argv` names."""
-    start_quickly()
+    _start_quickly()
     _prepare_streams()
     notices.addFilter(_in_our_terms)
     if hasattr(signal, "SIGPIPE"):  # end quietly when a reader such as `head` has had enough
@@ -70,6 +71,15 @@ def main() -> None:
         sys.exit(f"Error: {error.text(TERMS)}")
     except MemoryError:
         sys.exit("Error: out of memory. Remove unused columns, or split the file.")
+
+
+def _start_quickly() -> None:
+    """Tune this process, which is cognorm's own, before the numerical libraries are imported."""
+    # Importing them makes many objects and no garbage. Sweep less often, and not on the way out.
+    gc.set_threshold(300_000)
+    atexit.register(gc.freeze)
+    # Our matrices are small, so BLAS's threads would only idle.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _in_our_terms(record: logging.LogRecord) -> bool:
