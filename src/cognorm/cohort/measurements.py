@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -98,8 +99,8 @@ def read_measures(table: DataTable, study: Study) -> Measurements:
     A covariate that the table lacks is blank, if none of the table's tests needs it.
     """
     measurements = Measurements({}, {}, {})
-    for name in study.covariates:
-        values, column = read_covariate(table, study, name)
+    covariates = run_all(partial(read_covariate, table, study), list(study.covariates))
+    for name, (values, column) in zip(study.covariates, covariates, strict=True):
         measurements.covariates[name], measurements.columns[name] = values, column
     found = score_columns_in(table, study)
 

@@ -11,7 +11,8 @@ from cognorm.base.arrays import Covariates
 from cognorm.base.errors import SettingError
 from cognorm.base.schema import Positive, Record
 from cognorm.model.lapses import Lapses, share_and_offset
-from cognorm.model.surface import Surface
+from cognorm.model.search import count_up_to
+from cognorm.model.surface import Surface, pick
 
 _COMPRESS_BEYOND = 8.0
 _MAX_STANDARD = 1e30
@@ -37,9 +38,10 @@ class Warp(Record):
 
 
 def _interpolate(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
-    first, last = ((ys[i] - ys[j]) / (xs[i] - xs[j]) for i, j in ((1, 0), (-1, -2)))
-    beyond = first * np.minimum(x - xs[0], 0) + last * np.maximum(x - xs[-1], 0)
-    return np.interp(x, xs, ys) + beyond
+    knots = np.array(xs)
+    piece = count_up_to(knots[1:-1], x)
+    slope = pick(piece, np.diff(ys) / np.diff(knots))
+    return pick(piece, ys[:-1]) + (x - pick(piece, knots[:-1])) * slope
 
 
 class Tails(Record):

@@ -40,6 +40,7 @@ class Variables(dict[str, Any]):
     def __init__(self, covariates: Covariates) -> None:
         super().__init__(covariates)
         self._placed: dict[tuple[str, float, float, int], tuple[Any, Any]] = {}
+        self._levels: dict[str, Any] = {}
 
     @classmethod
     def of(cls, covariates: Covariates) -> "Variables":
@@ -53,6 +54,12 @@ class Variables(dict[str, Any]):
             piece = as_index(place * (pieces / (high - low))) if pieces > 1 else 0
             self._placed[grid] = place, piece
         return self._placed[grid]
+
+    def level(self, name: str) -> Any:
+        if name not in self._levels:
+            value = self[name]
+            self._levels[name] = as_index(value) if isinstance(value, np.ndarray) else value
+        return self._levels[name]
 
 
 class Line(Record):
@@ -109,7 +116,7 @@ class Levels(Record):
     values: Annotated[tuple[FiniteFloat, ...], Field(min_length=1)]
 
     def __call__(self, covariates: Covariates) -> Array:
-        return pick(covariates[self.of], self.values)
+        return pick(Variables.of(covariates).level(self.of), self.values)
 
 
 class Formula(Record):

@@ -160,7 +160,7 @@ def _adapt_test(controls: Controls, name: str, fitted: FittedTest) -> FittedTest
     counted = without_score(controls.scores[name])
     controls = controls.take(~is_marked(controls.scores[name], NO_COVARIATE))
     study, raw = controls.study, controls.scores[name]
-    z = score_test(study, name, fitted, raw, controls.covariates).z
+    z = score_test(study, name, fitted.without_limits(), raw, controls.covariates).z
     uncovered = np.isfinite(raw) & np.isnan(z)
     placed = place(study, fitted, controls.covariates).covariates
     covered = replace(

@@ -18,9 +18,7 @@ MIN_ROWS = 10_000
 _MAX_COMBINATIONS = 1 << 24
 _MAX_DISTINCT_SHARE = 0.7
 _ROWS_GLANCED_AT = 200
-
-
-_CHUNK = 1 << 16
+_CHUNK = 1 << 17
 """Rows at a time: few enough to stay in the processor's cache, enough for threads to overlap."""
 _REASONS = sum(1 << WORDS.index(word) for word in WITHOUT_Z)
 """The bits of a status that allow no z."""
@@ -165,16 +163,13 @@ def _score_every_row(
 
     def score_rows(chunk: slice) -> None:
         with np.errstate(all="ignore"):  # unusable cells flow through, and are blanked below
-            # Interpolating the score axis is several times quicker with the scores nearly in order.
-            order = np.argsort(score[chunk].astype(np.int16), kind="stable")
-            cells = {key: Cell.of(values[chunk].take(order)) for key, values in covariates.items()}
-            assessed = assess_cells(study, name, fitted, Cell.of(score[chunk].take(order)), cells)
-        code = status_code(assessed.flags, order.size)
-        part = Scores.of(assessed.standing[:4], code)
+            cells = {key: Cell.of(values[chunk]) for key, values in covariates.items()}
+            assessed = assess_cells(study, name, fitted, Cell.of(score[chunk]), cells)
+        part = Scores.of(assessed.standing[:4], status_code(assessed.flags, score[chunk].size))
         for target, values in zip(result[:5], part[:5], strict=True):
-            target[chunk][order] = values
+            target[chunk] = values
         for key, values in assessed.figures.items():
-            further[key][chunk][order] = np.where(part.scored, values, np.nan)
+            further[key][chunk] = np.where(part.scored, values, np.nan)
 
     run_all(score_rows, chunks(score.size, _CHUNK))
     return result

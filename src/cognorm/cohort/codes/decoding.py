@@ -71,7 +71,9 @@ def tally(table: DataTable, study: Study) -> Tallies:
             cells = table.frame[column].alias("cell")
             cells = cells if cells.dtype.is_numeric() else as_text(cells)
             tallies[name] = Counter()
-            for cell, count in cells.value_counts(sort=True).drop_nulls().head(_MAX_CODES).rows():
+            counts = cells.to_frame().group_by("cell").len().drop_nulls()
+            commonest = counts.sort("len", "cell", descending=[True, False]).head(_MAX_CODES)
+            for cell, count in commonest.rows():
                 tallies[name][key_of(cell)] += count
     return tallies
 
