@@ -7,7 +7,14 @@ import pytest
 
 import cognorm
 from cognorm.base.locale import local_name, using_locale
-from cognorm.library.catalogue import built_in, library_contents, search_index, shared_name
+from cognorm.library.catalogue import (
+    built_in,
+    built_in_tests,
+    library_contents,
+    search_index,
+    shared_name,
+    titled,
+)
 from cognorm.library.language_files import language_text, load_language
 
 TRANSLATED = [code for code in built_in("language") if code != "en"]
@@ -28,6 +35,12 @@ def english():
         texts |= {text for key in study.measures for text in (study.label(key), study.unit(key))}
         texts |= {level for each in study.covariates.values() for level in each.levels or ()}
     return {text.casefold() for text in texts if text} - SYMBOLS
+
+
+def test_the_quick_look_ups_agree_with_the_norms_themselves():
+    loaded = {name: cognorm.load(name) for name in built_in("norms")}
+    assert built_in_tests() == {shared_name(test) for n in loaded.values() for test in n.tests}
+    assert all(name in titled(norms.title) for name, norms in loaded.items())
 
 
 @pytest.mark.parametrize("code", TRANSLATED)

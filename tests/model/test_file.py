@@ -61,6 +61,11 @@ def test_every_method_has_a_released_file_and_released_studies_open():
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "[1, 2]", "not a norm file"),
         (lambda text: "[" * 100_000, "damaged"),
+        (lambda text: text.replace('"constant":', f'"x":{"9" * 400},"constant":', 1), "damaged"),
+        (
+            lambda text: text.replace('"constant":', f'"x":{"[" * 700}{"]" * 700},"constant":', 1),
+            "damaged",
+        ),
         (lambda text: text.replace('"format_version":1', '"format_version":99'), "newer cognorm"),
         (lambda text: re.sub(r'"constant":-?\d', '"constant":7', text, count=1), "figures changed"),
         (lambda text: text.replace('"better":"lower"', '"better":"less"'), "damaged"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from cognorm.base.errors import CognormError, DataError, suggestion
 from cognorm.files.formats import TABLE_EXTENSIONS
 from cognorm.files.output import PathArg, check_output, replacing
 from cognorm.model.cuts import CutLike
-from cognorm.model.file import to_bytes
+from cognorm.model.file import checksum_of, to_bytes
 from cognorm.model.record import NormRecord
 
 if TYPE_CHECKING:
@@ -355,7 +354,7 @@ class Norms:
         request = Request(verb, self._record, columns, codes, extras, cut, pairs, criteria, index)
         path = output if output is None else self._output(output, TABLE_EXTENSIONS, source)
         name = f"{self._file.name} ({self.title})" if self._file else self.title
-        stamp = Stamp(name, self._checksum or json.loads(self.to_bytes())["checksum"])
+        stamp = Stamp(name, self._checksum or checksum_of(self._record))
         return ScoredFile._of(path, stamp, score_file(request, source, path, stamp))
 
     def patient(

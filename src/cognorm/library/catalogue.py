@@ -72,6 +72,20 @@ def _names_of_tests() -> list[dict[str, list[str]]]:
     return [tomllib.loads(file.read_text(encoding="utf-8"))["tests"] for file in files]
 
 
+def built_in_tests() -> set[str]:
+    """Collect the shared name of every test that has built-in norms."""
+    return set().union(*_names_of_tests())
+
+
+def titled(title: str) -> list[str]:
+    """Name the built-in norms that have this title. Only files that mention it are parsed."""
+    return [
+        name
+        for name, file in built_in("norms").items()
+        if title.encode() in file.read_bytes() and _contents(file).title == title
+    ]
+
+
 def _contents(file: Path) -> Contents:
     """Read what built-in norms hold, without the work of loading them."""
     text = file.read_text(encoding="utf-8")

@@ -23,7 +23,12 @@ def _without_editable(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def digest(content: Any) -> str:
     """Hash JSON content, whatever its spacing, key order and spelling of numbers."""
-    plain = json.loads(
-        json.dumps(content), parse_int=float, parse_float=lambda text: float(text) + 0.0
-    )
-    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_as_floats(content), sort_keys=True).encode()).hexdigest()
+
+
+def _as_floats(content: Any) -> Any:
+    if type(content) in (float, int):
+        return content + 0.0  # which also turns -0.0 into 0.0
+    if isinstance(content, dict):
+        return {key: _as_floats(value) for key, value in content.items()}
+    return list(map(_as_floats, content)) if isinstance(content, list) else content

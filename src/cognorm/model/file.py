@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from cognorm.base.errors import NormFileError, SettingError, StudyError
 from cognorm.base.message import Message
@@ -35,10 +36,19 @@ _VERSIONS = {
 
 
 def to_bytes(norms: NormRecord) -> bytes:
-    content = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    content |= json.loads(norms.model_dump_json(exclude_none=True))
+    content = _content(norms)
     content["checksum"] = checksum(content)
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+    return to_json(content) + b"\n"
+
+
+def checksum_of(norms: NormRecord) -> str:
+    """Compute the checksum that these norms would be saved with."""
+    return checksum(_content(norms))
+
+
+def _content(norms: NormRecord) -> dict[str, Any]:
+    settings: dict[str, Any] = json.loads(norms.model_dump_json(exclude_none=True))
+    return {"format": FORMAT, "format_version": FORMAT_VERSION} | settings
 
 
 def read_norm_file(path: Path) -> tuple[NormRecord, str]:
@@ -74,7 +84,7 @@ def read_norm_file(path: Path) -> tuple[NormRecord, str]:
         raise damaged(misfit, Message("bad_settings", cause=error.messages[0])) from None
     except ValueError as error:
         raise damaged(misfit, Message("bad_settings", cause=error)) from None
-    except (KeyError, TypeError, AttributeError, ZeroDivisionError):
+    except (KeyError, TypeError, AttributeError, ArithmeticError, RecursionError):
         raise damaged(misfit) from None
     return norms, saved
 

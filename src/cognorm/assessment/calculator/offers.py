@@ -1,11 +1,10 @@
 """List what a page offers: each set's norms for each test, over the fields that they share."""
 
-import json
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Final, Literal, NamedTuple
 
-from cognorm.library.catalogue import built_in, library_contents, shared_name
-from cognorm.model.file import to_bytes
+from cognorm.library.catalogue import built_in, built_in_tests, shared_name, titled
+from cognorm.model.file import checksum_of
 from cognorm.model.record import NormRecord
 from cognorm.pipeline.combining.covariates import USUAL_MEANINGS, meaning_of
 from cognorm.pipeline.loading import load_record
@@ -63,7 +62,7 @@ def norm_sets(first: NormsOrLibrary, added: Sequence[NormsOrLibrary]) -> list[No
     library = [(name, load_record(name)) for name in built_in("norms") if LIBRARY in wanted]
     sets: list[NormSet] = []
     for place, (name, norms) in enumerate([*own, *library]):
-        checksum = json.loads(to_bytes(norms))["checksum"]
+        checksum = checksum_of(norms)
         if any(each.checksum == checksum for each in sets):
             continue
         if any(each.name == name for each in sets):
@@ -76,15 +75,14 @@ def norm_sets(first: NormsOrLibrary, added: Sequence[NormsOrLibrary]) -> list[No
 
 def _name(norms: NormRecord) -> str:
     """Name norms as the library does, if they are its own, and else by their title."""
-    title = norms.study.title or ""
-    alike = (name for name, contents in library_contents().items() if contents.title == title)
+    title = norms.study.title
+    alike = titled(title) if title else ()
     return next((name for name in alike if load_record(name) == norms), title or norms.title)
 
 
 def offers_of(sets: Sequence[NormSet]) -> list[Offer]:
     """List the norms for each test, except those of the library that judge only change."""
-    tests = {shared_name(test) for each in library_contents().values() for test in each.tests}
-    tests |= {shared_name(test) for each in sets for test in each.norms.tests}
+    tests = built_in_tests() | {shared_name(test) for each in sets for test in each.norms.tests}
     details: dict[Hashable, str] = dict(USUAL_MEANINGS)
     offers = []
     for source in sets:

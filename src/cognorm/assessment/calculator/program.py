@@ -51,10 +51,9 @@ class Program:
 
 def earlier_steps(step: Step) -> Step:
     """Return the indices of the steps whose results this one uses."""
-    operation, *operands = step
-    if operation in ("constant", "input"):
+    if step[0] in ("constant", "input"):
         return ()
-    return tuple(operands[:1] if operation in LOOKUPS else operands)
+    return step[1:2] if step[0] in LOOKUPS else step[1:]
 
 
 def inputs(tape: Tape, field: str, *parts: str) -> list[Any]:

@@ -63,7 +63,7 @@ class Tape:
         """Return the step of a symbol, or of a constant."""
         if isinstance(value, Symbol):
             return value.index
-        if np.ndim(value) or math.isnan(value):
+        if getattr(value, "ndim", 0) or math.isnan(value):
             raise TypeError(f"a calculator works on single numbers, not {value!r}")
         return self.record("constant", min(max(float(value), -_HUGE), _HUGE)).index
 
@@ -83,7 +83,7 @@ class Tape:
         return self.record(operation, key.index, self.tables.setdefault(table, len(self.tables)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Symbol(NDArrayOperatorsMixin):
     """A value that stands for one step on a tape."""
 
