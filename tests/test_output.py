@@ -165,6 +165,20 @@ def test_a_file_that_another_program_holds_is_left_whole(suffix, files, cli, tmp
     assert target.read_text() == "old" and set(tmp_path.iterdir()) == files | {target}
 
 
+@pytest.mark.skipif(not ON_WINDOWS, reason="only Windows keeps an open file from being replaced")
+def test_a_file_that_is_locked_as_excel_locks_it_is_refused_before_the_work(tmp_path):
+    import _winapi as windows
+
+    (target := tmp_path / "out.xlsx").write_text("old")
+    others_may_only_read = 1
+    access = windows.GENERIC_READ | windows.GENERIC_WRITE, others_may_only_read
+    handle = windows.CreateFile(str(target), *access, 0, windows.OPEN_EXISTING, 0, 0)
+    with pytest.raises(cognorm.OutputError, match="open in another program"):
+        cognorm.check_output(target, [".xlsx"])
+    windows.CloseHandle(handle)
+    assert cognorm.check_output(target, [".xlsx"]).read_text() == "old"
+
+
 @pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
 def test_a_path_may_have_spaces_and_any_letters(suffix, tmp_path):
     """Windows' older ways of opening a file know only the letters of one region."""

@@ -70,6 +70,7 @@ def _check_writable(path: Path) -> None:
             raise OutputError("output_not_a_file", path=path)
         if not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
             raise OutputError("protected_output", path=path)
+        path.open("r+b").close()  # which Windows refuses while Excel or Word has the file
     folder = path.resolve().parent
     if folder.is_dir() and not os.access(folder, os.W_OK):
         raise OutputError("protected_output_folder", path=path)
