@@ -75,6 +75,31 @@ def test_a_stopped_write_leaves_no_rows_anywhere(suffix, stop, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+INTERRUPTED_IN_A_CELL = """
+import _thread, sys, polars as pl
+from cognorm.files.write import write_frames
+
+class Cell:
+    def __str__(self):
+        _thread.interrupt_main()
+        return "ok"
+
+rows = pl.DataFrame.iter_rows
+pl.DataFrame.iter_rows = lambda frame, **how: ((Cell(),) for _ in rows(frame, **how))
+try:
+    write_frames([pl.DataFrame({"status": ["ok"]})], "out.xlsx")
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+def test_ctrl_c_while_a_cell_is_written_keeps_the_older_workbook(tmp_path):
+    (target := tmp_path / "out.xlsx").write_text("old")
+    ended = run(tmp_path, "-c", INTERRUPTED_IN_A_CELL)
+    assert (ended.returncode, ended.stderr) == (130, "")
+    assert target.read_text() == "old" and list(tmp_path.iterdir()) == [target]
+
+
 @needs_size_limit
 @pytest.mark.parametrize("suffix", TABLE_EXTENSIONS)
 def test_a_full_disk_is_noticed_wherever_it_strikes(suffix, tmp_path):

@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
@@ -99,8 +99,17 @@ def run_all(
         threads.shutdown(cancel_futures=True)
 
 
-def one_ahead(steps: Iterable[Result]) -> Iterator[Result]:
-    """Yield each step, while another thread works out the next."""
+def undisturbed(work: Callable[[], Result]) -> Result:
+    """Do work in another thread, where Ctrl-C is never raised. It ends only the wait here."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        return thread.submit(work).result()
+    finally:
+        thread.shutdown(wait=False)
+
+
+def one_ahead(steps: Iterable[Result]) -> Generator[Result, None, None]:
+    """Yield each step, while another thread works out the next. Close it to stop that thread."""
     remaining, context = iter(steps), copy_context()
 
     def next_step() -> list[Result]:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -91,9 +92,10 @@ def write(table: OutputTable, path: Path) -> None:
 def write_to(stream: BinaryIO, table: OutputTable, separator: str = ",") -> None:
     """Write a table to a stream, with text that a spreadsheet would run as a formula disarmed."""
     header, guarded = pl.DataFrame([list(table.headings.values())], orient="row"), 0
-    for frame, count in one_ahead(map(_as_safe_text, chain([header], table.chunks))):
-        frame.write_csv(stream, include_header=False, separator=separator)
-        guarded += count
+    with closing(one_ahead(map(_as_safe_text, chain([header], table.chunks)))) as chunks:
+        for frame, count in chunks:
+            frame.write_csv(stream, include_header=False, separator=separator)
+            guarded += count
     if guarded:
         notify("formulas_guarded", count=guarded)
 

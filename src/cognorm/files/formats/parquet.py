@@ -1,7 +1,7 @@
 """Read and write Parquet files, which have types and so need no tidying."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -40,9 +40,9 @@ def shape(path: Path) -> tuple[int, int]:
 
 def write(table: OutputTable, path: Path) -> None:
     """Write by way of a scratch file for each chunk, so that they are never all in memory."""
-    with scratch_folder(path.parent) as folder:
+    with scratch_folder(path.parent) as folder, closing(one_ahead(table.chunks)) as chunks:
         files = []
-        for index, chunk in enumerate(one_ahead(table.chunks)):
+        for index, chunk in enumerate(chunks):
             files.append(folder / f"chunk{index}.arrow")
             chunk.write_ipc(files[-1], compression="lz4")
         whole = table.with_types(pl.scan_ipc(files, glob=False)).rename(table.headings)

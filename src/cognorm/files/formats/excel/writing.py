@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from cognorm.base.errors import OutputError
+from cognorm.base.parallel import undisturbed
 from cognorm.files.durations import with_durations_as_text
 from cognorm.files.table import NUMERAL, PADDED, ColumnNotes, OutputTable, renamed
 
@@ -45,17 +46,15 @@ def write(table: OutputTable, path: Path) -> None:
     if restored:
         rows["cells"] = restored
     header |= {"freeze_panes": (1, 1), "column_widths": dict(enumerate(map(column_width, frame)))}
+    sheets = [
+        (renamed(frame.clear(), table.headings), "Data", header),
+        (body, "Data", rows),
+        *_summary_sheet(summary, in_memory),
+    ]
+    options: Any = {"constant_memory": not in_memory, "compression_level": 2}
     try:
-        xlsxturbo.dfs_to_xlsx(
-            [
-                (renamed(frame.clear(), table.headings), "Data", header),
-                (body, "Data", rows),
-                *_summary_sheet(summary, in_memory),
-            ],
-            packed,
-            constant_memory=not in_memory,
-            compression_level=2,
-        )
+        # The library would take Ctrl-C for a fault of one cell, spoil that cell, and go on.
+        undisturbed(lambda: xlsxturbo.dfs_to_xlsx(sheets, packed, **options))
     except BaseException as error:
         if type(error).__name__ == "PanicException":  # how it reports a full disk
             raise OSError(str(error)) from None
