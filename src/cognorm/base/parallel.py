@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 
 MAX_PROCESSES = 4
 """This one among them. Each holds a copy of the libraries."""
+_MIN_ROWS_FOR_THREADS = 10_000
 
 
 class Processes:
@@ -54,6 +55,11 @@ class Processes:
 Workers = Literal["threads", "serial"] | Processes
 """Threads suit work on large arrays. Drawing, and fitting many small models, hold Python's lock,
 so they gain only from processes, which need `work` and the jobs to be picklable."""
+
+
+def threads_for(rows: int) -> Workers:
+    """Choose threads, unless the work on so few rows would be done before they had started."""
+    return "threads" if rows >= _MIN_ROWS_FOR_THREADS else "serial"
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from cognorm.base.arrays import Array, take
 from cognorm.base.errors import notify
 from cognorm.base.message import MAX_ROWS_NAMED, Message
-from cognorm.base.parallel import run_all
+from cognorm.base.parallel import run_all, threads_for
 from cognorm.cohort.columns import (
     available_tests,
     find_column,
@@ -98,16 +98,18 @@ def read_measures(table: DataTable, study: Study) -> Measurements:
 
     A covariate that the table lacks is blank, if none of the table's tests needs it.
     """
-    measurements = Measurements({}, {}, {})
-    covariates = run_all(partial(read_covariate, table, study), list(study.covariates))
-    for name, (values, column) in zip(study.covariates, covariates, strict=True):
+    measurements, workers = Measurements({}, {}, {}), threads_for(len(table))
+    names = list(study.covariates)
+    covariates = run_all(partial(read_covariate, table, study), names, workers=workers)
+    for name, (values, column) in zip(names, covariates, strict=True):
         measurements.covariates[name], measurements.columns[name] = values, column
     found = score_columns_in(table, study)
 
     def read(name: str) -> tuple[Array, Array]:
         return read_score(table, found[name], study.scores[name])
 
-    for name, (values, censored) in zip(found, run_all(read, list(found)), strict=True):
+    scores = run_all(read, list(found), workers=workers)
+    for name, (values, censored) in zip(found, scores, strict=True):
         section = measurements.scores if name in study.tests else measurements.parts
         section[name], measurements.columns[name] = values, found[name]
         measurements.censored[name] = censored

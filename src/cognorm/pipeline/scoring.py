@@ -7,7 +7,7 @@ from scipy import special
 
 from cognorm.base.arrays import Numeric
 from cognorm.base.errors import CognormError, suggestion
-from cognorm.base.parallel import Workers, run_all
+from cognorm.base.parallel import run_all, threads_for
 from cognorm.clinical import scales
 from cognorm.clinical.scales import true_score
 from cognorm.cohort.measurements import Measurements
@@ -16,7 +16,7 @@ from cognorm.model.cuts import LOW_SCORE
 from cognorm.model.fitted import FittedTest
 from cognorm.model.record import NormRecord
 from cognorm.model.scorer import place
-from cognorm.pipeline.batch import MIN_ROWS, Scores, score_test
+from cognorm.pipeline.batch import Scores, score_test
 from cognorm.pipeline.profile import result_of
 
 EXTRAS = (
@@ -38,8 +38,7 @@ def score_all(norms: NormRecord, measurements: Measurements) -> dict[str, Scores
         scores = score_test(norms.study, name, fitted, score, measurements.covariates)
         return scores.with_flags(measurements.flags_of(name))
 
-    names = list(measurements.scores)
-    workers: Workers = "serial" if len(measurements) < MIN_ROWS else "threads"
+    names, workers = list(measurements.scores), threads_for(len(measurements))
     return dict(zip(names, run_all(scored, names, workers=workers), strict=True))
 
 
