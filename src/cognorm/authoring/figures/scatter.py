@@ -81,7 +81,7 @@ def score_panel(view: View, covariate: str, caption: str) -> tuple[Chart, Axes]:
     y_label = with_unit(sample.controls, sample.name)
     others = in_words(sample.study.label(k) for k in sample.covariates if k != covariate)
     caption += f" Each dot is a control{others and f', of any {others}'}, "
-    caption += "moved a little at random so that nobody can be recognised."
+    caption += "moved a little at random for privacy."
     chart, axes = covariate_panel(view, covariate, y_label, caption)
     size = sample.score.size
     axes.plot(
