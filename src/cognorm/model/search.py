@@ -1,8 +1,9 @@
-"""Find which piece of an uneven grid each value lies in."""
+"""Find which piece of an uneven grid each value lies in, and interpolate along it."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cognorm.base.arrays import Array
 from cognorm.model.surface import as_index, pick
@@ -11,10 +12,18 @@ _BUCKETS = 4096
 _MAX_EDGES_A_BUCKET = 8
 
 
+def interpolate(x: Any, xs: ArrayLike, ys: ArrayLike) -> Any:
+    """Follow straight pieces through the points. The first and the last go on past the ends."""
+    xs, ys = np.asarray(xs, float), np.asarray(ys, float)
+    piece = count_up_to(xs[1:-1], x)
+    slope = pick(piece, np.diff(ys) / np.diff(xs))
+    return pick(piece, ys[:-1]) + (x - pick(piece, xs[:-1])) * slope
+
+
 def count_up_to(edges: Array, value: Any) -> Any:
     """Count the rising edges at or below a value.
 
-    For many values, even buckets find nearly the place, four times as quickly as a binary search.
+    For many values, even buckets find nearly the place, over twice as quickly as a binary search.
     """
     if isinstance(value, np.ndarray) and value.size > _BUCKETS and edges.size > 1:
 

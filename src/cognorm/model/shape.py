@@ -11,8 +11,8 @@ from cognorm.base.arrays import Covariates
 from cognorm.base.errors import SettingError
 from cognorm.base.schema import Positive, Record
 from cognorm.model.lapses import Lapses, share_and_offset
-from cognorm.model.search import count_up_to
-from cognorm.model.surface import Surface, pick
+from cognorm.model.search import interpolate
+from cognorm.model.surface import Surface
 
 _COMPRESS_BEYOND = 8.0
 _MAX_STANDARD = 1e30
@@ -31,17 +31,10 @@ class Warp(Record):
         return self
 
     def __call__(self, score: Any) -> Any:
-        return _interpolate(score, self.scores, self.values)
+        return interpolate(score, self.scores, self.values)
 
     def inverse(self, value: Any) -> Any:
-        return _interpolate(value, self.values, self.scores)
-
-
-def _interpolate(x: Any, xs: tuple[float, ...], ys: tuple[float, ...]) -> Any:
-    knots = np.array(xs)
-    piece = count_up_to(knots[1:-1], x)
-    slope = pick(piece, np.diff(ys) / np.diff(knots))
-    return pick(piece, ys[:-1]) + (x - pick(piece, knots[:-1])) * slope
+        return interpolate(value, self.values, self.scores)
 
 
 class Tails(Record):

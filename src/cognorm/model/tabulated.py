@@ -16,8 +16,8 @@ _NODES = (1 + chebyshev.chebpts2(4)) / 2
 class Tabulated:
     """A function of z that is held constant beyond ±8, to about ten decimals.
 
-    On an array, it is three times as quick as a normal probability and its inverse. A calculator
-    records the function itself, which is shorter than its table.
+    On a long array, it is quicker than a normal probability and its inverse. A calculator records
+    the function itself, which is shorter than its table.
     """
 
     def __init__(self, function: Callable[[Numeric], Numeric]) -> None:

@@ -10,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from cognorm.base.arrays import Array, Numeric
 from cognorm.clinical.result import across_rows
+from cognorm.model.search import interpolate
 from cognorm.model.surface import as_index, pick
 
 Step = tuple[Any, ...]
@@ -147,11 +148,7 @@ def _searchsorted(edges: Array, value: Symbol, side: str = "left") -> Numeric:
 
 
 def _interp(value: Symbol, xs: Array, ys: Array) -> Numeric:
-    xs, ys = np.asarray(xs, float), np.asarray(ys, float)
-    value = _clip(value, xs[0], xs[-1])
-    piece = _searchsorted(xs[1:-1], value, "right")
-    slope = pick(piece, np.diff(ys) / np.diff(xs))
-    return pick(piece, ys[:-1]) + (value - pick(piece, xs[:-1])) * slope
+    return interpolate(_clip(value, xs[0], xs[-1]), xs, ys)
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {

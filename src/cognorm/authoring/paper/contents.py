@@ -131,8 +131,8 @@ def tabulate(
     parts = [*PARTS, *styled, *LAST_PARTS]
     done = run_all(partial(_tabulate_test, at=at, parts=parts), tests, "Tabulating", workers)
     fitted = fittable([view.fits for view, _ in done])
-    study = StudyView(controls, [view for view, _ in done if view.fits in fitted])
-    made = [own for view, own in done if view.fits in fitted]
+    done = [(view, own) for view, own in done if view.fits in fitted]
+    study, made = StudyView(controls, [view for view, _ in done]), [own for _, own in done]
     main, supplement = (sections(parts, study, made, is_later) for is_later in (False, True))
     found = [
         (prefix + section.heading, [block for block in section.blocks if isinstance(block, Table)])
